@@ -1,0 +1,150 @@
+"""The primitive operations on numbers.
+
+A number stands for one real value that is known only approximately, as a thin ball. `<` and `>` on numbers are true
+only when certain, so code may conclude something from a true comparison and nothing from a false one. A value that
+cannot be computed is NaN, which spreads and compares false.
+"""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import flint
+from flint import arb, fmpq, fmpz
+
+from .numbers import ONE, ZERO
+
+Number = Any
+Range = tuple[Number, Number]
+
+if tuple(map(int, flint.__version__.split(".")[:2])) < (0, 9):
+    raise ImportError("python-flint 0.9 or later is required: older versions have a faulty negation")
+
+
+class Arithmetic(Protocol):
+    """Besides these, numbers have `+ - *`, `abs` and comparisons, with each other and with small integers."""
+
+    def activate(self) -> None:
+        """Make this arithmetic's precision the current one."""
+
+    def number(self, value: fmpq) -> Number: ...
+    def pi(self) -> Number: ...
+    def min(self, x: Number, y: Number) -> Number: ...
+    def max(self, x: Number, y: Number) -> Number: ...
+
+    def reciprocal(self, x: Number) -> Number:
+        """1/x, or NaN."""
+
+    def power(self, x: Number, y: Number) -> Number:
+        """max(x, 0)**y, or NaN."""
+
+    def call(self, function: str, x: Number) -> Number:
+        """exp, log, sin, cos, tanh, atanh, atan or erf, or NaN."""
+
+    def where(self, condition: Any, if_certain: Number, otherwise: Number) -> Number: ...
+    def is_finite(self, x: Number) -> Any: ...
+
+    def nearby(self, x: Number) -> Number:
+        """Any exactly known number close to x, or NaN."""
+
+    @property
+    def settle(self) -> Callable[[Range], Range] | None:
+        """Applied to the range of each node, where numbers could otherwise grow without limit."""
+
+
+class Balls:
+    """Arb's ball arithmetic."""
+
+    settle = None
+    number = staticmethod(arb)
+    pi = staticmethod(arb.pi)
+    min = staticmethod(arb.min)
+    max = staticmethod(arb.max)
+    is_finite = staticmethod(arb.is_finite)
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def activate(self) -> None:
+        flint.ctx.prec = self.bits
+
+    def reciprocal(self, x: arb) -> arb:
+        return 1 / x if x.is_finite() else arb.nan()
+
+    def power(self, x: arb, y: arb) -> arb:
+        if x > 0:
+            return x**y
+        if y > 0 and x.is_finite():
+            return arb(0) if x <= 0 else arb(0).union(x.upper() ** y)
+        return arb.nan()
+
+    def call(self, function: str, x: arb) -> arb:
+        result: arb = getattr(x, function)()
+        return result if result.is_finite() and x.is_finite() else arb.nan()
+
+    def where(self, condition: bool, if_certain: arb, otherwise: arb) -> arb:
+        return if_certain if condition else otherwise
+
+    def nearby(self, x: arb) -> arb:
+        return x.mid() if x.is_finite() else arb.nan()
+
+
+class Exact:
+    """Rationals for as long as they are exact and of moderate size, then the numbers of another arithmetic."""
+
+    MAX_BITS = 4096
+
+    def __init__(self, inexact: Arithmetic) -> None:
+        self.inexact = inexact
+        self.activate, self.pi, self.where = inexact.activate, inexact.pi, inexact.where
+
+    def widen(self, x: Number) -> Number:
+        return self.inexact.number(x) if type(x) is fmpq else x
+
+    def number(self, value: fmpq) -> Number:
+        return value if value.height_bits() <= self.MAX_BITS else self.widen(value)
+
+    def settle(self, ends: Range) -> Range:
+        low, high = (self.number(end) if type(end) is fmpq else end for end in ends)
+        return low, high
+
+    def min(self, x: Number, y: Number) -> Number:
+        return x if x <= y else y if y <= x else self.inexact.min(self.widen(x), self.widen(y))
+
+    def max(self, x: Number, y: Number) -> Number:
+        return x if x >= y else y if y >= x else self.inexact.max(self.widen(x), self.widen(y))
+
+    def reciprocal(self, x: Number) -> Number:
+        return 1 / x if type(x) is fmpq and x != 0 else self.inexact.reciprocal(self.widen(x))
+
+    def power(self, x: Number, y: Number) -> Number:
+        if x <= 0 and y > 0:
+            return ZERO
+        if type(x) is fmpq and type(y) is fmpq and x > 0 and (root := rational_power(x, y)) is not None:
+            return root
+        return self.inexact.power(self.widen(x), self.widen(y))
+
+    def call(self, function: str, x: Number) -> Number:
+        if type(x) is fmpq and x == (ONE if function == "log" else ZERO):
+            return ONE if function in ("exp", "cos") else ZERO
+        return self.inexact.call(function, self.widen(x))
+
+    def is_finite(self, x: Number) -> Any:
+        return type(x) is fmpq or self.inexact.is_finite(x)
+
+    def nearby(self, x: Number) -> Number:
+        return x if type(x) is fmpq else self.inexact.nearby(x)
+
+
+def rational_power(base: fmpq, exponent: fmpq) -> fmpq | None:
+    """base**exponent for base > 0, if it is a rational of moderate size."""
+    if base == 1:
+        return ONE
+    if exponent.q > base.height_bits() or abs(exponent) * base.height_bits() > Exact.MAX_BITS:
+        return None
+    degree = int(exponent.q)
+    root = fmpq(fmpz(base.p).root(degree), fmpz(base.q).root(degree))
+    return root ** int(exponent.p) if root**degree == base else None
+
+
+# Tried in turn until one of them confirms an inequality.
+LADDER: tuple[Arithmetic, ...] = (Balls(64), Exact(Balls(128)), Exact(Balls(512)), Exact(Balls(4096)))

@@ -1,0 +1,87 @@
+"""From the bytes of a certificate to a theorem. `verify` is the only source of verdicts."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
+
+import flint
+
+from . import trapping
+from .checker import Checker
+from .errors import InputError, Rejected, expect, expect_table, quote
+from .finding import Finding, setting
+from .statement import Statement
+
+FORMAT = "certify certificate"
+VERSION = 1
+MAX_BYTES = 64_000_000
+
+CLAIMS: dict[str, Callable[[Statement, dict[str, Any], Checker], Finding]] = {
+    "trapping": trapping.verify,
+}
+
+
+class Theorem(NamedTuple):
+    """The title is a label. It is not checked and not hashed."""
+
+    statement: Statement
+    finding: Finding
+    title: str
+
+    def __str__(self) -> str:
+        finding = self.finding
+        lines = [
+            finding.verdict.upper(),
+            *([f"Title (not checked): {quote(self.title, 200)}"] if self.title else []),
+            "",
+        ]
+        lines += [*setting(self.statement), "", *finding.conclusion]
+        if finding.corollaries:
+            lines += ["", "Corollaries:", *(f"    {line}" for line in finding.corollaries)]
+        return "\n".join([*lines, "", f"Statement SHA-256: {self.statement.sha256}"])
+
+
+def read(data: bytes) -> dict[str, Any]:
+    """Raises InputError unless `data` is a certificate in a format that this version knows."""
+    if len(data) > MAX_BYTES:
+        raise InputError(f"the certificate is past the limit of {MAX_BYTES} bytes")
+    try:
+        document = json.loads(data, object_pairs_hook=_without_repeats, parse_float=_no_float, parse_constant=_no_float)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not a certificate: {quote(error, 200)}") from None
+    if type(document) is not dict or document.get("format") != FORMAT:
+        raise InputError(f'not a certificate: it lacks "format": "{FORMAT}"')
+    if type(document.get("version")) is not int or document["version"] != VERSION:
+        raise InputError(
+            f"certificate format {quote(document.get('version'))} is unknown; this checker reads format {VERSION}"
+        )
+    return document
+
+
+def verify(data: bytes, checker: Checker | None = None) -> Theorem:
+    """Raises Rejected unless the proof in `data` establishes its verdict on its statement."""
+    document, precision = read(data), flint.ctx.prec
+    try:
+        expect_table(document, "certificate", ("format", "version", "statement", "proof"), ("title",))
+        statement = Statement(document["statement"])
+        if statement.kind not in CLAIMS:
+            raise Rejected(f"unknown kind of claim {quote(statement.kind)}")
+        finding = CLAIMS[statement.kind](statement, expect(document["proof"], dict, "proof"), checker or Checker())
+        return Theorem(statement, finding, expect(document.get("title", ""), str, "title"))
+    except InputError as error:
+        raise Rejected(str(error)) from None
+    except RecursionError:
+        raise Rejected("the certificate is nested too deeply") from None
+    finally:
+        flint.ctx.prec = precision
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) != len(pairs):
+        raise ValueError("a key is repeated")
+    return table
+
+
+def _no_float(text: str) -> NoReturn:
+    raise ValueError(f"the number {text[:20]} must be written as a string")

@@ -1,0 +1,60 @@
+"""The state of one check: its arithmetics, its time limit, and its share of the work."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from time import monotonic
+
+from .arithmetic import LADDER, Arithmetic
+from .bounds import Program, is_positive
+from .errors import OutOfTime, Rejected
+from .goal import Box, Goal
+from .graph import Node
+from .operators import Condition
+
+
+class Checker:
+    """With `share=(i, n)` only every n-th numerical test is made, so a verdict needs all n shares to agree."""
+
+    def __init__(
+        self, ladder: Sequence[Arithmetic] = LADDER, seconds: float | None = None, share: tuple[int, int] = (0, 1)
+    ) -> None:
+        self.ladder, self.share = ladder, share
+        self.deadline = None if seconds is None else monotonic() + seconds
+        self.tests = 0
+        self.program: Callable[[tuple[Node, ...]], Program] = lru_cache(maxsize=512)(Program)
+
+    def check_time(self) -> None:
+        if self.deadline is not None and monotonic() > self.deadline:
+            raise OutOfTime
+
+    def holds(self, test: Callable[[Arithmetic], object]) -> bool:
+        """Whether some arithmetic confirms `test`. False shows nothing."""
+        for arithmetic in self.ladder:
+            self.check_time()
+            arithmetic.activate()
+            if test(arithmetic):
+                return True
+        return False
+
+    def require(self, test: Callable[[Arithmetic], object], failure: str) -> None:
+        self.tests += 1
+        if self.tests % self.share[1] == self.share[0] and not self.holds(test):
+            raise Rejected(failure)
+
+    def require_signs(self, conditions: Iterable[Condition], box: Box, failure: str) -> None:
+        """Each node is positive on `box`, by its plain range."""
+        if pending := dict.fromkeys(conditions):
+            program = self.program(tuple(node for node, _ in pending))
+
+            def test(A: Arithmetic) -> bool:
+                ranges = program.enclose(A, box)
+                return all(is_positive(low, strict) for (low, _), (_, strict) in zip(ranges, pending, strict=True))
+
+            self.require(test, failure)
+
+    def require_implied(self, conditions: Sequence[Condition], goal: Goal) -> None:
+        """The domain conditions of hints hold wherever the goal and its hypotheses are defined."""
+        if conditions:
+            own = [goal.node, *(given.node for given in goal.given)]
+            known = set(goal.space.graph.conditions([*own, *goal.pinned(*own)]))
+            self.require_signs([c for c in conditions if c not in known], goal.box, "a hint may be undefined")

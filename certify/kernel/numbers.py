@@ -1,0 +1,56 @@
+"""Exact rationals to and from text."""
+
+import re
+
+from flint import fmpq, fmpz
+
+from .errors import InputError, quote
+
+MAX_DIGITS = 4000
+MAX_EXPONENT = 4000
+MAX_BITS = 60_000
+
+ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
+
+_DECIMAL = re.compile(r"(-?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,9}))?")
+_FRACTION = re.compile(r"(-?[0-9]+)/(0*[1-9][0-9]*)")
+
+
+def read_number(text: object) -> fmpq:
+    """The exact value of a decimal such as `-1.5e-3` or a fraction such as `8/3`."""
+    if type(text) is not str or len(text) > MAX_DIGITS:
+        raise InputError(f"{quote(text)} is not a number written with at most {MAX_DIGITS} characters")
+    if decimal := _DECIMAL.fullmatch(text):
+        sign, whole, decimals, exponent = decimal.groups("")
+        shift = int(exponent or 0) - len(decimals)
+        if abs(shift) > MAX_EXPONENT:
+            raise InputError(f"the exponent of {quote(text)} is past the limit of {MAX_EXPONENT}")
+        digits = int(sign + whole + decimals)
+        return fmpq(digits * 10**shift) if shift >= 0 else fmpq(digits, 10**-shift)
+    if fraction := _FRACTION.fullmatch(text):
+        return fmpq(int(fraction[1]), int(fraction[2]))
+    raise InputError(f"{quote(text)} is not a number")
+
+
+def write_number(value: fmpq) -> str:
+    """A decimal where one is exact, and a fraction otherwise."""
+    places = value.q.bit_length()
+    scaled = value * fmpz(10) ** places
+    if scaled.q != 1 or value == 0:
+        return str(value)
+    padded = str(abs(scaled.p))
+    digits = padded.rstrip("0")
+    point = len(padded) - places
+    sign = "-" if value < 0 else ""
+    if point < -8 or point > len(digits) + 12:
+        return f"{sign}{digits[0]}{'.' * (len(digits) > 1)}{digits[1:]}e{point - 1}"
+    if point <= 0:
+        return f"{sign}0.{'0' * -point}{digits}"
+    return sign + (digits.ljust(point, "0") if point >= len(digits) else f"{digits[:point]}.{digits[point:]}")
+
+
+def bounded(value: fmpq) -> fmpq:
+    """Stop constants from growing until FLINT aborts the process."""
+    if value.height_bits() > MAX_BITS:
+        raise InputError(f"a constant needs more than {MAX_BITS} bits")
+    return value

@@ -1,0 +1,216 @@
+"""A statement's system and region as graph nodes over one rational box, and the obligations that all claims share."""
+
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from flint import fmpq
+
+from .checker import Checker
+from .errors import InputError, Rejected, expect, quote
+from .goal import Given, Goal, Space
+from .graph import Node, bit_set
+from .numbers import ONE, ZERO
+from .operators import Regularity
+from .rules import replay
+from .scope import Lowered, lower
+from .statement import Bounds, Statement
+from .syntax import Term
+
+
+class Role(Enum):
+    """What it means if an obligation is false."""
+
+    SETUP = auto()  # the statement is ill-formed
+    DEFINED = auto()  # the system is undefined somewhere in the region
+    SUPPORT = auto()  # nothing: this way of proving the claim fails
+    CLAIM = auto()  # the claim is false
+
+
+class Obligation(NamedTuple):
+    label: str
+    role: Role
+    goal: Goal
+    subject: object = ""  # the subexpression or inequality concerned, for messages
+
+
+class System(Space):
+    """A variable with rational bounds is a coordinate. Any other is low + (high - low)*_name with _name in [0, 1],
+    and a positive constant is _name/(1 - _name) with _name in (0, 1)."""
+
+    def __init__(self, statement: Statement) -> None:
+        super().__init__()
+        self.statement = statement
+        self.lowered: dict[str, Lowered] = {}
+        self.ends: dict[str, tuple[Node, Node]] = {}
+        self.coordinate_of: dict[str, int] = {}
+        self._ranges: list[tuple[fmpq, fmpq]] = []
+        self._bound_terms: dict[str, Term] = {}
+        self._declare("family", statement.family)
+        self._declare("region", {name: statement.region[name] for name in statement.field})
+        self._declare("parameters", statement.ranged)
+        self._abbreviate(statement.abbreviations)
+        self.state = {name: self.names[name] for name in statement.field}
+        self.state_bits = bit_set(self.coordinate_of[name] for name in self.state)
+        self.field_terms = {f"{statement.form}.{name}": term for name, term in statement.field.items()}
+        self.field = dict(zip(self.state, map(self.lower, self.field_terms, self.field_terms.values()), strict=True))
+        self.slack_terms = {f"region.constraints[{k}]": c.slack() for k, c in enumerate(statement.constraints, 1)}
+        self.slacks = list(map(self.lower, self.slack_terms, self.slack_terms.values()))
+        unbounded = [
+            self.graph.variable(self.coordinate_of[n]) for n in sorted(statement.family) if not statement.family[n]
+        ]
+        family = tuple(Given(node, ">") for t in unbounded for node in (t, 1 - t))
+        # Templates for goals: on the whole box, and on the region.
+        self.on_box = Goal(self, self.graph.constant(ONE), True, tuple(self._ranges), family)
+        self.on_region = self.on_box._replace(given=(*map(Given, self.slacks), *family))
+
+    def lower(self, where: str, term: Term) -> Node:
+        try:
+            self.lowered[where] = lower(self.graph, term, self.names)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        return self.lowered[where].node
+
+    def _abbreviate(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.names:
+                self.names[name] = self.lower(
+                    f"{self.statement.sections[name]}.{name}", self.statement.abbreviations[name]
+                )
+
+    def _declare(self, section: str, table: Mapping[str, Bounds | None]) -> None:
+        self._abbreviate(self.statement.needed_by(term for bounds in table.values() for term in bounds or ()))
+        for name, bounds in table.items():
+            self.coordinate_of[name] = index = len(self.coordinates)
+            unit, label, ends = self.graph.variable(index), f"_{name}", (ZERO, ONE)
+            if bounds is None:
+                self.names[name] = unit * (1 - unit) ** -1
+            else:
+                terms = {f"{section}.{name}[1]": bounds[0], f"{section}.{name}[2]": bounds[1]}
+                self._bound_terms |= terms
+                low, high = map(self.lower, terms, terms.values())
+                self.ends[name] = low, high
+                if low.rational is None or high.rational is None:
+                    self.names[name] = low + (high - low) * unit
+                elif low.rational <= high.rational:
+                    label, ends = name, (low.rational, high.rational)
+                else:
+                    raise InputError(f"{section}.{name}: the bounds are reversed: {bounds[0]} is above {bounds[1]}")
+            self.coordinates.append(label)
+            self._ranges.append(ends)
+            self.index[label], self.names[label] = index, unit
+
+    def at(self, terms: Iterable[Term], state: Mapping[str, Node]) -> list[Node]:
+        """The value of `terms` when the variables are `state`."""
+        terms, names = list(terms), ChainMap(dict(state), self.names)
+        for name in self.statement.needed_by(terms):
+            names[name] = lower(self.graph, self.statement.abbreviations[name], names).node
+        return [lower(self.graph, term, names).node for term in terms]
+
+    def gradients(self, terms: Iterable[Term]) -> list[dict[str, Node]]:
+        """The nonzero derivatives of each term in the variables, which differ from those in rescaled coordinates."""
+        graph, count = self.graph, len(self.coordinates)
+        free = {name: self.index.get(name, count + k) for k, name in enumerate(self.state)}
+        names, bits = {index: name for name, index in free.items()}, bit_set(free.values())
+        back = {index: self.state[name] for name, index in free.items() if index >= count}
+        gradients = [
+            graph.gradient(n, bits) for n in self.at(terms, {name: graph.variable(i) for name, i in free.items()})
+        ]
+        return [
+            dict(zip(map(names.__getitem__, g), graph.substitute(g.values(), back), strict=True)) for g in gradients
+        ]
+
+    @cached_property
+    def normals(self) -> list[dict[str, Node]]:
+        """The gradient of each constraint's slack, which points into the region."""
+        return self.gradients(self.slack_terms.values())
+
+    @cached_property
+    def curved(self) -> list[int]:
+        """The constraints that are not affine in the variables."""
+        return [
+            k for k, normal in enumerate(self.normals) if any(d.variables & self.state_bits for d in normal.values())
+        ]
+
+    def conditions(
+        self, prefix: str, role: Role, terms: Mapping[str, Term], goal: Goal, level: Regularity = Regularity.DEFINED
+    ) -> Iterator[Obligation]:
+        """The obligations that make `terms`, and the abbreviations that they use, regular as written."""
+        used = [f"{self.statement.sections[name]}.{name}" for name in self.statement.needed_by(terms.values())]
+        for where in [*used, *terms]:
+            for k, (node, strict, source) in enumerate(self.lowered[where].conditions(level, self.state_bits), 1):
+                yield Obligation(f"{prefix} {where} #{k}", role, goal.about(node, strict), source)
+
+    def well_formed(self) -> Iterator[Obligation]:
+        """The bounds are defined and in order, and the constraints are defined on the whole box."""
+        yield from self.conditions("setup", Role.SETUP, self._bound_terms, self.on_box)
+        for name, (low, high) in self.ends.items():
+            if name not in self.index:
+                yield Obligation(f"ordered {name}", Role.SETUP, self.on_box.about(high - low, False), name)
+        yield from self.conditions("constraint", Role.SETUP, self.slack_terms, self.on_box)
+
+    def defined(self) -> Iterator[Obligation]:
+        return self.conditions("defined", Role.DEFINED, self.field_terms, self.on_region)
+
+    def positive(self, where: str, term: Term) -> Iterator[Obligation]:
+        """A fixed quantity such as the rate is defined and positive."""
+        self.statement.require_fixed(term, where)
+        node = self.lower(where, term)
+        if node.rational is not None and not node.rational > 0:
+            raise InputError(f"{where}: must be positive, not {quote(term)}")
+        yield from self.conditions(where, Role.SETUP, {where: term}, self.on_box)
+        yield Obligation(f"positive {where}", Role.SETUP, self.on_box.about(node, True), term)
+
+    def contains(self, prefix: str, role: Role, point: Mapping[str, Node], goal: Goal) -> Iterator[Obligation]:
+        """`point` meets each inequality of the region, strictly if `goal` is strict."""
+        for name in self.state:
+            (low, high), bounds = self.ends[name], self.statement.region[name]
+            yield Obligation(
+                f"{prefix} {name} low", role, goal.about(point[name] - low, goal.strict), f"{name} >= {bounds[0]}"
+            )
+            yield Obligation(
+                f"{prefix} {name} high", role, goal.about(high - point[name], goal.strict), f"{name} <= {bounds[1]}"
+            )
+        for k, slack in enumerate(self.at(self.slack_terms.values(), point)):
+            yield Obligation(
+                f"{prefix} constraint {k + 1}", role, goal.about(slack, goal.strict), self.statement.constraints[k]
+            )
+
+    def read_vector(self, checker: Checker, hint: object, where: str) -> dict[str, Node]:
+        """One expression per variable, from a hint, defined on the whole box."""
+        if expect(hint, dict, where).keys() != self.state.keys():
+            raise Rejected(f"{where} needs one expression for each variable")
+        vector = {name: self.on_box.read(text) for name, text in expect(hint, dict, where).items()}
+        formed = [*self.state.values(), *self.slacks, *(end for ends in self.ends.values() for end in ends)]
+        known = set(self.graph.conditions(formed))
+        needed = [condition for condition in self.graph.conditions(vector.values()) if condition not in known]
+        checker.require_signs(needed, self.on_box.box, f"{where} may be undefined")
+        return vector
+
+
+def distinct(obligations: Iterable[Obligation]) -> Iterator[Obligation]:
+    """Leaves out each domain or regularity obligation that repeats an earlier one."""
+    seen = set()
+    for obligation in obligations:
+        goal = obligation.goal
+        key = goal.node, goal.strict, goal.given, id(goal.box)
+        if "#" not in obligation.label or key not in seen:
+            yield obligation
+        if "#" in obligation.label:
+            seen.add(key)
+
+
+def discharge(checker: Checker, obligations: Iterable[Obligation], proofs: object) -> None:
+    """Replays the proof of each obligation. One that is not listed is a single `enclose`."""
+    table = expect(proofs, dict, "goals")
+    unused = set(table)
+    for label, _, goal, _ in distinct(obligations):
+        replay(checker, goal, table.get(label, DEFAULT_PROOF), label)
+        unused.discard(label)
+    if unused:
+        raise Rejected(f"the claim has no goal {quote(min(unused))}")
+
+
+DEFAULT_PROOF: Sequence[object] = [["enclose"]]
