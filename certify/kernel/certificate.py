@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import flint
 
-from . import trapping
+from . import equilibria, qos, rate, sweep, trapping
 from .checker import Checker
 from .errors import InputError, Rejected, expect, expect_table, quote
 from .finding import Finding, setting
@@ -18,6 +18,10 @@ MAX_BYTES = 64_000_000
 
 CLAIMS: dict[str, Callable[[Statement, dict[str, Any], Checker], Finding]] = {
     "trapping": trapping.verify,
+    "rate": rate.verify,
+    "sweep": sweep.verify,
+    "equilibria": equilibria.verify,
+    "qos": qos.verify,
 }
 
 

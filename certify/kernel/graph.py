@@ -62,7 +62,11 @@ class Node:
     def __pow__(self, exponent: fmpq | int) -> Node:
         return self.graph.power(self, fmpq(exponent))
 
-    __radd__, __rmul__ = __add__, __mul__
+    def __radd__(self, other: fmpq | int) -> Node:
+        return self + other
+
+    def __rmul__(self, other: fmpq | int) -> Node:
+        return self * other
 
 
 def bit_set(members: Iterable[int]) -> int:
@@ -216,7 +220,7 @@ class Graph:
                 if node.op is VARIABLE:
                     gradient[node.data] = outer
                     continue
-                inner = node.data[1] if node.op is SUM else node.op.partials(self, node)
+                inner: Sequence[Any] = node.data[1] if node.op is SUM else node.op.partials(self, node)
                 for partial, argument in zip(inner, node.args, strict=True):
                     if argument.variables & within:
                         share = (partial, outer) if node.op is SUM else self.scaled_product([outer, partial])

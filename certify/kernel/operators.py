@@ -356,6 +356,7 @@ def _erf_tangents(A: Arithmetic, slope: Number) -> Sequence[Number]:
     return _both_roots(A, -A.call("log", slope * half * A.power(A.pi(), half)))
 
 
+PI = Pi("pi", "pi")
 EXP = Increasing("exp", lambda G, x, own: own, lambda A, slope: [A.call("log", slope)])
 LOG = Logarithm("log", lambda G, x, own: x**-1, lambda A, slope: [A.reciprocal(slope)])
 TANH = Increasing("tanh", lambda G, x, own: 1 - own**2, _tanh_tangents)
@@ -368,7 +369,6 @@ SIGN = Sign("sign", "(({0})/Abs({0}))")
 MUL = Product("product", "({})*({})")
 MAX = Maximum("Max", "Max({}, {})")
 POWER = RealPower("power", "({})**({})")
-PI = Pi("pi", "pi")
 SUM, VARIABLE = Operator("sum"), Operator("variable")
 
 natural_power = cache(NaturalPower)

@@ -107,7 +107,8 @@ class _Parser:
         self.at = 0
 
     def sum(self, depth: int) -> Term:
-        signs, parts = [], []
+        signs: list[str] = []
+        parts: list[Term] = []
         while (token := self.tokens[self.at]) in ("+", "-") or not parts:
             self.at += token in ("+", "-")
             signs.append("-" if token == "-" else "+")

@@ -191,11 +191,11 @@ class System(Space):
 
 
 def distinct(obligations: Iterable[Obligation]) -> Iterator[Obligation]:
-    """Leaves out each domain or regularity obligation that repeats an earlier one."""
+    """Leaves out each domain or regularity obligation that repeats an earlier one with the same first word."""
     seen = set()
     for obligation in obligations:
         goal = obligation.goal
-        key = goal.node, goal.strict, goal.given, id(goal.box)
+        key = obligation.label.split()[0], goal.node, goal.strict, goal.given
         if "#" not in obligation.label or key not in seen:
             yield obligation
         if "#" in obligation.label:

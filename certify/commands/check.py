@@ -1,0 +1,99 @@
+"""Re-verify certificates offline."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING, Any
+
+from ..kernel.certificate import MAX_BYTES, verify
+from ..kernel.checker import Checker
+from ..kernel.errors import InputError, OutOfTime, Rejected, quote
+from ..kernel.finding import Verdict
+from ..kernel.statement import Statement
+from ..result import Result
+from ..storage import PathLike, read_bytes
+from .common import check_options, work_arguments, work_options
+
+if TYPE_CHECKING:
+    from ..model.problem import Problem
+
+DEFAULT_TIMEOUT = 600.0
+
+
+def check(
+    certificate: "PathLike | bytes | Result",
+    *,
+    against: "Problem | PathLike | None" = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: Any = None,
+) -> Result:
+    """Replays a certificate. With `against`, its statement must also be that problem's."""
+    check_options(timeout, jobs)
+    data, name = certificate_bytes(certificate)
+    if isinstance(against, str | os.PathLike):
+        from ..model.files import load
+
+        against = load(against)
+    try:
+        theorem = verify(data, Checker(seconds=timeout))
+        if against is not None:
+            _compare(theorem.statement, against.statement)
+    except Rejected as error:
+        return Result(Verdict.REJECTED, notes=[f"{error}."], facts={"reason": str(error)})
+    except OutOfTime:
+        return Result(Verdict.UNDECIDED, notes=["Time ran out before the check ended. Try a longer --timeout."])
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return Result(theorem.finding.verdict, theorem, data)
+
+
+def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, str]:
+    """The content of a certificate, and what to call it in messages."""
+    if isinstance(certificate, Result):
+        if certificate.certificate is None:
+            raise InputError(f"the verdict is {certificate.verdict}, so there is no certificate")
+        return certificate.certificate, "certificate"
+    if isinstance(certificate, bytes):
+        return certificate, "certificate"
+    return read_bytes(certificate, MAX_BYTES), os.fspath(certificate)
+
+
+def _compare(certified: Statement, stated: Statement) -> None:
+    """A problem file states a trapping claim. Other kinds answer a question about the same system and region."""
+    ours, theirs = dict(certified.data), dict(stated.data)
+    if certified.kind != stated.kind:
+        shared = {"rate": ["strict"], "sweep": ["strict", "rate"]}.get(certified.kind, [])
+        ours["claim"], theirs["claim"] = ({key: data["claim"].get(key) for key in shared} for data in (ours, theirs))
+    for section in ours | theirs:
+        a, b = ours.get(section), theirs.get(section)
+        if a != b:
+            if isinstance(a, dict) and isinstance(b, dict):
+                key = next(key for key in a | b if a.get(key) != b.get(key))
+                section, a, b = f"{section}.{key}", a.get(key), b.get(key)
+            here, there = ("nothing" if value is None else quote(value) for value in (a, b))
+            raise Rejected(f"the certificate is about another problem: for {section} it has {here}, not {there}")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("certificates", nargs="+", metavar="CERT")
+    parser.add_argument("--against", metavar="FILE", help="require the statement to be this problem's")
+    work_arguments(parser, DEFAULT_TIMEOUT)
+
+
+def run(options: argparse.Namespace) -> "Result | Results":
+    results = {path: check(path, against=options.against, **work_options(options)) for path in options.certificates}
+    return Results(results) if len(options.certificates) > 1 else results[options.certificates[0]]
+
+
+class Results:
+    """Several checks. The verdict is the one with the highest exit code, so it is `proved` only if all are."""
+
+    def __init__(self, results: dict[str, Result]) -> None:
+        self.results = results
+        self.verdict = max((result.verdict for result in results.values()), key=lambda verdict: verdict.exit_code)
+
+    def to_json(self) -> dict[str, Any]:
+        each = [{"file": path, **result.to_json()} for path, result in self.results.items()]
+        return {"verdict": str(self.verdict), "results": each}
+
+    def __str__(self) -> str:
+        return "\n\n".join(f"== {quote(path, 200)}\n{result}" for path, result in self.results.items())

@@ -1,0 +1,27 @@
+"""Decide a problem's claim."""
+
+import argparse
+from typing import Any
+
+from ..kernel.finding import Verdict
+from ..model.problem import Problem
+from ..result import Result
+from ..search.trapping import search_trapping
+from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+
+
+def prove(problem: Problem, *, timeout: float = DEFAULT_TIMEOUT, jobs: Any = None) -> Result:
+    """Proves or refutes that the problem's region is trapping."""
+    statement = problem.statement
+    result = decide(problem, lambda search: (statement, search_trapping(statement, search)), timeout, jobs)
+    if result.verdict is Verdict.PROVED and statement.form == "dynamics" and statement.rate is None:
+        result.notes.append("To find the largest rate that is safe, use `certify rate`.")
+    return result
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    search_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> Result:
+    return run_search(options, prove)

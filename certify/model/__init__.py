@@ -1,0 +1,1 @@
+"""From what users write (files, SymPy, games) to statements."""

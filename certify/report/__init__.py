@@ -1,0 +1,1 @@
+"""Text, LaTeX, plots and exports, all from a checked statement."""

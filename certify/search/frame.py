@@ -1,0 +1,47 @@
+"""A goal's coordinates in floats, each scaled to [0, 1]."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..kernel.goal import Goal
+from ..kernel.graph import Node, indices
+from .floats import Array, FloatProgram
+from .outcomes import Point
+from .rationals import approximate, exact
+
+
+class Frame:
+    """Rows are the coordinates that the goal or its hypotheses use. `roots` are the goal and then the hypotheses."""
+
+    def __init__(self, goal: Goal) -> None:
+        self.goal = goal
+        self.roots = [goal.node, *(given.node for given in goal.given)]
+        self.constrained = 0
+        for given in goal.given:
+            self.constrained |= given.node.variables
+        self.variables = list(indices(goal.node.variables | self.constrained))
+        ends = [goal.box[index] for index in self.variables]
+        self.origin = np.array([approximate(low) for low, _ in ends]).reshape(-1, 1)
+        self.width = np.array([approximate(high - low) for low, high in ends]).reshape(-1, 1)
+        self.moving = [row for row, (low, high) in enumerate(ends) if low < high]
+        self.equations = np.array([given.relation == "=" for given in goal.given], dtype=bool).reshape(-1, 1)
+
+    @cached_property
+    def program(self) -> FloatProgram:
+        return FloatProgram(self.roots, self.variables)
+
+    def partials(self, root: Node, rows: list[int]) -> list[Node]:
+        gradient, zero = root.graph.gradient(root), root.graph.node(0)
+        return [gradient.get(self.variables[row], zero) for row in rows]
+
+    def place(self, unit: Array) -> Array:
+        return self.origin + self.width * unit
+
+    def to_point(self, unit: Array) -> Point:
+        box = self.goal.box
+        return {i: box[i][0] + (box[i][1] - box[i][0]) * exact(u) for i, u in zip(self.variables, unit, strict=True)}
+
+    def from_point(self, point: Point) -> Array:
+        ends = [(index, *self.goal.box[index]) for index in self.variables]
+        return np.array([approximate((point[i] - a) / (b - a)) if a < b and i in point else 0.5 for i, a, b in ends])

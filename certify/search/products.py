@@ -1,0 +1,106 @@
+"""A polynomial goal as a positive sum of products of bounds and hypotheses (Handelman), by linear programming."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from ..kernel.algebra import Polynomial
+from ..kernel.arithmetic import LADDER
+from ..kernel.checker import Checker
+from ..kernel.goal import Goal
+from ..kernel.numbers import ZERO
+from ..kernel.rules import Step
+from .factoring import Factor
+from .polynomials import Combination, Expansion
+from .rationals import approximate, outward
+
+MAX_COLUMNS = 12_000
+MAX_SUPPORT = 700
+Product = tuple[Polynomial, list[Factor]]
+
+
+def sum_of_products(checker: Checker, goal: Goal) -> Step | None:
+    expansion = Expansion(goal)
+    degree = int(expansion.target.total_degree())
+    used = sorted({k for polynomial in (expansion.target, *expansion.hypotheses) for k in expansion.used(polynomial)})
+    signed: list[Product] = []
+    LADDER[1].activate()
+    for k in used:
+        if ends := outward(*checker.program((expansion.atoms[k],)).enclose(LADDER[1], goal.box)[0]):
+            sides = expansion.ring.gen(k) - ends[0], ends[1] - expansion.ring.gen(k)
+            signed += [(side, [("nonnegative", expansion.text(side))]) for side in sides]
+    equations: list[Product] = []
+    for number, (given, hypothesis) in enumerate(zip(goal.given, expansion.hypotheses, strict=True), 1):
+        if not hypothesis.is_constant():
+            (equations if given.relation == "=" else signed).append((hypothesis, [("given", number)]))
+    one = expansion.ring.constant(1)
+    generators: list[Product] = [(g, [("any", expansion.text(g))]) for g in map(expansion.ring.gen, used)]
+    for limit in degree, degree + 1:
+        columns = list(islice(_products((one, []), signed, limit), MAX_COLUMNS + 1))
+        for equation in equations:
+            for product, factors in islice(_products(equation, generators, limit), MAX_COLUMNS):
+                columns += [(product, factors), (-product, [*factors, ("any", "-1")])]
+        if len(columns) > MAX_COLUMNS:
+            return None
+        checker.check_time()
+        weights = _solve([product for product, _ in columns], expansion.target)
+        if weights is not None and (not goal.strict or weights.get(0, ZERO) > 0):
+            combination = Combination()
+            for column, weight in weights.items():
+                combination.add(weight, columns[column][1])
+            return combination.step()
+    return None
+
+
+def _products(start: Product, factors: list[Product], degree: int) -> Iterator[Product]:
+    """`start` times each multiset of `factors`, up to the given total degree. `start` itself comes first."""
+    pending = [(start, 0)]
+    while pending:
+        (product, names), first = pending.pop()
+        yield product, names
+        room = degree - product.total_degree()
+        for k in range(first, len(factors)):
+            if factors[k][0].total_degree() <= room:
+                pending.append(((product * factors[k][0], names + factors[k][1]), k))
+
+
+def _solve(columns: list[Polynomial], target: Polynomial) -> dict[int, fmpq] | None:
+    """Positive weights, as much as possible on column 0. Floats choose the columns; the weights are then exact."""
+    from scipy.optimize import linprog
+    from scipy.sparse import coo_array
+
+    rows: dict[tuple[int, ...], int] = {}
+    entries = [
+        (rows.setdefault(monomial, len(rows)), column, approximate(weight))
+        for column, polynomial in enumerate([*columns, target])
+        for monomial, weight in polynomial.terms()
+    ]
+    row, column, values = np.array(entries).T
+    if not np.isfinite(values).all():
+        return None
+    matrix = coo_array((values, (row.astype(int), column.astype(int))), shape=(len(rows), len(columns) + 1)).tocsc()
+    right = matrix[:, [-1]].toarray().ravel()
+    cost, bounds = np.zeros(len(columns)), np.array([[0, np.inf]] * len(columns))
+    cost[0], bounds[0, 1] = -1, 1
+    right /= abs(right).max() + 1e-300
+    answer = linprog(cost, A_eq=matrix[:, :-1], b_eq=right, bounds=bounds, method="highs-ds", options={"time_limit": 5})
+    if answer.status != 0:
+        return None
+    support = [int(k) for k in np.argsort(-answer.x, kind="stable") if answer.x[k] > 1e-13]
+    if len(support) > MAX_SUPPORT:
+        return None
+    system = fmpq_mat(len(rows), len(support) + 1)
+    for place, polynomial in enumerate([*(columns[k] for k in support), target]):
+        for monomial, weight in polynomial.terms():
+            system[rows[monomial], place] = weight
+    reduced, rank = system.rref()
+    weights = {}
+    for equation in reduced.tolist()[:rank]:
+        lead = next(place for place, entry in enumerate(equation) if entry != 0)
+        if lead == len(support) or equation[-1] < 0:
+            return None
+        if equation[-1] > 0:
+            weights[support[lead]] = equation[-1]
+    return weights
