@@ -1,23 +1,96 @@
-"""Problem files."""
+"""Problem files: from bytes, as people save and type them, to tables."""
 
 import os
+import re
 import tomllib
 from typing import Any
 
-from ..kernel.statement import Statement
+from ..kernel.errors import InputError, expect, quote
+from ..kernel.numbers import MAX_DIGITS
 from ..storage import PathLike, read_bytes
-from .problem import Problem
+from .expressions import normalise
+from .problem import Problem, build_statement, errors_in
 
+MAX_FILE_BYTES = 32_000_000
 
-def _text(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _text(entry) for key, entry in value.items()}
-    return list(map(_text, value)) if isinstance(value, list) else str(value) if type(value) is int else value
+_STRING_OR_COMMENT = re.compile(
+    r'''("""(?:\\.|[^\\])*?"{3,5}|\'{3}.*?\'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*)''', re.S
+)
+_BARE_KEY = re.compile(r"\b\w+(?=[ \t]*=)")
+# The first pattern that matches the faulty line, without its strings and comment, gives the advice.
+_ADVICE = {
+    "[“”„‘’«»]": 'use straight quotes ("), not typographic ones',
+    "[\"']": "close the quotes on the same line",
+    r"^\s*\[[^]=]*$": "close the table's header with ]",
+    r"^[^=]*,[^=]*=": 'put a key that holds several names in quotes, as in "a1, a2" = ...',
+    r"^\s*\w+\s*:": "write key = value",
+    r"^[^[]*[0-9],[0-9]|[0-9],0[0-9]": "write decimals with a point, as in 0.5",
+    r"=\s*(?:True|False|TRUE|FALSE)\s*$": "write true or false in lower case",
+    r"=\s*\(.*,.*\)\s*$|;": "write a range with square brackets and a comma, as in [0, 1]",
+    r"(?<![0-9])\.[0-9]|[0-9]\.(?![0-9])": "write a digit on each side of the point, as in 0.5 or 1.0",
+    r"=.*(?:[^\W\d]|[*/^(])": 'put an expression or a fraction in quotes, as in "8/3"',
+    r"^[^=[]*$": "write key = value, or start a comment with #",
+}
 
 
 def load(path: PathLike) -> Problem:
-    tables = _text(tomllib.loads(read_bytes(path, 32_000_000).decode("utf-8-sig"), parse_float=str))
-    name = tables.pop("name", "")
-    tables["constraints"] = tables["region"].pop("constraints", [])
-    tables["claim"] = {"kind": "trapping", "strict": True} | tables.get("claim", {})
-    return Problem.from_statement(Statement(tables), name, os.fspath(path))
+    """Reads a problem file. Its decimals are exact."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of a problem file, not a value of type {type(path).__name__}")
+    data, source = read_bytes(path, MAX_FILE_BYTES), os.fspath(path)
+    with errors_in(source):
+        tables = _parse(_decode(data))
+        name = expect(tables.get("name", ""), str, "name")
+        return Problem.from_statement(build_statement(tables), name, source)
+
+
+def _decode(data: bytes) -> str:
+    if b"\0" in data:
+        raise InputError("this is UTF-16 or not text at all; save the file as UTF-8")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line}: the text is not UTF-8; save the file as UTF-8") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    text = re.sub("\r+\n?", "\n", text)
+    if text.lstrip().startswith("{"):
+        raise InputError("this is JSON, not a problem file; to verify a certificate, use `certify check`")
+    try:
+        return tomllib.loads(text if text.isascii() else _repair(text), parse_float=_decimal)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(_explain(str(error), text)) from None
+    except RecursionError:
+        raise InputError("lists or tables are nested too deeply; a value is at most a list of lists") from None
+    except ValueError:
+        raise InputError(f"an integer is past the limit of {MAX_DIGITS} digits") from None
+
+
+def _decimal(text: str) -> str | float:
+    """The digits as written. Only nan and inf become floats, which are then refused under their key."""
+    return float(text) if text[-1] in "nf" else text.replace("_", "").removeprefix("+")
+
+
+def _repair(text: str) -> str:
+    """Outside its strings, TOML takes neither pasted characters nor Greek keys."""
+    pieces = _STRING_OR_COMMENT.split(text)
+    pieces[::2] = [_BARE_KEY.sub(r'"\g<0>"', normalise(piece)) for piece in pieces[::2]]
+    return "".join(pieces)
+
+
+def _explain(message: str, text: str) -> str:
+    cause, _, place = message.rpartition(" (at ")
+    lines = text.rstrip().split("\n")
+    number = min(int(found[1]), len(lines)) if (found := re.match(r"line (\d+)", place)) else len(lines)
+    line = lines[number - 1].strip()
+    bare = normalise(_STRING_OR_COMMENT.sub("", line[:500]))
+    advice = next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, bare)), "")
+    if "twice" in cause or "overwrite" in cause:
+        cause, advice = "this is given twice", "keep one of the two"
+    elif "Unclosed array" in cause and not advice.startswith(("use straight", "write decimals", "write a ")):
+        advice = 'separate entries with commas, put expressions in quotes, as in "8/3", and close the list with ]'
+    elif "\\" in line:
+        advice = "write expressions as plain text, without LaTeX or other backslashes"
+    return f"line {number}, {quote(line)}: not valid TOML ({cause[:100]}){'; ' * bool(advice)}{advice}"

@@ -1,0 +1,137 @@
+"""Regions for the Python interface. Each is a way to write the [region] table of a problem file."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..kernel.errors import InputError, quote
+from .expressions import Formula, name_text
+from .tables import is_sequence
+
+
+def listed(value: Any) -> list[Any]:
+    return list(value) if is_sequence(value) else [value]
+
+
+def names_of(variables: Any, where: str) -> list[Any]:
+    """Distinct names, from a list of strings or symbols or from one string such as "x, y"."""
+    names = re.findall(r"[^,\s]+", variables) if isinstance(variables, str) else listed(variables)
+    texts = [name_text(name, where) for name in names]
+    if not names:
+        raise InputError(f"{where}: there are no variables")
+    if len(set(texts)) < len(texts):
+        raise InputError(f"{where}: {quote(max(texts, key=texts.count))} is listed twice")
+    return names
+
+
+class Region:
+    """Bounds, constraints and simplices. `a * b` is the product of two regions."""
+
+    def __init__(self) -> None:
+        self.bounds: dict[Any, Any] = {}
+        self.constraints: list[Any] = []
+        self.simplices: list[list[Any]] = []
+
+    def __mul__(self, other: "Region") -> "Region":
+        if not isinstance(other, Region):
+            return NotImplemented
+        if both := {name_text(n, "region") for n in self.bounds} & {name_text(n, "region") for n in other.bounds}:
+            raise InputError(f"region: both factors of the product give bounds to {quote(min(both))}")
+        product = Region()
+        product.bounds = self.bounds | other.bounds
+        product.constraints = self.constraints + other.constraints
+        product.simplices = self.simplices + other.simplices
+        return product
+
+    def table(self) -> dict[Any, Any]:
+        return self.bounds | {"constraints": self.constraints} | ({"simplex": self.simplices} if self.simplices else {})
+
+
+class Box(Region):
+    """`Box({x: (0, 1)})` or `Box(x=(0, 1))`."""
+
+    def __init__(self, bounds: Mapping[Any, Any] | None = None, /, **named: Any) -> None:
+        super().__init__()
+        if bounds is not None and not isinstance(bounds, Mapping):
+            raise InputError("Box: expected a dict from variables to (low, high)")
+        if bounds and named:
+            names_of([*bounds, *named], "Box")
+        self.bounds = {**(bounds or {}), **named}
+
+
+class Simplex(Region):
+    """Shares that sum to 1. `floor` is the least value of every share, or a list with one value per share."""
+
+    def __init__(self, *shares: Any, floor: Any = 0) -> None:
+        super().__init__()
+        names = names_of(shares[0] if len(shares) == 1 else shares, "Simplex")
+        self.simplices = [names]
+        self.bounds = {name: (low, 1) for name, low in zip(names, _each(floor, names, "Simplex floor"), strict=True)}
+
+
+class Polytope(Region):
+    """`Polytope(inequalities)`, or the convex hull `Polytope(corners=points, variables=names)`."""
+
+    def __init__(self, inequalities: Any = None, *, corners: Any = None, variables: Any = None) -> None:
+        super().__init__()
+        if (inequalities is None) == (corners is None) or (corners is None) != (variables is None):
+            raise InputError("Polytope: give either inequalities, or corners= together with variables=")
+        if corners is None:
+            self.constraints = listed(inequalities)
+        else:
+            from .hull import hull_inequalities
+
+            names = names_of(variables, "Polytope variables")
+            self.constraints = hull_inequalities(names, _rows(corners, len(names), "Polytope corners"))
+
+
+class Ellipsoid(Region):
+    """(x - center)' matrix (x - center) <= radius**2. Without a matrix it is a ball, or has one radius per axis."""
+
+    def __init__(self, variables: Any, matrix: Any = None, *, center: Any = 0, radius: Any = 1) -> None:
+        super().__init__()
+        names = names_of(variables, "Ellipsoid variables")
+        offsets = [
+            Formula("{}", (name,)) if _is(middle, 0) else Formula("({} - ({}))", (name, middle))
+            for name, middle in zip(names, _each(center, names, "Ellipsoid center"), strict=True)
+        ]
+        radii = _each(radius, names, "Ellipsoid radius")
+        if any(isinstance(value, int | float) and value <= 0 for value in radii):
+            raise InputError("Ellipsoid radius: must be positive")
+        if is_sequence(radius):
+            offsets = [Formula("({}/({}))", pair) for pair in zip(offsets, radii, strict=True)]
+            radius = 1
+        squares = [Formula("{}**2", (offset,)) for offset in offsets]
+        terms = squares
+        if matrix is not None:
+            rows = _rows(matrix, len(names), "Ellipsoid matrix")
+            if len(rows) != len(names):
+                raise InputError(f"Ellipsoid matrix: there are {len(rows)} rows for {len(names)} variables")
+            terms = [
+                Formula("({})*{}", (entry, squares[i]))
+                if i == j
+                else Formula("({})*{}*{}", (entry, offsets[i], offsets[j]))
+                for i, row in enumerate(rows)
+                for j, entry in enumerate(row)
+                if i == j or not _is(entry, 0)
+            ]
+        level = "{}" if _is(radius, 1) else "({})**2"
+        self.constraints = [Formula(f"{' + '.join(['{}'] * len(terms))} <= {level}", (*terms, radius))]
+
+
+def _is(value: Any, number: int) -> bool:
+    return not is_sequence(value) and bool(value == number)
+
+
+def _each(value: Any, names: list[Any], where: str) -> list[Any]:
+    values = list(value) if is_sequence(value) else [value] * len(names)
+    if len(values) != len(names):
+        raise InputError(f"{where}: there are {len(values)} values for {len(names)} variables")
+    return values
+
+
+def _rows(matrix: Any, width: int, where: str) -> list[list[Any]]:
+    rows = list(map(listed, matrix.tolist() if getattr(matrix, "is_Matrix", False) else listed(matrix)))
+    if not rows or any(len(row) != width for row in rows):
+        raise InputError(f"{where}: expected rows of {width} values, one per variable")
+    return rows

@@ -1,0 +1,90 @@
+"""A simplex of n shares as a region in n - 1 variables: the last share is 1 minus the others."""
+
+from typing import Any
+
+from ..kernel.algebra import identical
+from ..kernel.errors import InputError, Rejected, expect, quote, suggest
+from ..kernel.numbers import ONE, write_number
+from ..kernel.statement import Statement
+from ..kernel.syntax import parse
+from .regions import names_of
+from .sketch import Sketch
+from .tables import Tables
+
+WHERE = "region.simplex"
+
+
+def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:
+    """The kernel's tables `data` without the last share of each simplex."""
+    if "utilities" in data:
+        raise InputError(f"{WHERE}: the action sets of [utilities] are intervals; give each variable [0, B]")
+    form = "map" if "map" in data else "dynamics"
+    groups = _groups(simplices, data[form])
+    field, region, definitions = dict(data[form]), dict(data["region"]), dict(data.get("definitions", {}))
+    # The statement with all its shares reports any clash of names, before the last shares become definitions.
+    Statement(
+        data | {form: dict.fromkeys(field, "0"), "region": {name: region.get(name, ["0", "1"]) for name in field}}
+    )
+    for *others, last in groups:
+        definitions[last] = " - ".join(["1", *others])
+        del field[last]
+    reduced = data | {form: field, "definitions": definitions}
+    sketch = Sketch(Statement(reduced | {"region": {name: ["0", "1"] for name in field}}))
+    constraints = list(data["constraints"])
+    for shares in groups:
+        terms = {f"{form}.{name}": parse(data[form][name], f"{form}.{name}") for name in shares}
+        total = sketch.graph.sum([(ONE, sketch.node(term, where)) for where, term in terms.items()])
+        try:
+            kept, reason = identical(total, sketch.graph.node(int(form == "map"))), "that is not an identity"
+        except Rejected as error:
+            kept, reason = False, str(error)
+        if not kept:
+            raise InputError(
+                f"{WHERE}: the shares {quote(', '.join(shares))} must keep their sum at 1, so their entries in [{form}] "
+                f"must add up to exactly {int(form == 'map')} on the simplex, but {reason}. Check the formulas and any "
+                "rounded numbers, or leave out the last share and give the region by constraints"
+            )
+        *domains, last_domain = (sketch.domain(term, where) for where, term in terms.items())
+        if last_domain.difference(*domains):
+            # The last entry must be defined too, and the kernel asks that of everything written, even times 0.
+            field[shares[-2]] = f"{field[shares[-2]]} + 0*({data[form][shares[-1]]})"
+        constraints += _cut(shares, region, sketch)
+    return reduced | {"region": region, "constraints": constraints}
+
+
+def _groups(simplices: list[Any], field: Tables) -> list[list[str]]:
+    groups = [names_of(shares, WHERE) for shares in simplices]
+    if all(len(shares) == 1 for shares in groups):
+        groups = [[name for (name,) in groups]]
+    for name in names_of([name for shares in groups for name in shares], WHERE):
+        if name not in field:
+            advice = suggest(name, field) or "; write the dynamics of every share, the last one too"
+            raise InputError(f"{WHERE}: {quote(name)} is not a variable{advice}")
+    if min(map(len, groups)) < 2:
+        raise InputError(f'{WHERE}: a simplex needs two or more shares, as in simplex = ["x1, x2, x3"]')
+    return groups
+
+
+def _cut(shares: list[str], region: Tables, sketch: Sketch) -> list[str]:
+    """Gives `region` the bounds of the shares that remain, and returns those of the last one as constraints."""
+    values = []
+    for name in shares:
+        where = f"region.{name}"
+        low, high = (sketch.rational(expect(end, str, where), where) for end in region.setdefault(name, ["0", "1"]))
+        if (low is not None and low < 0) or (high is not None and high > 1):
+            raise InputError(f"{where}: the bounds of a share must lie within [0, 1]")
+        if low is not None and high is not None and low > high:
+            raise InputError(f"{where}: the bounds are reversed; write [low, high]")
+        values.append((low, high))
+    lows, highs = ([end for end in ends if end is not None] for ends in zip(*values, strict=True))
+    if sum(lows) > 1 or (len(highs) == len(shares) and sum(highs) < 1):
+        raise InputError(
+            f"{WHERE}: the region is empty: within their bounds, {quote(', '.join(shares))} cannot sum to 1"
+        )
+    floor, ceiling = region.pop(shares[-1])
+    if len(shares) == len(lows) == len(highs) == 2:
+        ends = max(lows[0], 1 - highs[1]), min(highs[0], 1 - lows[1])
+        region[shares[0]] = list(map(write_number, ends))
+        return []
+    implied = len(lows) == len(shares) and values[-1][1] == 1
+    return [f"{shares[-1]} >= {floor}", *[f"{shares[-1]} <= {ceiling}"] * (not implied)]

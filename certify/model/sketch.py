@@ -1,0 +1,45 @@
+"""Exact questions about a statement's expressions, asked before its region is final."""
+
+from flint import fmpq
+
+from ..kernel.errors import InputError
+from ..kernel.graph import Graph, Node
+from ..kernel.scope import Lowered, lower
+from ..kernel.statement import Statement
+from ..kernel.syntax import Term, parse
+
+
+class Sketch:
+    """Graph nodes in which variable k is `free[k]` itself, whatever its bounds. Only what is asked for is built."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement, self.graph = statement, Graph()
+        self.free = [*statement.field, *statement.ranged, *statement.family]
+        self.names = {name: self.graph.variable(index) for index, name in enumerate(self.free)}
+        self._lowered: dict[str, Lowered] = {}
+
+    def node(self, term: Term, where: str) -> Node:
+        return self._lower(term, where).node
+
+    def rational(self, text: str, where: str) -> fmpq | None:
+        return self.node(parse(text, where), where).rational
+
+    def domain(self, term: Term, where: str) -> set[tuple[Node, bool]]:
+        """The sign conditions under which `term` is defined as written."""
+        parts = [self._lower(term, where), *(self._lowered[name] for name in self.statement.needed_by([term]))]
+        return {(node, strict) for part in parts for node, strict, _ in part.conditions()}
+
+    def _lower(self, term: Term, where: str) -> Lowered:
+        if not term.names() <= self.names.keys():
+            for name in self.statement.needed_by([term]):
+                if name not in self.names:
+                    place = f"{self.statement.sections[name]}.{name}"
+                    self._lowered[name] = self._build(self.statement.abbreviations[name], place)
+                    self.names[name] = self._lowered[name].node
+        return self._build(term, where)
+
+    def _build(self, term: Term, where: str) -> Lowered:
+        try:
+            return lower(self.graph, term, self.names)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None

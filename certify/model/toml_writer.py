@@ -1,0 +1,40 @@
+"""A statement as a problem file."""
+
+import json
+import re
+from typing import Any
+
+from ..kernel.errors import InputError, quote
+from ..kernel.statement import Statement
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
+
+
+def to_toml(statement: Statement, name: str = "") -> str:
+    if statement.kind not in ("trapping", "qos"):
+        raise InputError(f"a problem file cannot hold a claim of the kind {quote(statement.kind)}")
+    tables = dict(statement.data)
+    if "constraints" in tables:
+        tables["region"] = tables["region"] | {"constraints": tables.pop("constraints")}
+    tables["claim"] = {key: value for key, value in tables["claim"].items() if key != "kind"}
+    blocks = [f"name = {_string(name)}\n"] if name else []
+    for section, table in tables.items():
+        lines = [f"{key if key.isascii() else _string(key)} = {_value(value)}\n" for key, value in table.items()]
+        blocks += [f"[{section}]\n{''.join(lines)}"] if lines else []
+    return "\n".join(blocks)
+
+
+def _value(value: Any) -> str:
+    if type(value) is bool:
+        return str(value).lower()
+    if type(value) is not list:
+        return str(value) if _NUMBER.fullmatch(value) and value != "-0" else _string(value)
+    entries = list(map(_value, value))
+    if sum(map(len, entries)) < 90:
+        return f"[{', '.join(entries)}]"
+    return "[\n" + "".join(f"    {entry},\n" for entry in entries) + "]"
+
+
+def _string(text: str) -> str:
+    """TOML's strings are JSON's, except that they hold neither DEL nor half a surrogate pair."""
+    return json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False).replace("\x7f", r"\u007f")
