@@ -178,7 +178,7 @@ def _check_values(statement: Statement, data: Tables) -> None:
                 low, high = (sketch.node(term, f"{section}.{name}") for term in bounds)
                 if (width := (high - low).rational) is not None and width < 0:
                     raise InputError(
-                        f"{section}.{name}: the bounds are reversed: {bounds[0]} is above {bounds[1]}; write [low, high]"
+                        f"{section}.{name}: the bounds are reversed: {bounds[0]} is above {bounds[1]}; swap them"
                     )
     if statement.rate is not None:
         rate = sketch.node(statement.rate, "claim.rate").rational

@@ -40,7 +40,7 @@ def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:
             kept, reason = False, str(error)
         if not kept:
             raise InputError(
-                f"{WHERE}: the shares {quote(', '.join(shares))} must keep their sum at 1, so their entries in [{form}] "
+                f"{WHERE}: the shares {quote(', '.join(shares))} must keep their sum at 1, so their [{form}] entries "
                 f"must add up to exactly {int(form == 'map')} on the simplex, but {reason}. Check the formulas and any "
                 "rounded numbers, or leave out the last share and give the region by constraints"
             )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..kernel.errors import InputError, expect, expect_table, quote, suggest
 from .expressions import Formula, expression_text, is_sympy, name_text
@@ -45,9 +45,13 @@ def is_sequence(value: object) -> bool:
     )
 
 
-class _Reader:
+class _Later(NamedTuple):
     """SymPy's text waits for a second pass, when it is known which parts the expressions share."""
 
+    text: Callable[[], str]
+
+
+class _Reader:
     def __init__(self) -> None:
         self.translator: Translator | None = None
         self.strings: list[str] = []
@@ -58,8 +62,8 @@ class _Reader:
         if isinstance(value, Mapping):
             return self._table(value, where, depth)
         if isinstance(value, Formula):
-            parts = [self.shape(part, where, depth + 1) for part in value.values]
-            return lambda: value.pattern.format(*self.finish(parts))
+            parts = [self.shape(part, where, depth) for part in value.values]
+            return _Later(lambda: value.pattern.format(*self.finish(parts)))
         if is_sequence(value):
             return [self.shape(entry, f"{where}[{k}]", depth + 1) for k, entry in enumerate(value, 1)]
         if type(value) is bool and (where.endswith("strict") or where.startswith("learning.")):
@@ -71,7 +75,9 @@ class _Reader:
             )
         if is_sympy(value):
             self._sympy().add(value, where)
-            return lambda: self._sympy().text(value, where)
+            return _Later(lambda: self._sympy().text(value, where))
+        if where == "learning.rule" and callable(value):
+            return value
         self.strings.append(expression_text(value, where))
         return self.strings[-1]
 
@@ -80,7 +86,7 @@ class _Reader:
             return {key: self.finish(entry) for key, entry in shaped.items()}
         if type(shaped) is list:
             return list(map(self.finish, shaped))
-        return shaped() if callable(shaped) else shaped
+        return shaped.text() if type(shaped) is _Later else shaped
 
     def _table(self, table: Mapping[Any, Any], where: str, depth: int) -> Tables:
         shaped = {}
@@ -141,19 +147,15 @@ def _home(tables: Tables, section: str, key: str) -> str | None:
         return None
     if section != "claim" and key not in ("constraints", "simplex"):
         elsewhere = any(key in table for other, table in tables.items() if other != section)
-        if elsewhere or any(map(_mentions(key), _strings(tables))):
+        if elsewhere or any(re.search(rf"\b{key}\b", text) for text in _strings(tables)):
             return None
     return "above the first table" if key == "name" else f"under [{_HOMES[key]}]"
-
-
-def _mentions(name: str) -> Callable[[str], object]:
-    return re.compile(rf"\b{name}\b").search
 
 
 def _strings(value: Any) -> Iterator[str]:
     if type(value) is str:
         yield value
-    elif type(value) is not bool:
+    elif type(value) in (dict, list):
         for entry in value.values() if type(value) is dict else value:
             yield from _strings(entry)
 
@@ -163,7 +165,7 @@ def check_pair(value: Any, where: str) -> None:
         return
     if type(value) is list and len(value) in (3, 4):
         raise InputError(
-            f"{where}: expected [low, high] but found {len(value)} values; write decimals with a point, as in [0.1, 0.5]"
+            f"{where}: expected [low, high] but found {len(value)} values; write decimals with a point, as in 0.5"
         )
     advice = ' or "positive"' * where.startswith("family.")
     raise InputError(f"{where}: expected two values, as in [low, high]{advice}, not {quote(value)}")

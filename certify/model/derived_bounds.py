@@ -1,0 +1,154 @@
+"""Bounds for variables that only a polytope or an ellipsoid confines.
+
+They lie strictly outside the region, so their faces are never active and the region is the one that was written.
+"""
+
+from collections.abc import Iterator
+
+from flint import arb, fmpq, fmpq_mat, fmpz
+
+from ..kernel.arithmetic import Balls
+from ..kernel.bounds import Program
+from ..kernel.errors import InputError, quote
+from ..kernel.graph import Node, indices
+from ..kernel.numbers import MAX_BITS, ONE, ZERO, write_number
+from ..kernel.statement import Statement
+from .linear_programs import Extent, extents
+from .sketch import Sketch
+from .tables import Tables
+
+MAX_ELLIPSOID_VARIABLES = 400
+
+# constant + sum(coefficient * variable) >= 0
+HalfSpace = tuple[fmpq, dict[int, fmpq]]
+
+
+def derive_bounds(data: Tables, missing: list[str]) -> dict[str, list[str]]:
+    """[region] entries for the variables `missing`, from the constraints in the kernel's tables `data`."""
+    sketch = Sketch(Statement(data | {"region": data["region"] | {name: ["0", "0"] for name in missing}}))
+    index = {name: k for k, name in enumerate(sketch.statement.field)}
+    wanted = {index[name] for name in missing}
+    found: dict[int, Extent] = {}
+    for variables, group in _independent(list(_Shapes(sketch).half_spaces(set(missing)))):
+        if sought := sorted(wanted.intersection(variables)):
+            rows = [[constant, *(slopes.get(k, ZERO) for k in variables)] for constant, slopes in group]
+            if (ends := extents(rows, list(map(variables.index, sought)))) is None:
+                raise InputError("region: the region is empty: no point meets all the constraints")
+            found |= dict(zip(sought, ends, strict=True))
+    bounds = {}
+    for name in missing:
+        low, high = found.get(index[name], (None, None))
+        if low is None or high is None:
+            side = "bounds" if low is high else "lower bound" if low is None else "upper bound"
+            cause = ", and no ellipsoid or linear constraints with rational coefficients confine it" * bool(
+                data["constraints"]
+            )
+            raise InputError(f"region: {quote(name)} has no {side}{cause}; add {name} = [low, high]")
+        bounds[name] = list(map(write_number, _widen(low, high)))
+    return bounds
+
+
+def _widen(low: fmpq, high: fmpq) -> tuple[fmpq, fmpq]:
+    """The next multiples, strictly outside, of a power of ten that is at most a tenth of the width."""
+    step = _power_of_ten((high - low or abs(high) or ONE) / 10)
+    return ((low / step).ceil() - 1) * step, ((high / step).floor() + 1) * step
+
+
+def _power_of_ten(limit: fmpq) -> fmpq:
+    power = fmpq(10) ** (len(str(limit.p)) - len(str(limit.q)))
+    return power if power <= limit else power / 10
+
+
+def _independent(half_spaces: list[HalfSpace]) -> list[tuple[list[int], list[HalfSpace]]]:
+    """Groups that share no variable, so that a product of regions costs the sum of its factors."""
+    groups: dict[int, tuple[set[int], list[HalfSpace]]] = {}
+    for half_space in half_spaces:
+        met = list({id(groups[k]): groups[k] for k in half_space[1] if k in groups}.values())
+        merged = met[0] if met else (set(), [])
+        for variables, members in [*met[1:], (set(half_space[1]), [half_space])]:
+            merged[0].update(variables)
+            merged[1].extend(members)
+            groups |= dict.fromkeys(variables, merged)
+    return [(sorted(variables), members) for variables, members in {id(g): g for g in groups.values()}.values()]
+
+
+class _Shapes:
+    """Half-spaces that hold the region, for every member of its family."""
+
+    def __init__(self, sketch: Sketch) -> None:
+        self.sketch, self.graph, self.statement = sketch, sketch.graph, sketch.statement
+        self.state_bits = (1 << len(self.statement.field)) - 1
+        self.family: dict[int, tuple[fmpq, fmpq]] = {}
+        for name, bounds in self.statement.family.items():
+            if bounds is not None:
+                low, high = (sketch.node(term, f"family.{name}") for term in bounds)
+                if (below := self._at_most(-low)) is not None and (above := self._at_most(high)) is not None:
+                    self.family[sketch.free.index(name)] = -below, above
+
+    def half_spaces(self, missing: set[str]) -> Iterator[HalfSpace]:
+        slacks = [self.sketch.node(c.slack(), "region.constraints") for c in self.statement.constraints]
+        for name, bounds in self.statement.region.items():
+            if name not in missing:
+                low, high = (self.sketch.node(term, f"region.{name}") for term in bounds)
+                slacks += [self.sketch.names[name] - low, high - self.sketch.names[name]]
+        for slack in slacks:
+            origin = dict.fromkeys(indices(slack.variables & self.state_bits), self.graph.constant(ZERO))
+            gradient = self.graph.gradient(slack, self.state_bits)
+            constant, *at_origin = self.graph.substitute([slack, *gradient.values()], origin)
+            level, slopes = self._at_most(constant), _rationals(dict(zip(gradient, at_origin, strict=True)))
+            if level is None or slopes is None:
+                continue
+            if _rationals(gradient) is not None:
+                yield level, slopes
+            elif len(gradient) <= MAX_ELLIPSOID_VARIABLES:
+                yield from self._around_ellipsoid(level, slopes, gradient)
+
+    def _around_ellipsoid(self, level: fmpq, slopes: dict[int, fmpq], gradient: dict[int, Node]) -> Iterator[HalfSpace]:
+        """If the slack is level + slopes·x - x'Mx with M positive definite, the faces of a box around it."""
+        variables = [k for k, partial in gradient.items() if partial.rational != 0]
+        rows = []
+        for k in variables:
+            if (row := _rationals(self.graph.gradient(gradient[k], self.state_bits))) is None:
+                return
+            rows.append([-row.get(j, ZERO) / 2 for j in variables])
+        matrix, size = fmpq_mat(rows), len(rows)
+        # A symmetric matrix has real eigenvalues, which are positive exactly when these signs alternate.
+        if not all((-1) ** (size - k) * c > 0 for k, c in enumerate(matrix.charpoly().coeffs())):
+            return
+        inverse, half_slopes = matrix.inv(), fmpq_mat(size, 1, [slopes[k] / 2 for k in variables])
+        center = inverse * half_slopes
+        peak = level + (half_slopes.transpose() * center)[0, 0]
+        if peak < 0:
+            raise InputError("region: the region is empty: no point meets all the constraints")
+        for i, k in enumerate(variables):
+            reach = _root_above(peak * inverse[i, i])
+            yield reach - center[i, 0], {k: ONE}
+            yield reach + center[i, 0], {k: -ONE}
+
+    def _at_most(self, node: Node) -> fmpq | None:
+        """A rational upper bound on a constant, where there is one."""
+        if node.rational is not None:
+            return node.rational
+        if not all(k in self.family for k in indices(node.variables)):
+            return None
+        balls = Balls(64)
+        balls.activate()
+        box = tuple(self.family.get(k, (ZERO, ZERO)) for k in range(len(self.sketch.free)))
+        high: arb = Program([node]).enclose(balls, box)[0][1]
+        if not high.is_finite():
+            return None
+        mantissa, exponent = high.upper().man_exp()
+        return mantissa * fmpq(2) ** int(exponent) if abs(exponent) < MAX_BITS else None
+
+
+def _rationals(nodes: dict[int, Node]) -> dict[int, fmpq] | None:
+    values = {k: value for k, node in nodes.items() if (value := node.rational) is not None}
+    return values if len(values) == len(nodes) else None
+
+
+def _root_above(square: fmpq) -> fmpq:
+    """The square root if it is rational, and else a little more."""
+    scale = square.q * 1000
+    scaled = fmpz((square * scale**2).p)
+    root = scaled.isqrt()
+    return fmpq(root + int(root * root != scaled), scale)

@@ -1,0 +1,86 @@
+"""The facets of the convex hull of points, exactly, by the double description method."""
+
+from math import gcd, lcm
+from operator import mul
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+
+from ..kernel.errors import InputError, quote
+from ..kernel.graph import Graph
+from ..kernel.numbers import ONE
+from ..kernel.scope import lower
+from ..kernel.syntax import parse
+from .expressions import Formula, expression_text, fraction_text
+
+MAX_FACETS = 2000
+MAX_CORNERS = 2000
+WHERE = "Polytope corners"
+
+# (b, a1, a2, ...) for b + a·x >= 0, and the bit set of the points so far that lie on it.
+Facet = tuple[list[int], int]
+
+
+def hull_inequalities(variables: list[Any], corners: list[list[Any]]) -> list[Formula]:
+    if len(corners) > MAX_CORNERS:
+        raise InputError(f"{WHERE}: there are more than {MAX_CORNERS}; give the inequalities instead")
+    inequalities = []
+    for constant, *slopes in _facets([_whole([ONE, *map(_rational, corner)]) for corner in corners]):
+        # The first variable gets a positive coefficient.
+        sign = 1 if next(filter(None, slopes)) > 0 else -1
+        terms = [
+            f"{'+' if sign * a > 0 else '-'} {f'{fraction_text(abs(a), 1, WHERE)}*' * (abs(a) != 1)}{{{k}}}"
+            for k, a in enumerate(slopes)
+            if a
+        ]
+        relation = f"{'>=' if sign > 0 else '<='} {fraction_text(-sign * constant, 1, WHERE)}"
+        inequalities.append(Formula(f"{' '.join(terms)[2:]} {relation}", tuple(variables)))
+    return inequalities
+
+
+def _rational(value: Any) -> fmpq:
+    term = parse(expression_text(value, WHERE), WHERE)
+    if term.names() or (number := lower(Graph(), term, {}).node.rational) is None:
+        raise InputError(f"{WHERE}: {quote(term)} is not a rational number; round it, or give the inequalities instead")
+    return number
+
+
+def _whole(vector: list[fmpq]) -> list[int]:
+    scale = lcm(*(int(entry.q) for entry in vector))
+    return _lowest([int((entry * scale).p) for entry in vector])
+
+
+def _lowest(vector: list[int]) -> list[int]:
+    divisor = gcd(*vector)
+    return [entry // divisor for entry in vector]
+
+
+def _facets(points: list[list[int]]) -> list[list[int]]:
+    """Starts from the hull of a simplex among the points, which are in homogeneous coordinates, and adds the others."""
+    size = len(points[0])
+    echelon, rank = fmpq_mat(points).transpose().rref()
+    if rank < size:
+        raise InputError(f"{WHERE}: they all lie in one hyperplane, so they enclose nothing; for shares, use Simplex")
+    first = [next(k for k in range(len(points)) if echelon[i, k] != 0) for i in range(size)]
+    normals = fmpq_mat([points[k] for k in first]).inv().transpose().tolist()
+    facets = [
+        (_whole(normal), sum(1 << k for k in first if k != own)) for own, normal in zip(first, normals, strict=True)
+    ]
+    for k in sorted(set(range(len(points))).difference(first)):
+        facets = _with_point(facets, points[k], 1 << k)
+    return sorted(normal for normal, _ in facets)
+
+
+def _with_point(facets: list[Facet], point: list[int], bit: int) -> list[Facet]:
+    sides = [(sum(map(mul, normal, point)), normal, on) for normal, on in facets]
+    kept = [(normal, on | bit * (side == 0)) for side, normal, on in sides if side >= 0]
+    inside = [entry for entry in sides if entry[0] > 0]
+    for below, lost, on_lost in (entry for entry in sides if entry[0] < 0):
+        for above, normal, on in inside:
+            # Two facets meet in a ridge if no third holds all the points that they share.
+            ridge = on & on_lost
+            if ridge.bit_count() >= len(point) - 2 and sum(other & ridge == ridge for _, other in facets) == 2:
+                kept.append((_lowest([above * a - below * b for a, b in zip(lost, normal, strict=True)]), ridge | bit))
+        if len(kept) > MAX_FACETS:
+            raise InputError(f"{WHERE}: their hull needs more than {MAX_FACETS} facets; give the inequalities instead")
+    return kept
