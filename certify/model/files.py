@@ -13,10 +13,13 @@ from .problem import Problem, build_statement, errors_in
 
 MAX_FILE_BYTES = 32_000_000
 
+_TOO_DEEP = "lists or tables are nested too deeply; a value is at most a list of lists"
 _STRING_OR_COMMENT = re.compile(
-    r'''("""(?:\\.|[^\\])*?"{3,5}|\'{3}.*?\'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*)''', re.S
+    r'''("""(?:\\.|[^\\])*?"{3,5}|\'{3}.*?\'{3,5}|"(?:\\.|[^"\\\n]++)*+"|'[^'\n]*'|#[^\n]*)''', re.S
 )
 _BARE_KEY = re.compile(r"\b\w+(?=[ \t]*=)")
+# tomllib takes quadratic time and memory on a key such as a.a.a...
+_DEEP_KEY = re.compile(r"(?:\.[ \t]*+[\w-]*+[ \t]*+){32}")
 # The first pattern that matches the faulty line, without its strings and comment, gives the advice.
 _ADVICE = {
     "[“”„‘’«»]": 'use straight quotes ("), not typographic ones',
@@ -58,12 +61,14 @@ def _parse(text: str) -> dict[str, Any]:
     text = re.sub("\r+\n?", "\n", text)
     if text.lstrip().startswith("{"):
         raise InputError("this is JSON, not a problem file; to verify a certificate, use `certify check`")
+    if _DEEP_KEY.search(_STRING_OR_COMMENT.sub("", text)):
+        raise InputError(_TOO_DEEP)
     try:
         return tomllib.loads(text if text.isascii() else _repair(text), parse_float=_decimal)
     except tomllib.TOMLDecodeError as error:
         raise InputError(_explain(str(error), text)) from None
     except RecursionError:
-        raise InputError("lists or tables are nested too deeply; a value is at most a list of lists") from None
+        raise InputError(_TOO_DEEP) from None
     except ValueError:
         raise InputError(f"an integer is past the limit of {MAX_DIGITS} digits") from None
 
