@@ -1,0 +1,43 @@
+"""Bracket the largest safe rate."""
+
+import argparse
+from typing import Any
+
+from ..kernel.errors import InputError
+from ..model.problem import Problem
+from ..result import Result
+from ..search.rate import search_rate
+from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+
+DEFAULT_TOLERANCE = 1e-3
+LEAST_TOLERANCE = 1e-9
+
+
+def rate(
+    problem: Problem, *, tolerance: float = DEFAULT_TOLERANCE, timeout: float = DEFAULT_TIMEOUT, jobs: Any = None
+) -> Result:
+    """Proves one rate and refutes another that is at most 1 + `tolerance` times it. The problem's own is ignored."""
+    check_tolerance(tolerance)
+    result = decide(problem, lambda search: search_rate(problem.statement, search, tolerance), timeout, jobs)
+    result.facts = {"proved_rate": None, "refuted_rate": None} | result.facts
+    return result
+
+
+def check_tolerance(tolerance: object) -> None:
+    if not isinstance(tolerance, int | float) or not LEAST_TOLERANCE <= tolerance <= 1:
+        raise InputError(f"tolerance: must be a number from {LEAST_TOLERANCE:g} to 1, not {tolerance!r}")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    search_arguments(parser)
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=DEFAULT_TOLERANCE,
+        metavar="REL",
+        help="the relative width of the bracket; default: %(default)g",
+    )
+
+
+def run(options: argparse.Namespace) -> Result:
+    return run_search(options, rate, tolerance=options.tolerance)
