@@ -53,5 +53,10 @@ class Result:
         head = self.verdict.upper() if self.theorem is None else str(self.theorem)
         return "\n".join([head, *([""] if self.notes else []), *self.notes])
 
+    def _repr_markdown_(self) -> str:
+        from .report.notebook import render
+
+        return render(self)
+
     def __repr__(self) -> str:
         return f"<certify.Result: {self.verdict}>"

@@ -4,14 +4,15 @@ import argparse
 import os
 from typing import TYPE_CHECKING, Any
 
-from ..kernel.certificate import MAX_BYTES, verify
-from ..kernel.checker import Checker
+from ..kernel.certificate import MAX_BYTES
 from ..kernel.errors import InputError, OutOfTime, Rejected, quote
 from ..kernel.finding import Verdict
 from ..kernel.statement import Statement
+from ..replay import ARITHMETICS, replay
 from ..result import Result
 from ..storage import PathLike, read_bytes
-from .common import check_options, work_arguments, work_options
+from ..workers import Jobs, WorkerFailed, Workers
+from .common import work_arguments, work_options
 
 if TYPE_CHECKING:
     from ..model.problem import Problem
@@ -24,23 +25,29 @@ def check(
     *,
     against: "Problem | PathLike | None" = None,
     timeout: float = DEFAULT_TIMEOUT,
-    jobs: Any = None,
+    jobs: Jobs = None,
+    arithmetic: str = "arb",
 ) -> Result:
     """Replays a certificate. With `against`, its statement must also be that problem's."""
-    check_options(timeout, jobs)
+    if arithmetic not in ARITHMETICS:
+        raise InputError(f"arithmetic: must be one of {', '.join(ARITHMETICS)}, not {quote(arithmetic)}")
+    workers = Workers(jobs, timeout)
     data, name = certificate_bytes(certificate)
     if isinstance(against, str | os.PathLike):
         from ..model.files import load
 
         against = load(against)
     try:
-        theorem = verify(data, Checker(seconds=timeout))
+        with workers:
+            theorem = replay(data, workers, arithmetic)
         if against is not None:
             _compare(theorem.statement, against.statement)
     except Rejected as error:
         return Result(Verdict.REJECTED, notes=[f"{error}."], facts={"reason": str(error)})
     except OutOfTime:
         return Result(Verdict.UNDECIDED, notes=["Time ran out before the check ended. Try a longer --timeout."])
+    except WorkerFailed as error:
+        return Result(Verdict.UNDECIDED, notes=[f"A worker failed: {error}. Try again, or with --jobs 1."])
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return Result(theorem.finding.verdict, theorem, data)
@@ -60,8 +67,8 @@ def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, 
 def _compare(certified: Statement, stated: Statement) -> None:
     """A problem file states a trapping claim. Other kinds answer a question about the same system and region."""
     ours, theirs = dict(certified.data), dict(stated.data)
-    if certified.kind != stated.kind:
-        shared = {"rate": ["strict"], "sweep": ["strict", "rate"]}.get(certified.kind, [])
+    if certified.kind != "trapping":
+        shared = {"rate": ["strict"], "sweep": ["strict", "rate"], "qos": ["noise"]}.get(certified.kind, [])
         ours["claim"], theirs["claim"] = ({key: data["claim"].get(key) for key in shared} for data in (ours, theirs))
     for section in ours | theirs:
         a, b = ours.get(section), theirs.get(section)
@@ -76,11 +83,14 @@ def _compare(certified: Statement, stated: Statement) -> None:
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("certificates", nargs="+", metavar="CERT")
     parser.add_argument("--against", metavar="FILE", help="require the statement to be this problem's")
+    parser.add_argument("--arithmetic", choices=ARITHMETICS, default="arb", help="mpmath gives a second opinion")
     work_arguments(parser, DEFAULT_TIMEOUT)
 
 
 def run(options: argparse.Namespace) -> "Result | Results":
-    results = {path: check(path, against=options.against, **work_options(options)) for path in options.certificates}
+    with work_options(options) as work:
+        work |= {"against": options.against, "arithmetic": options.arithmetic}
+        results = {path: check(path, **work) for path in options.certificates}
     return Results(results) if len(options.certificates) > 1 else results[options.certificates[0]]
 
 

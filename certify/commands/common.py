@@ -3,18 +3,17 @@
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from math import inf
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from ..kernel.certificate import verify
-from ..kernel.checker import Checker
+from ..kernel.certificate import MAX_BYTES
 from ..kernel.errors import InputError, OutOfTime, Rejected
 from ..kernel.finding import Verdict
 from ..kernel.statement import Statement
+from ..replay import rare_collections, replay
 from ..result import Result
+from ..workers import Jobs, WorkerFailed, Workers, dask_executor
 
 if TYPE_CHECKING:
     from ..model.problem import Problem
@@ -38,16 +37,14 @@ def work_arguments(parser: argparse.ArgumentParser, timeout: float) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="work on a Dask cluster")
 
 
-def work_options(options: argparse.Namespace) -> dict[str, Any]:
+@contextmanager
+def work_options(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """The keyword arguments that every Python function takes, from the command line."""
-    return {"timeout": options.timeout, "jobs": options.jobs}
-
-
-def check_options(timeout: float, jobs: object) -> None:
-    if not isinstance(timeout, int | float) or not 0 < timeout <= inf:
-        raise InputError(f"timeout: must be a positive number of seconds, not {timeout!r}")
-    if isinstance(jobs, int) and jobs < 1:
-        raise InputError(f"jobs: must be at least 1, not {jobs}")
+    if options.scheduler is not None and options.jobs is not None:
+        raise InputError("give either --jobs or --scheduler")
+    with ExitStack() as cleanup:
+        jobs = options.jobs if options.scheduler is None else dask_executor(options.scheduler, cleanup)
+        yield {"timeout": options.timeout, "jobs": jobs}
 
 
 def run_search(options: argparse.Namespace, command: Callable[..., Result], **extra: Any) -> Result:
@@ -60,7 +57,9 @@ def run_search(options: argparse.Namespace, command: Callable[..., Result], **ex
             raise InputError(f"{output}: the certificate would overwrite the problem file")
         if output.is_dir() or not output.resolve().parent.is_dir():
             raise InputError(f"{output}: cannot write: {'it is a folder' if output.is_dir() else 'no such folder'}")
-    result = command(load(options.file), **work_options(options), **extra)
+    problem = load(options.file)
+    with work_options(options) as work:
+        result = command(problem, **work, **extra)
     if result.certificate is not None:
         if options.output is None:
             result.notes.append("To keep the certificate, add -o CERT.")
@@ -69,22 +68,24 @@ def run_search(options: argparse.Namespace, command: Callable[..., Result], **ex
     return result
 
 
-def decide(problem: "Problem", find: Finder, timeout: float, jobs: Any) -> Result:
+def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Result:
     """Runs an untrusted search, writes its certificate, and lets the kernel give the verdict from those bytes."""
     from ..search.obligations import Search
     from ..search.outcomes import Undecided
     from ..search.writer import serialise
 
-    check_options(timeout, jobs)
-    deadline = monotonic() + timeout
-    with problem.naming_errors(), _progress_bar() as progress:
+    with Workers(jobs, timeout) as workers, problem.naming_errors(), _progress_bar() as progress, rare_collections():
         # If rounding misled the floats, the kernel says so, and the search is repeated in its arithmetic.
         for careful in False, True:
             try:
-                statement, proof = find(Search(deadline - monotonic(), careful, progress))
+                statement, proof = find(Search(workers.remaining, careful, progress, workers))
                 certificate = serialise(statement, proof, problem.name)
-                theorem = verify(certificate, Checker(seconds=deadline - monotonic()))
+                if len(certificate) > MAX_BYTES:
+                    raise Undecided("The proof is past the size limit of a certificate. Try a wider margin.")
+                theorem = replay(certificate, workers)
                 return Result(theorem.finding.verdict, theorem, certificate)
+            except WorkerFailed as error:
+                return Result(Verdict.UNDECIDED, notes=[f"A worker failed: {error}. Try again, or with --jobs 1."])
             except Undecided as undecided:
                 return Result(Verdict.UNDECIDED, notes=undecided.lines, facts=undecided.facts)
             except OutOfTime:

@@ -1,16 +1,16 @@
 """Decide a problem's claim."""
 
 import argparse
-from typing import Any
 
 from ..kernel.finding import Verdict
 from ..model.problem import Problem
 from ..result import Result
 from ..search.trapping import search_trapping
+from ..workers import Jobs
 from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
 
 
-def prove(problem: Problem, *, timeout: float = DEFAULT_TIMEOUT, jobs: Any = None) -> Result:
+def prove(problem: Problem, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
     """Proves or refutes that the problem's region is trapping."""
     statement = problem.statement
     result = decide(problem, lambda search: (statement, search_trapping(statement, search)), timeout, jobs)

@@ -62,6 +62,7 @@ class Algebra:
         """One generator for all the nodes that apply one operator to equal arguments."""
         if node.rational is not None:
             return self.ring.constant(node.rational)
+        self._spend(sum(map(len, args)) * self.term_size * 30)
         known, key = self._known.setdefault((node.op, node.data), {}), str(args)
         if key not in known:
             tied = any(degrees[k] > 0 for degrees in [a.degrees() for a in args] for k in self.relations)

@@ -47,8 +47,8 @@ class Arithmetic(Protocol):
         """Any exactly known number close to x, or NaN."""
 
     @property
-    def settle(self) -> Callable[[Range], Range] | None:
-        """Applied to the range of each node, where numbers could otherwise grow without limit."""
+    def settle(self) -> Callable[[Number], Number] | None:
+        """Applied to running results, where numbers could otherwise grow without limit."""
 
 
 class Balls:
@@ -79,7 +79,7 @@ class Balls:
 
     def call(self, function: str, x: arb) -> arb:
         result: arb = getattr(x, function)()
-        return result if result.is_finite() and x.is_finite() else arb.nan()
+        return result if result.is_finite() else arb.nan()
 
     def where(self, condition: bool, if_certain: arb, otherwise: arb) -> arb:
         return if_certain if condition else otherwise
@@ -103,9 +103,8 @@ class Exact:
     def number(self, value: fmpq) -> Number:
         return value if value.height_bits() <= self.MAX_BITS else self.widen(value)
 
-    def settle(self, ends: Range) -> Range:
-        low, high = (self.number(end) if type(end) is fmpq else end for end in ends)
-        return low, high
+    def settle(self, x: Number) -> Number:
+        return self.number(x) if type(x) is fmpq else x
 
     def min(self, x: Number, y: Number) -> Number:
         return x if x <= y else y if y <= x else self.inexact.min(self.widen(x), self.widen(y))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from math import inf
 from time import monotonic
 
 from .arithmetic import LADDER, Arithmetic
@@ -11,20 +12,25 @@ from .goal import Box, Goal
 from .graph import Node
 from .operators import Condition
 
+RUN_OF_TESTS = 32  # neighbouring boxes share work, so a share takes them together
+
 
 class Checker:
-    """With `share=(i, n)` only every n-th numerical test is made, so a verdict needs all n shares to agree."""
+    """With `share=(i, n)` only every n-th run of numerical tests is made: a verdict needs all n shares."""
 
     def __init__(
         self, ladder: Sequence[Arithmetic] = LADDER, seconds: float | None = None, share: tuple[int, int] = (0, 1)
     ) -> None:
         self.ladder, self.share = ladder, share
-        self.deadline = None if seconds is None else monotonic() + seconds
+        self.deadline = monotonic() + (inf if seconds is None else seconds)
         self.tests = 0
         self.program: Callable[[tuple[Node, ...]], Program] = lru_cache(maxsize=512)(Program)
 
+    def remaining(self) -> float:
+        return self.deadline - monotonic()
+
     def check_time(self) -> None:
-        if self.deadline is not None and monotonic() > self.deadline:
+        if monotonic() > self.deadline:
             raise OutOfTime
 
     def holds(self, test: Callable[[Arithmetic], object]) -> bool:
@@ -38,7 +44,7 @@ class Checker:
 
     def require(self, test: Callable[[Arithmetic], object], failure: str) -> None:
         self.tests += 1
-        if self.tests % self.share[1] == self.share[0] and not self.holds(test):
+        if self.tests // RUN_OF_TESTS % self.share[1] == self.share[0] and not self.holds(test):
             raise Rejected(failure)
 
     def require_signs(self, conditions: Iterable[Condition], box: Box, failure: str) -> None:

@@ -99,7 +99,7 @@ class Graph:
         self._conditions: dict[tuple[Node, Regularity], list[tuple[int, list[Sequence[Condition]]]]] = {}
         self._gradients: dict[tuple[Node, int], dict[int, Node]] = {}
 
-    def _intern(self, operator: Operator, args: tuple[Node, ...], data: Any = None) -> Node:
+    def intern(self, operator: Operator, args: tuple[Node, ...], data: Any = None) -> Node:
         key = (operator, args, str(data))
         if key not in self.nodes:
             self.size += 10 + len(args) + len(key[2]) // 50
@@ -109,10 +109,10 @@ class Graph:
         return self.nodes[key]
 
     def variable(self, index: int) -> Node:
-        return self._intern(VARIABLE, (), index)
+        return self.intern(VARIABLE, (), index)
 
     def constant(self, value: fmpq) -> Node:
-        return self._intern(SUM, (), (bounded(value), ()))
+        return self.intern(SUM, (), (bounded(value), ()))
 
     def node(self, value: Node | fmpq | int) -> Node:
         return value if isinstance(value, Node) else self.constant(fmpq(value))
@@ -130,7 +130,7 @@ class Graph:
         args = tuple(sorted((node for node, weight in weights.items() if weight != 0), key=_by_id))
         if len(args) == 1 and constant == 0 and weights[args[0]] == 1:
             return args[0]
-        return self._intern(SUM, args, (constant, tuple(weights[node] for node in args)))
+        return self.intern(SUM, args, (constant, tuple(weights[node] for node in args)))
 
     def scaled_product(self, factors: Iterable[Node], scale: fmpq = ONE) -> tuple[fmpq, Node]:
         """A product from left to right, with its rational factors taken out."""
@@ -146,7 +146,7 @@ class Graph:
             elif result is factor:
                 result = factor**2
             else:
-                result = self._intern(MUL, tuple(sorted((result, factor), key=_by_id)))
+                result = self.intern(MUL, tuple(sorted((result, factor), key=_by_id)))
         return scale, result or self.constant(ONE)
 
     def product(self, factors: Iterable[Node]) -> Node:
@@ -167,10 +167,10 @@ class Graph:
             if value > 0 and (exact := rational_power(value, exponent)) is not None:
                 return self.constant(exact)
         if exponent == -1:
-            return self._intern(op.RECIPROCAL, (base,))
+            return self.intern(op.RECIPROCAL, (base,))
         if exponent < 0:
             return (base**-1) ** -exponent if exponent.q == 1 else (base**-exponent) ** -1
-        return self._intern(op.natural_power(int(exponent.p)) if exponent.q == 1 else op.root(exponent), (base,))
+        return self.intern(op.natural_power(int(exponent.p)) if exponent.q == 1 else op.root(exponent), (base,))
 
     def apply(self, operator: Operator, *args: Node) -> Node:
         values = [node.rational for node in args]
@@ -186,7 +186,7 @@ class Graph:
             return self.constant(abs(known[0]) if operator is op.ABS else max(known))
         if operator in (op.SIN, op.COS) and (turns := self._multiple_of_pi(args[0])) is not None and turns.q <= 2:
             return self.node((0, 1, 0, -1)[int(((2 * turns).p + int(operator is op.COS)) % 4)])
-        return self._intern(operator, args)
+        return self.intern(operator, args)
 
     @staticmethod
     def _multiple_of_pi(node: Node) -> fmpq | None:

@@ -42,8 +42,11 @@ def summands(root: Node) -> tuple[fmpq, list[tuple[fmpq, Node]]]:
 class Grid:
     """`cells` gives each coordinate that moves and its number of equal cells, in the order of elimination."""
 
-    def __init__(self, A: Arithmetic, box: Box, cells: Sequence[tuple[int, int]]) -> None:
-        self.A, self.box = A, box
+    def __init__(
+        self, A: Arithmetic, box: Box, cells: Sequence[tuple[int, int]], check_time: Callable[[], None]
+    ) -> None:
+        self.A, self.box, self.check_time = A, box, check_time
+        self.cost = 10 if A.settle else 1  # exact numbers are larger
         self.axis = {index: axis for axis, (index, _) in enumerate(cells)}
         self.sizes = [count + 1 for _, count in cells]
         self.entries = 0
@@ -64,7 +67,7 @@ class Grid:
                 step = len(values) // size
                 least = values[:step]
                 for start in range(step, len(values), step):
-                    least = list(map(A.min, least, values[start : start + step]))
+                    least = self.pointwise(A.min, least, values[start : start + step])
                 buckets[min(axes[1:], default=-1)].append(Table(axes[1:], least))
         return self._total(buckets[-1]).values[0]
 
@@ -93,24 +96,27 @@ class Grid:
     def _combine(self, function: Callable[..., Number], *tables: Table) -> Table:
         axes = tuple(sorted({axis for table in tables for axis in table.axes}))
         self._count(axes)
-        values = map(function, *(self._spread(table, axes) for table in tables))
-        settle = self.A.settle
-        return Table(axes, [settle((value, value))[0] for value in values] if settle else list(values))
+        return Table(axes, self.pointwise(function, *(self.spread(table, axes) for table in tables)))
 
-    def _spread(self, table: Table, axes: tuple[int, ...]) -> list[Number]:
+    def pointwise(self, function: Callable[..., Number], *columns: list[Number]) -> list[Number]:
+        values, settle = map(function, *columns), self.A.settle
+        return list(map(settle, values) if settle else values)
+
+    def spread(self, table: Table, axes: tuple[int, ...]) -> list[Number]:
+        """The values of `table`, repeated along those of `axes` that it lacks."""
         values, block = table.values, 1
         for axis in reversed(axes):
             size = self.sizes[axis]
             if axis not in table.axes:
-                values = list(
-                    chain.from_iterable([values[at : at + block] * size for at in range(0, len(values), block)])
-                )
+                blocks = (values[at : at + block] * size for at in range(0, len(values), block))
+                values = list(chain.from_iterable(blocks if block > 1 else zip(*[values] * size, strict=True)))
             block *= size
         return values
 
     def _count(self, axes: Iterable[int]) -> int:
         entries = prod(self.sizes[axis] for axis in axes)
-        self.entries += entries
+        self.entries += entries * self.cost
+        self.check_time()
         if self.entries > MAX_ENTRIES:
             raise Rejected(f"the grid needs more than {MAX_ENTRIES} table entries")
         return entries

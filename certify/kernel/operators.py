@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import cache, reduce
+from functools import cache
 from typing import TYPE_CHECKING
 
 from flint import fmpq
@@ -52,11 +52,13 @@ class Operator:
         low, high = self.clip(A, ranges[0])
         at_low, at_high = self.at_ends(A, own, low, high)
         slope = A.nearby((at_high - at_low) * A.reciprocal(high - low))
-        gaps = [at_low - slope * low, at_high - slope * high]
+        first, second = at_low - slope * low, at_high - slope * high
+        least, most = A.min(first, second), A.max(first, second)
         for point in self.tangent_points(A, slope):
             inside = A.min(A.max(point, low), high)
-            gaps.append(self.value(A, inside) - slope * inside)
-        return _relaxation(A, own, [slope], reduce(A.min, gaps), reduce(A.max, gaps))
+            gap = self.value(A, inside) - slope * inside
+            least, most = A.min(least, gap), A.max(most, gap)
+        return _relaxation(A, own, [slope], least, most)
 
     def clip(self, A: Arithmetic, argument: Range) -> Range:
         return argument
@@ -77,9 +79,11 @@ class Operator:
 
 def _relaxation(A: Arithmetic, own: Range, slopes: Sequence[Number], least: Number, most: Number) -> Relaxation:
     """Falls back on the plain range where the affine bounds could not be computed."""
-    usable = A.is_finite(most - least)
-    least, most, half = A.where(usable, least, own[0]), A.where(usable, most, own[1]), A.number(HALF)
-    return [A.where(usable, s, A.number(ZERO)) for s in slopes], (least + most) * half, (most - least) * half
+    usable, half = A.is_finite(most - least), A.number(HALF)
+    if usable is not True:
+        least, most = A.where(usable, least, own[0]), A.where(usable, most, own[1])
+        slopes = [A.where(usable, slope, A.number(ZERO)) for slope in slopes]
+    return slopes, (least + most) * half, (most - least) * half
 
 
 def _hull(A: Arithmetic, a: Number, b: Number, c: Number, d: Number) -> Range:
@@ -154,6 +158,7 @@ class NaturalPower(Operator):
         result = base = arguments[0]
         for bit in bin(self.exponent)[3:]:
             result = result * result * base if bit == "1" else result * result
+            result = A.settle(result) if A.settle else result
         return result
 
     def enclose(self, A: Arithmetic, *ranges: Range) -> Range:

@@ -16,6 +16,8 @@ from .numbers import HALF, ONE, ZERO, bounded, read_number
 from .operators import Regularity
 
 Step = list[Any]
+MAX_EXTRA_COORDINATES = 1000
+MAX_OPEN_RANGES = 20_000_000
 
 
 def split(checker: Checker, goal: Goal, name: object, at: object = None) -> list[Goal]:
@@ -96,8 +98,8 @@ def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
     checker.require_signs(conditions, goal.box, "the goal may not be smooth on the box")
 
     def clears(A: Arithmetic) -> bool:
-        bound = Grid(A, goal.box, cells).minimum(goal.node)
-        bends = checker.program(tuple(graph.partial(graph.partial(goal.node, i), i) for i, _ in cells))
+        bound = Grid(A, goal.box, cells, checker.check_time).minimum(goal.node)
+        bends = checker.program(tuple(graph.partial(graph.gradient(goal.node)[i], i) for i, _ in cells))
         for (index, count), (_, most) in zip(cells, bends.enclose(A, goal.box), strict=True):
             step = (goal.box[index][1] - goal.box[index][0]) / count
             bound -= A.number(step * step / 8) * A.max(most, A.number(ZERO))
@@ -109,9 +111,11 @@ def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
 
 def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None) -> list[Goal]:
     """Restates the goal exactly. Each lift [expression, low, high] becomes a new coordinate with that range."""
-    subgoals, box = [], list(goal.box)
+    box = list(goal.box)
     values: dict[int, Node] = {}
     for lift in expect([] if lifts is None else lifts, list, "lifts"):
+        if len(box) - len(goal.space.coordinates) >= MAX_EXTRA_COORDINATES:
+            raise Rejected(f"more than {MAX_EXTRA_COORDINATES} coordinates are added")
         if len(expect(lift, list, "lift")) != 3:
             raise Rejected("a lift is [expression, low, high]")
         node, low, high = goal.read(lift[0]), read_number(lift[1]), read_number(lift[2])
@@ -119,7 +123,6 @@ def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None) ->
             raise Rejected("the range of a lift is reversed")
         values[len(box)] = node
         box.append((low, high))
-        subgoals += [goal.about(node - low, False), goal.about(high - node, False)]
     lifted = goal._replace(box=tuple(box))
     restated = lifted.read(text)
     # The conditions are taken before substituting, which could cancel an undefined node.
@@ -129,7 +132,13 @@ def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None) ->
     needed = [(node, strict) for node, (_, strict) in zip(required, conditions, strict=True)]
     checker.require_implied([*graph.conditions(values.values()), *needed], goal)
     _require_identity(goal, unlifted)
-    return [*subgoals, lifted.about(restated, goal.strict)]
+
+    def covers(A: Arithmetic) -> bool:
+        ranges = zip(checker.program(tuple(values.values())).enclose(A, goal.box), box[len(goal.box) :], strict=True)
+        return all(A.number(low) <= least and most <= A.number(high) for (least, most), (low, high) in ranges)
+
+    checker.require(covers, "a lifted expression may leave its range")
+    return [lifted.about(restated, goal.strict)]
 
 
 def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> list[Goal]:
@@ -214,6 +223,8 @@ def replay(checker: Checker, goal: Goal, steps: object, label: str) -> None:
             if not pending:
                 raise Rejected("the goal is already closed")
             pending += reversed(apply(checker, pending.pop(), step))
+            if len(pending) * (len(goal.box) + MAX_EXTRA_COORDINATES) > MAX_OPEN_RANGES:
+                raise Rejected("too many goals are open at once")
         except (Rejected, InputError) as error:
             raise Rejected(f"{label}, step {number}: {error}") from None
     if pending:

@@ -93,6 +93,8 @@ class System(Space):
                 low, high = map(self.lower, terms, terms.values())
                 self.ends[name] = low, high
                 if low.rational is None or high.rational is None:
+                    if (high - low).rational == 0:  # the variable would vanish from the graph, with its obligations
+                        raise InputError(f"{section}.{name}: equal bounds must be rational; make {name} a parameter")
                     self.names[name] = low + (high - low) * unit
                 elif low.rational <= high.rational:
                     label, ends = name, (low.rational, high.rational)

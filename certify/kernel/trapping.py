@@ -11,6 +11,7 @@ from .graph import Node
 from .numbers import ONE
 from .operators import Regularity
 from .statement import Statement
+from .syntax import Term
 from .system import Obligation, Role, System, discharge, distinct
 from .witness import falsify, locate
 
@@ -144,8 +145,13 @@ class Trapping:
         values = [f"{n} = {v}" if type(v) is str else f"{n} between {v[0]} and {v[1]}" for n, v in point.items()]
         if role is Role.DEFINED:
             failure = f"{subject}, in {label.split()[1]}, is undefined at a point of T"
+            if isinstance(subject, Term) and subject.kind == "power":
+                failure += (
+                    " (unless its exponent is a fixed integer, a power needs a base > 0, or 0 with an exponent > 0)"
+                )
         elif self.is_flow:
-            failure = f"F {'does not point strictly inward' if self.strict else 'points outward'} at a point of T where {subject} is active"
+            direction = "does not point strictly inward" if self.strict else "points outward"
+            failure = f"F {direction} at a point of T where {subject} is active"
         else:
             failure = f"the step from a point of T does not satisfy {subject}{' strictly' * self.strict}"
         conclusion = [
@@ -166,7 +172,7 @@ class Trapping:
         elif self.strict:
             claim = "F points strictly inward wherever an inequality of T is active"
         else:
-            claim = "no solution of dx/dt = F(x) that starts in T leaves T"
+            claim = "from each point of T, the solution of dx/dt = F(x) exists and stays in T for all time"
         return [
             *([scope.strip()] if scope else []),
             f"T is not empty, {letter} is defined and continuous on T, and",

@@ -26,7 +26,8 @@ def factor(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | None:
         return combination.step()
     if len(numerator) > MAX_TERMS:
         return None
-    options = [numerator.factor(), _in_roots(expansion, numerator).factor()]
+    rooted = _in_roots(expansion, numerator)
+    options = [form.factor() for form in ([numerator] if rooted is numerator else [numerator, rooted])]
     weight, parts = max(options, key=lambda option: sum(power for _, power in option[1]))
     factors: list[Factor] = []
     for part, power in parts:
@@ -42,6 +43,13 @@ def factor(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | None:
         return None
     combination.add(weight, factors)
     return combination.step()
+
+
+def has_one_denominator(node: Node) -> bool:
+    """Clearing a single plain denominator often leaves something linear; clearing more only makes the goal longer."""
+    parts = ordered([node], node.variables)
+    inverses = [part for part in parts if part.op is RECIPROCAL]
+    return len(inverses) == 1 and not any(part.args == (*inverses,) and part.op is not SUM for part in parts)
 
 
 def _is_bare(expansion: Expansion, parts: list[tuple[Polynomial, int]]) -> bool:

@@ -1,20 +1,27 @@
 """Searching a list of obligations: the easy ones first, then counterexamples to all, then the hard proofs."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from time import time
 from typing import Any
 
 from ..kernel.checker import Checker
 from ..kernel.errors import OutOfTime
-from ..kernel.graph import indices
+from ..kernel.graph import Node
 from ..kernel.rules import Step
 from ..kernel.system import DEFAULT_PROOF, Obligation, Role, distinct
-from .outcomes import Disproved, Stuck, Undecided
-from .rationals import approximate
+from ..replay import rare_collections
+from ..workers import Workers
+from .advice import explain
+from .outcomes import Disproved, Stuck
+from .packing import Packed, pack
+from .partition import MAX_STEPS, Batch, Unfinished
+from .precise import closes_at_once
 from .solver import Solver
 
 Proofs = dict[str, list[Step]]
 Progress = Callable[[int, int], None]
+
+MAX_KEPT_NODES = 100_000  # of goals that wait between stages; past this their solvers are built again
 
 
 class FalseObligation(Exception):
@@ -26,86 +33,121 @@ class FalseObligation(Exception):
 class Search:
     """The settings of one run. `checker` keeps its time limit; `progress` is told of goals done and goals in all."""
 
-    def __init__(self, seconds: float | None, careful: bool = False, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        seconds: float | None,
+        careful: bool = False,
+        progress: Progress | None = None,
+        workers: Workers | None = None,
+    ) -> None:
         self.checker, self.careful = Checker(seconds=seconds), careful
         self.progress = progress or (lambda done, total: None)
+        self.workers = workers or Workers(1, float("inf"))
 
     def prove(self, obligations: Iterable[Obligation]) -> Proofs:
         """The `goals` table of a certificate. Raises FalseObligation or Undecided."""
         listed = list(distinct(obligations))
-        proofs: Proofs = {}
-        failures: list[Exception] = []
-        # What is undefined has no verdict on its direction, so those obligations are settled first.
-        basic = [o for o in listed if o.role in (Role.SETUP, Role.DEFINED)]
-        for stage in basic, [o for o in listed if o.role not in (Role.SETUP, Role.DEFINED)]:
-            self._prove_stage(stage, proofs, failures, len(listed))
-        if failures:
-            raise failures[0]
-        return {o.label: proofs[o.label] for o in listed if proofs[o.label] != DEFAULT_PROOF}
-
-    def _prove_stage(self, stage: list[Obligation], proofs: Proofs, failures: list[Exception], total: int) -> None:
-        solvers: dict[str, Solver] = {}
-        for action in self._quick, self._hunt, self._solve:
-            for obligation in [o for o in stage if o.label not in proofs]:
-                label = obligation.label
-                solver = solvers.pop(label, None) or Solver(self.checker, obligation.goal, self.careful)
-                try:
-                    self.checker.check_time()
-                    proof = action(solver)
-                except Disproved as false:
-                    if obligation.role is not Role.SUPPORT:
-                        raise FalseObligation(obligation, false.witness) from None
-                    proof = []
-                    failures.append(FalseObligation(obligation, false.witness))
-                except Stuck as stuck:
-                    proof = []
-                    failures.append(_report(obligation, solver, stuck))
-                except OutOfTime:
-                    raise failures[0] if failures else _report(obligation, solver, _interrupted(solver)) from None
-                if proof is None:
-                    solvers[label] = solver
-                else:
-                    proofs[label] = proof
-                    self.progress(len(proofs), total)
-
-    def _quick(self, solver: Solver) -> list[Step] | None:
-        return solver.quick()
-
-    def _hunt(self, solver: Solver) -> None:
-        solver.survey  # noqa: B018
-
-    def _solve(self, solver: Solver) -> list[Step] | None:
-        return solver.solve()
+        run = _Run(self, len(listed))
+        # Where F is undefined it has no direction, so those obligations are settled first.
+        for first in True, False:
+            run.stage([o for o in listed if (o.role in (Role.SETUP, Role.DEFINED)) == first])
+        if run.failures:
+            raise run.failures[0]
+        return {o.label: run.proofs[o.label] for o in listed if run.proofs[o.label] != DEFAULT_PROOF}
 
 
-def _interrupted(solver: Solver) -> Stuck:
-    partition = solver.partition
-    if partition is not None and partition.pending:
-        with suppress(IndexError):
-            return Stuck("time ran out", partition.open_goal().box[: len(solver.goal.box)], partition.worst)
-    return Stuck("time ran out")
+class _Run:
+    """A goal that is stuck does not end the run, since a later one may still refute the claim."""
+
+    def __init__(self, search: Search, total: int) -> None:
+        self.search, self.total = search, total
+        self.proofs: Proofs = {}
+        self.failures: list[Exception] = []
+        self.names: dict[object, dict[Node, list[str]]] = {}
+
+    def stage(self, obligations: list[Obligation]) -> None:
+        checker, kept = self.search.checker, 0
+        waiting: list[tuple[Obligation, Packed, Solver | None]] = []
+        for obligation in obligations:
+            checker.check_time()
+            if closes_at_once(checker, obligation.goal):
+                self._record(obligation, [["enclose"]])
+                continue
+            packed = self._pack(obligation)
+            solver = Solver(checker, packed.unpack(), self.search.careful)
+            if (outcome := _outcome(solver, solver.hunt)) is not None:
+                self._record(obligation, outcome)
+            else:
+                kept += len(packed.nodes)
+                waiting.append((obligation, packed, solver if kept < MAX_KEPT_NODES else None))
+        self._solve(waiting)
+
+    def _solve(self, waiting: list[tuple[Obligation, Packed, Solver | None]]) -> None:
+        def local(k: int) -> Any:
+            obligation, packed, solver = waiting[k]
+            waiting[k] = obligation, packed, None
+            return _outcome(solver, solver.solve_or_divide) if solver else _task(*remote(k)[1:])
+
+        def remote(k: int) -> tuple[Any, ...]:
+            return _task, waiting[k][1], self._deadline(), self.search.careful, None
+
+        for k, outcome in enumerate(self.search.workers.map(local, remote, len(waiting))):
+            obligation, packed, _ = waiting[k]
+            self._record(obligation, self._finish(packed, outcome) if isinstance(outcome, Unfinished) else outcome)
+
+    def _finish(self, packed: Packed, unfinished: Unfinished) -> Any:
+        """Searches the open boxes of one hard goal as separate tasks."""
+
+        def remote(k: int) -> tuple[Any, ...]:
+            return _task, packed, self._deadline(), False, unfinished.batches[k]
+
+        parts, size = [], 0
+        for part in self.search.workers.map(lambda k: _task(*remote(k)[1:]), remote, len(unfinished.batches)):
+            if isinstance(part, Exception):
+                return part
+            parts.append(part)
+            if (size := size + sum(map(len, part))) > MAX_STEPS:
+                return Stuck("the proof grew past the size limit")
+        return unfinished.complete(parts)
+
+    def _deadline(self) -> float:
+        return time() + self.search.checker.remaining()
+
+    def _pack(self, obligation: Obligation) -> Packed:
+        space = obligation.goal.space
+        if space not in self.names:
+            self.names[space] = {}
+            for name, node in space.names.items():
+                self.names[space].setdefault(node, []).append(name)
+        return pack(obligation.goal, self.names[space])
+
+    def _record(self, obligation: Obligation, outcome: Any) -> None:
+        if isinstance(outcome, Disproved):
+            self.failures.append(FalseObligation(obligation, outcome.witness))
+            if obligation.role is not Role.SUPPORT:
+                raise self.failures[-1]
+        elif isinstance(outcome, Stuck):
+            self.failures.append(explain(obligation, outcome))
+            if outcome.reason == Stuck.OUT_OF_TIME:
+                raise self.failures[0]
+        self.proofs[obligation.label] = outcome if isinstance(outcome, list) else []
+        self.search.progress(len(self.proofs), self.total)
 
 
-def _report(obligation: Obligation, solver: Solver, stuck: Stuck) -> Undecided:
-    goal = obligation.goal
-    facts: dict[str, Any] = {"goal": obligation.label, "reason": stuck.reason}
-    about = f" (about {str(obligation.subject)[:200]})" if obligation.subject else ""
-    lines = [f"Stuck on the goal '{obligation.label}'{about}: {stuck.reason}."]
-    if stuck.box is not None:
-        used = list(indices(goal.node.variables))
-        facts["box"] = {goal.space.name_of(i): list(map(approximate, stuck.box[i])) for i in used}
-        ranges = [f"{name} in [{low:.9g}, {high:.9g}]" for name, (low, high) in list(facts["box"].items())[:12]]
-        lines += [f"Open box: {', '.join(ranges)}{', ...' * (len(used) > 12)}"] * bool(used)
-    if stuck.bound is not None and abs(stuck.bound) < float("inf"):
-        facts["lower_bound"] = stuck.bound
-        lines.append(
-            f"The lower bound there is {stuck.bound:.3g}; it must be {'above' if goal.strict else 'at least'} 0."
-        )
-    if "survey" in vars(solver) and abs(solver.survey.least) < float("inf"):
-        facts["least_value"] = solver.survey.least
-        lines.append(f"The least value found in floats is {solver.survey.least:.3g}.")
-    if stuck.reason == "time ran out":
-        lines.append("Try a longer --timeout, more --jobs, or a region with a wider margin.")
-    else:
-        lines.append("Try a slightly different region or rate, or write the system so that what cancels is left out.")
-    return Undecided(*lines, facts=facts)
+def _task(packed: Packed, deadline: float, careful: bool, batch: Batch | None) -> Any:
+    """Solves a goal, or the given boxes of it, from plain data."""
+    solver = Solver(Checker(seconds=deadline - time()), packed.unpack(), careful)
+    with rare_collections():
+        return _outcome(solver, solver.solve_or_divide if batch is None else lambda: solver.solve_boxes(batch))
+
+
+def _outcome(solver: Solver, action: Callable[[], Any]) -> Any:
+    """What `action` returns, or the exception that says why there is no proof."""
+    try:
+        return action()
+    except Disproved as disproved:
+        return disproved
+    except Stuck as stuck:
+        return Stuck(stuck.reason, stuck.box, stuck.bound, solver.least_seen)
+    except OutOfTime:
+        return solver.interrupted()

@@ -18,11 +18,15 @@ class Disproved(Exception):
 
 
 class Stuck(Exception):
-    """The search gave up on `box`, where the goal's lower bound was `bound`."""
+    """The search gave up on `box`, where the goal's lower bound was `bound`. `least` is the least value seen."""
 
-    def __init__(self, reason: str, box: Box | None = None, bound: float | None = None) -> None:
-        super().__init__(reason, box, bound)
-        self.reason, self.box, self.bound = reason, box, bound
+    OUT_OF_TIME = "time ran out"
+
+    def __init__(
+        self, reason: str, box: Box | None = None, bound: float | None = None, least: float | None = None
+    ) -> None:
+        super().__init__(reason, box, bound, least)
+        self.reason, self.box, self.bound, self.least = reason, box, bound, least
 
 
 class Undecided(Exception):

@@ -19,6 +19,7 @@ from .rationals import exact
 
 MAX_STEPS = 1_500_000
 CACHED_ENTRIES = 60_000  # a batch's arrays should stay in the processor's cache
+PARTS = 8
 THINNEST = 2.0**-42
 ENCLOSE: Step = ["enclose"]
 LINEAR: Step = ["linear"]
@@ -35,10 +36,22 @@ class Batch(NamedTuple):
         return Batch(self.low[:, chosen], self.high[:, chosen], self.places[chosen])
 
 
+class Unfinished(NamedTuple):
+    """A proof in which the step [None, k, column] stands for the proof of that box of `batches[k]`."""
+
+    steps: list[Step]
+    batches: list[Batch]
+
+    def complete(self, proofs: list[list[list[Step]]]) -> list[Step]:
+        return [s for step in self.steps for s in (proofs[step[1]][step[2]] if step[0] is None else [step])]
+
+
 class Partition:
     """A search that can be paused. `suspect` is told of points where the goal looks false."""
 
-    def __init__(self, checker: Checker, frame: Frame, suspect: Callable[[Array], None]) -> None:
+    def __init__(
+        self, checker: Checker, frame: Frame, suspect: Callable[[Array], None], start: Batch | None = None
+    ) -> None:
         self.checker, self.frame, self.suspect = checker, frame, suspect
         goal, count = frame.goal, len(frame.variables)
         self.names = [goal.space.name_of(index) for index in frame.variables]
@@ -50,23 +63,33 @@ class Partition:
         self.batch_size = int(np.clip(CACHED_ENTRIES // frame.program.size, 32, 2048))
         high = np.zeros((count, 1))
         high[frame.moving] = 1
-        self.pending = [Batch(np.zeros((count, 1)), high, np.zeros(1, dtype=int))]
+        start = start or Batch(np.zeros((count, 1)), high, np.zeros(1))
+        self.pending = [start._replace(places=np.arange(len(start.places)))]
         # For each place: its step, or a whole proof found by the precise search, and the place of its first child.
         self.steps: dict[int, Step] = {}
         self.subproofs: dict[int, list[Step]] = {}
         self.children: dict[int, int] = {}
-        self.size, self.visited, self.next_suspicion, self.worst = 1, 0, 0, -np.inf
+        self.size, self.visited, self.next_suspicion, self.worst = len(start.places), 0, 0, -np.inf
 
-    def run(self, boxes: float) -> list[Step] | None:
-        """The proof, or None if it needs more than `boxes` in all."""
-        while self.pending:
-            if self.visited >= boxes:
-                return None
+    def run(self, boxes: float) -> bool:
+        """Whether every box is closed after visiting at most about `boxes` in all."""
+        while self.pending and self.visited < boxes:
             self.checker.check_time()
             if self.size > MAX_STEPS:
                 raise Stuck("the proof grew past the size limit", self.open_goal().box, self.worst)
             self._advance(self._next_batch())
-        proof, places = [], [0]
+        return not self.pending
+
+    def unfinished(self) -> Unfinished:
+        """The open boxes dealt out like cards, so that each batch gets some wide ones."""
+        boxes = Batch(*(np.concatenate(arrays, axis=-1) for arrays in zip(*self.pending, strict=True)))
+        batches = [boxes.take(slice(k, None, PARTS)) for k in range(min(PARTS, len(boxes.places)))]
+        for k, batch in enumerate(batches):
+            self.subproofs |= {int(place): [[None, k, column]] for column, place in enumerate(batch.places)}
+        return Unfinished(self.proof(), batches)
+
+    def proof(self, root: int = 0) -> list[Step]:
+        proof, places = [], [root]
         while places:
             place = places.pop()
             if place in self.subproofs:

@@ -79,23 +79,15 @@ class PreciseSearch:
             return ["linear"], []
         if held:
             return ["forget", held], rules.forget(checker, goal, held)
-        if self.work is not None:
-            self.work -= len(program.nodes)
-            if self.work < 0 and halvings > 1:
-                raise Stuck("the quick try ran out")
         slopes = self._slopes(A, goal, goal.node, moving)
         if step := self._monotone(A, goal, {i: ends for i, ends in slopes.items() if not constrained >> i & 1}):
-            return step, [
-                goal.within(
-                    {
-                        goal.coordinate(n): (goal.box[goal.coordinate(n)][end],) * 2
-                        for end in (0, 1)
-                        for n in step[1 + end]
-                    }
-                )
-            ]
-        if self.work is not None and (self.work < 0 or goal.given or not moving):
-            raise Stuck("the quick try ran out")
+            faces = {goal.coordinate(name): end for end in (0, 1) for name in step[1 + end]}
+            return step, [goal.within({index: (goal.box[index][end],) * 2 for index, end in faces.items()})]
+        if self.work is not None:
+            # A split commits to at least two more boxes, and wide boxes in many dimensions to far more.
+            self.work -= len(program.nodes) * max(len(moving) - 1, 1) + 10
+            if self.work < 0 or goal.given or not moving:
+                raise Stuck("the quick try ran out")
         for step in self._multipliers(A, goal, slopes, moving):
             return step, []
         if self.work is None:

@@ -1,38 +1,40 @@
 """The strategy for one goal: cheap steps first, then structure, then partitioning."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 
 import numpy as np
 from flint import fmpq
 
-from ..kernel import operators as op
 from ..kernel import rules
 from ..kernel.arithmetic import LADDER
 from ..kernel.checker import Checker
 from ..kernel.errors import InputError, OutOfTime, Rejected
 from ..kernel.goal import Goal
-from ..kernel.graph import Node, ordered
+from ..kernel.graph import Node
 from ..kernel.rules import Step
 from .descent import Descent, Survey
-from .factoring import divide, expand, factor
+from .factoring import divide, expand, factor, has_one_denominator
 from .floats import Array
 from .frame import Frame
-from .gridding import plan_grid
+from .gridding import Gridding
 from .lifting import lift
 from .outcomes import Disproved, Stuck
-from .partition import Partition
+from .partition import Batch, Partition, Unfinished
 from .precise import PreciseSearch, closes_at_once
 from .products import sum_of_products
+from .simplifying import choose_argument, forget_unrelated
 from .squares import complete_squares
-from .text import write
 from .witnesses import attack, value_at
 
-QUICK_WORK = 500
+QUICK_WORK = 160
 FEW_BOXES, SOME_BOXES, MANY_BOXES = 60, 1500, 30_000
-ENTRIES_PER_BOX = 300  # a grid entry costs about this much less than a box does, search and replay together
+ENTRIES_PER_NODE = 5  # grid entries that cost as much as one node on one box, search and replay together
 MAX_DEPTH = 8
+
+Attempt = Callable[[], list[Step] | None]
+quietly = np.errstate(all="ignore")
 
 
 class Solver:
@@ -41,92 +43,128 @@ class Solver:
     def __init__(self, checker: Checker, goal: Goal, careful: bool = False, depth: int = 0) -> None:
         self.checker, self.goal, self.careful, self.depth = checker, goal, careful, depth
         self.partition: Partition | None = None
-        self._tried_quick = False
+        self.tried_quick = False
+        self._partition_is_hopeless = False
+        self._interrupted_in: Solver | None = None
 
-    def quick(self) -> list[Step] | None:
+    def quick(self, work: int = QUICK_WORK) -> list[Step] | None:
         """A proof, if a few steps in the kernel's arithmetic give one."""
-        if self._tried_quick:
+        if self.tried_quick:
             return None
-        self._tried_quick = True
+        self.tried_quick = True
         if closes_at_once(self.checker, self.goal):
             return [["enclose"]]
         try:
-            return PreciseSearch(self.checker, self.goal, QUICK_WORK).run(self.goal)
+            return PreciseSearch(self.checker, self.goal, work).run(self.goal)
         except Stuck:
             return None
+
+    def hunt(self) -> list[Step] | None:
+        """A quick proof, or else a look for a counterexample."""
+        if (proof := self.quick()) is None:
+            _ = self.survey
+        return proof
 
     @cached_property
     def descent(self) -> Descent:
         return Descent(Frame(self.goal))
 
     @cached_property
+    @quietly
     def survey(self) -> Survey:
         """Local minimisation. Raises Disproved if it finds a witness."""
-        with np.errstate(all="ignore"):
-            survey = self.descent.survey()
-            if survey.least <= 1e-3 * survey.scale:
-                if survey.least >= 0:
-                    survey = survey._replace(
-                        **dict(zip(("least", "lowest"), self.descent.survey(survey.lowest, 25), strict=False))
-                    )
-                if survey.least <= 1e-9 * survey.scale:
-                    attack(self.checker, self.goal, self.descent.frame.to_point(survey.lowest))
+        survey = self.descent.survey()
+        if 0 < survey.least <= 1e-3 * survey.scale:
+            polished = self.descent.survey(survey.lowest, 20)
+            survey = survey._replace(least=polished.least, lowest=polished.lowest)
+        if survey.least <= 1e-9 * survey.scale:
+            attack(self.checker, self.goal, self.descent.frame.to_point(survey.lowest))
         return survey
 
+    @property
+    def least_seen(self) -> float | None:
+        return self.survey.least if "survey" in vars(self) else None
+
+    def interrupted(self) -> Stuck:
+        """Where the search stood when time ran out."""
+        if self.partition is not None and self.partition.pending:
+            box, bound = self.partition.open_goal().box, self.partition.worst
+            return Stuck(Stuck.OUT_OF_TIME, box, bound, self.least_seen)
+        inner = self._interrupted_in.interrupted() if self._interrupted_in else Stuck(Stuck.OUT_OF_TIME)
+        return Stuck(Stuck.OUT_OF_TIME, inner.box, inner.bound, self.least_seen)
+
     def _suspect(self, start: Array) -> None:
-        nearby = self.descent.survey(start, 25)
+        nearby = self.descent.survey(start, 20)
         if nearby.least <= 1e-9 * self.survey.scale:
             attack(self.checker, self.goal, self.descent.frame.to_point(nearby.lowest))
 
+    def solve_or_divide(self) -> list[Step] | Unfinished:
+        """A proof, or a long partition's open boxes in batches that can be searched apart."""
+        proof = self._first_proof(inf, MANY_BOXES)
+        if proof is None and self.partition is not None:
+            return self.partition.unfinished()
+        return proof or self.solve()
+
+    @quietly
+    def solve_boxes(self, batch: Batch) -> list[list[Step]]:
+        self.partition = Partition(self.checker, self.descent.frame, self._suspect, batch)
+        self.partition.run(inf)
+        return [self.partition.proof(place) for place in range(len(batch.places))]
+
     def solve(self, boxes: float = inf) -> list[Step]:
         """`boxes` limits each partition that is tried."""
+        if (proof := self._first_proof(boxes, boxes)) is None:
+            raise Stuck("the search used up its budget", self.goal.box)
+        return proof
+
+    @quietly
+    def _first_proof(self, boxes: float, own_boxes: float) -> list[Step] | None:
         if proof := self.quick():
             return proof
         stuck = Stuck("no step applies", self.goal.box)
-        with np.errstate(all="ignore"):
-            for attempt in self._attempts(boxes):
-                try:
-                    if proof := attempt():
-                        return proof
-                except Stuck as error:
-                    stuck = error if error.box is not None and len(error.box) == len(self.goal.box) else stuck
-                    stuck.reason = error.reason
-        raise stuck
+        for attempt in [*self._attempts(boxes), partial(self._partition, own_boxes)]:
+            try:
+                if proof := attempt():
+                    return proof
+            except Stuck as error:
+                stuck = error
+        if self._partition_is_hopeless:
+            raise stuck
+        return None
 
-    def _attempts(self, boxes: float) -> Iterator[Callable[[], list[Step] | None]]:
-        goal, checker = self.goal, self.checker
+    def _attempts(self, boxes: float) -> Iterator[Attempt]:
+        """In order of cost. A margin near zero calls for algebra, and a real margin for bounds."""
+        goal, checker, tight = self.goal, self.checker, self.survey.tight
 
-        def tactic(find: Callable[[], Step | None], budget: float) -> Callable[[], list[Step] | None]:
-            return lambda: self._follow(find, min(boxes, budget))
+        def tactic(find: Callable[[], Step | None], budget: float) -> Attempt:
+            return partial(self._follow, find, min(boxes, budget))
 
-        tight, exact_first = self.survey.tight, self.survey.tight or not goal.strict
-        yield tactic(self._forget_unrelated, boxes)
-        yield tactic(self._argument, boxes)
-        if exact_first:
-            yield tactic(lambda: factor(goal, self._sample), MANY_BOXES if tight else FEW_BOXES)
+        factored = partial(factor, goal, self._sample)
+        if self.survey.least < inf:
+            yield tactic(partial(forget_unrelated, goal), boxes)
+        yield tactic(partial(choose_argument, goal, self._sample), boxes)
+        if tight or not goal.strict or has_one_denominator(goal.node):
+            yield tactic(factored, MANY_BOXES if tight else 0)
         if not tight:
-            yield tactic(lambda: lift(checker, goal), boxes)
-        if not exact_first and _has_few_denominators(goal.node):
-            yield tactic(lambda: factor(goal, self._sample), 0)
+            yield tactic(partial(lift, checker, goal), boxes)
         if goal.given or tight:
-            yield tactic(lambda: complete_squares(goal), 0)
-        yield tactic(lambda: self._grid(FEW_BOXES), 0)
-        if not tight:
-            yield tactic(lambda: self._grid(min(boxes, SOME_BOXES) / 4), 0)
-            yield lambda: self._partition(min(boxes, SOME_BOXES))
+            yield tactic(partial(complete_squares, goal), 0)
+        if tight:
+            yield tactic(partial(expand, goal), SOME_BOXES)
+            yield tactic(partial(divide, goal), SOME_BOXES)
         else:
-            yield tactic(lambda: expand(goal), SOME_BOXES)
-            yield tactic(lambda: divide(goal), SOME_BOXES)
+            yield partial(self._grid, FEW_BOXES)
+            yield partial(self._partition, min(boxes, SOME_BOXES))
         if boxes >= SOME_BOXES:
             if goal.given or tight:
-                yield tactic(lambda: sum_of_products(checker, goal), 0)
+                yield tactic(partial(sum_of_products, checker, goal), 0)
             if not tight:
-                yield tactic(lambda: self._grid(min(boxes, 10_000)), 0)
-                yield lambda: self._partition(min(boxes, MANY_BOXES))
-                yield tactic(lambda: expand(goal), MANY_BOXES)
-                yield tactic(lambda: factor(goal, self._sample), SOME_BOXES)
-                yield tactic(lambda: divide(goal), SOME_BOXES)
-        yield lambda: self._partition(boxes)
+                yield partial(self._grid, min(boxes, 2 * SOME_BOXES))
+                yield partial(self._partition, min(boxes, MANY_BOXES))
+                yield partial(self._grid, min(boxes, MANY_BOXES))
+                yield tactic(partial(expand, goal), MANY_BOXES)
+                yield tactic(factored, SOME_BOXES)
+                yield tactic(partial(divide, goal), SOME_BOXES)
 
     def _follow(self, find: Callable[[], Step | None], boxes: float) -> list[Step] | None:
         """The step that `find` proposes and proofs of its subgoals, unless the kernel or a subgoal objects."""
@@ -143,72 +181,45 @@ class Solver:
         for subgoal in subgoals:
             solver = Solver(self.checker, subgoal, self.careful, self.depth + 1)
             try:
-                found = solver.solve(boxes) if boxes else solver.quick()
+                found = solver.solve(boxes) if boxes else solver.quick(0)
             except Disproved as false:
                 attack(self.checker, self.goal, false.point, (14,))
                 self._suspect(self.descent.frame.from_point(false.point))
                 return None
             except Stuck:
-                # The subgoal had the whole budget and is no harder than the goal, so trying again would only repeat it.
-                if boxes == inf and step[0] == "forget":
-                    self.depth, self._hopeless = MAX_DEPTH + 1, True
+                if boxes == inf and step[0] == "forget":  # the same search again would end the same way
+                    self.depth, self._partition_is_hopeless = MAX_DEPTH + 1, True
                 raise
             except OutOfTime:
-                self.partition = self.partition or solver.partition
+                self._interrupted_in = solver
                 raise
             if found is None:
                 return None
             proof += found
         return proof
 
-    _hopeless = False
-
     def _partition(self, boxes: float) -> list[Step] | None:
-        if self._hopeless or not boxes:
+        if self._partition_is_hopeless or not boxes:
             return None
-        if self.careful or not self.descent.frame.moving:
-            return PreciseSearch(self.checker, self.goal).run(self.goal) if boxes >= MANY_BOXES else None
-        self.partition = self.partition or Partition(self.checker, self.descent.frame, self._suspect)
         try:
-            return self.partition.run(boxes)
+            if self.careful or not self.descent.frame.moving:
+                return PreciseSearch(self.checker, self.goal).run(self.goal) if boxes >= MANY_BOXES else None
+            self.partition = self.partition or Partition(self.checker, self.descent.frame, self._suspect)
+            return self.partition.proof() if self.partition.run(boxes) else None
         except Stuck:
-            self._hopeless = True
+            self._partition_is_hopeless = True
             raise
 
-    def _grid(self, boxes: float) -> Step | None:
-        plan = None if self.goal.given else plan_grid(self.descent, self.survey.least, boxes * ENTRIES_PER_BOX)
-        return plan and plan.step
+    @cached_property
+    def _gridding(self) -> Gridding:
+        return Gridding(self.descent, self.survey.least, self._suspect)
+
+    def _grid(self, boxes: float) -> list[Step] | None:
+        """A grid that costs no more than a partition into `boxes`."""
+        if self.goal.given or self.careful:
+            return None
+        step = self._gridding.step(min(boxes * ENTRIES_PER_NODE * self.descent.frame.program.size, 1e6))
+        return [step] if step else None
 
     def _sample(self, node: Node) -> fmpq | None:
         return value_at(self.checker, self.goal, node, self.descent.frame.to_point(self.survey.typical))
-
-    def _forget_unrelated(self) -> Step | None:
-        """Drops inequalities that share no coordinate with the goal, even through other hypotheses."""
-        goal, related = self.goal, self.goal.node.variables
-        if not goal.given or self.survey.least == inf:
-            return None
-        for _ in goal.given:
-            for given in goal.given:
-                if given.node.variables & related or given.relation == "=":
-                    related |= given.node.variables
-        unrelated = [number for number, given in enumerate(goal.given, 1) if not given.node.variables & related]
-        return ["forget", unrelated] if unrelated else None
-
-    def _argument(self) -> Step | None:
-        node = self.goal.node
-        if node.op is op.ABS:
-            chosen = -node.args[0] if (self._sample(node.args[0]) or 0) < 0 else node.args[0]
-        elif node.op is op.MAX:
-            LADDER[0].activate()
-            lows = self.checker.program(node.args).enclose(LADDER[0], self.goal.box)
-            chosen = node.args[bool(lows[1][0] > lows[0][0])]
-        elif node.op in (op.RECIPROCAL, op.POWER) or isinstance(node.op, op.NaturalPower | op.Root):
-            chosen = node.args[0]
-        else:
-            return None
-        return ["argument", write(self.goal.space, chosen)]
-
-
-def _has_few_denominators(node: Node) -> bool:
-    """Clearing one or two denominators often leaves something linear; clearing more only makes the goal longer."""
-    return 0 < sum(part.op is op.RECIPROCAL for part in ordered([node])) <= 2
