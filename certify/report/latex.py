@@ -1,0 +1,112 @@
+"""A verified theorem as a LaTeX document, from which the theorem can be pasted into a paper."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Iterator
+
+from .. import __version__
+from ..kernel.certificate import Theorem
+from ..kernel.finding import setting
+from .mathematics import GREEK, Typesetter, outline, sentences
+
+MAX_TITLE = 200
+
+# No brace is left in the text, since BibTeX counts escaped ones too.
+CHARACTERS = {
+    **{c: "\\" + c for c in "#$%&_"},
+    **{
+        c: rf"\text{name}{{}}"
+        for c, name in zip(
+            "\\{}^~<>|–—‘’“”",
+            "backslash braceleft braceright asciicircum asciitilde less greater bar endash emdash "
+            "quoteleft quoteright quotedblleft quotedblright".split(),
+            strict=True,
+        )
+    },
+    **{c: rf"{{\{name}}}" for c, name in zip("ßøØłŁæÆœŒ", "ss o O l L ae AE oe OE".split(), strict=True)},
+    **{letter: rf"\ensuremath{{{command}}}" for letter, command in GREEK.items()},
+    **{c: f"{{{c}}}" for c in "[]`"},
+    '"': r"\texttt{\char34}",
+}
+ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+
+DOCUMENT = r"""\documentclass{{article}}
+\usepackage{{amsmath, amssymb, amsthm}}
+\newtheorem{{theorem}}{{Theorem}}
+\begin{{document}}
+
+% Paste from here. It needs the packages and the theorem environment above.
+\begin{{theorem}}{title}\leavevmode
+{body}
+\end{{theorem}}
+
+\begin{{proof}}
+The proof is computer-assisted. The checker of \texttt{{certify}}~{version} derives the inequalities from the statement
+and verifies them in exact rational arithmetic and in Arb's ball arithmetic, along the steps that a certificate records.
+% With the entries from `certify export --to bibtex`: \cite{{{keys}}}
+Its verdict is \emph{{{verdict}}}. The SHA-256 hash of the statement, and the command that checks it again, are
+\begin{{flushleft}}\small\ttfamily
+{sha256}\\
+{command}
+\end{{flushleft}}
+\end{{proof}}
+% Paste up to here.
+
+\end{{document}}
+"""
+LIST = r"\begin{list}{}{\leftmargin 3em \itemindent -1.5em \itemsep 2pt \parsep 0pt \topsep 3pt}\raggedright"
+
+
+def escape(text: str) -> str:
+    """ASCII that pdflatex prints as `text`. A character that its standard fonts lack is shown as its code point."""
+    return re.sub(r"-(?=-)", "-{}", "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split())))))
+
+
+def _character(c: str) -> str:
+    if c in CHARACTERS or " " <= c <= "~":
+        return CHARACTERS.get(c, c)
+    letter, *marks = list(unicodedata.normalize("NFD", c))
+    if letter.isascii() and len(marks) == 1 and marks[0] in ACCENTS:
+        return rf"{{\{ACCENTS[marks[0]]}{{{letter}}}}}"
+    return f"(U+{ord(c):04X})"
+
+
+def short_title(theorem: Theorem) -> str:
+    return theorem.title[:MAX_TITLE].strip() + "..." * (len(theorem.title) > MAX_TITLE)
+
+
+def citation_keys(theorem: Theorem) -> list[str]:
+    """The certificate, the software, the method and Arb."""
+    return [f"certificate-{theorem.statement.sha256[:12]}", "certify", "czechowski2023trapping", "johansson2017arb"]
+
+
+def latex(theorem: Theorem, file: str) -> str:
+    statement, finding = theorem.statement, theorem.finding
+    typesetter = Typesetter(statement, escape, "${}$".format)
+    rows = [(depth, typesetter.line(text, True)) for depth, text in outline(setting(statement))]
+    rows += [(depth, typesetter.line(text)) for depth, text in outline(sentences(finding))]
+    return DOCUMENT.format(
+        title=f"[{{{escape(title)}}}]" if (title := short_title(theorem)) else "",
+        body="\n".join(map(_fold, _nested(rows))).strip(),
+        version=__version__,
+        keys=",".join(citation_keys(theorem)),
+        verdict=finding.verdict,
+        sha256=statement.sha256,
+        command=escape(f"certify check {shlex.quote(file)}"),
+    )
+
+
+def _nested(rows: list[tuple[int, str]]) -> Iterator[str]:
+    level = 0
+    for depth, text in [*rows, (0, "")]:
+        yield from [r"\nopagebreak" + LIST] * (depth - level) + [r"\end{list}"] * (level - depth)
+        yield rf"\item {text}" if depth else rf"\par\noindent {text}" if text and not level else text
+        level = depth
+
+
+def _fold(text: str) -> str:
+    """TeX refuses very long source lines."""
+    return re.sub(r"(.{110,}?) (?=\S)", "\\1\n  ", text)

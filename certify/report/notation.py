@@ -1,0 +1,95 @@
+"""Prints syntax trees in other languages. Each language is a table of forms."""
+
+import unicodedata
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+from functools import reduce
+from typing import NamedTuple
+
+from ..kernel.syntax import Term
+
+
+class Rank(IntEnum):
+    """How tightly a piece of text binds."""
+
+    SUM = 0
+    PRODUCT = 1
+    POWER = 2
+    ATOM = 3
+
+
+Piece = tuple[str, Rank]
+
+
+class Form(NamedTuple):
+    """`template` is a format string or a function. An operand that ranks below its entry in `needs` is bracketed."""
+
+    template: str | Callable[..., str]
+    rank: Rank = Rank.ATOM
+    needs: tuple[Rank, ...] = (Rank.SUM,)
+
+
+class Notation(NamedTuple):
+    """`forms` has `+ - * / **`, `negate`, `pi` and the functions."""
+
+    name: Callable[[str], str]
+    number: Callable[[str], Piece]
+    brackets: str
+    forms: Mapping[str, Form]
+
+    def write(self, term: Term, needs: Rank = Rank.SUM) -> str:
+        return self._bracket(self._piece(term), needs)
+
+    def _piece(self, term: Term) -> Piece:
+        kind, text, parts = term
+        if kind == "number":
+            return self.number(text)
+        if kind == "name":
+            return self._apply("pi") if text == "pi" else (self.name(text), Rank.ATOM)
+        pieces = list(map(self._piece, parts))
+        if kind == "power":
+            return self._apply("**", *pieces)
+        if kind == "call" and text in ("Min", "Max"):
+            return reduce(lambda left, right: self._apply(text, left, right), pieces)
+        if kind == "call":
+            return self._apply(text, *pieces)
+        result = self._apply("negate", pieces[0]) if text[0] == "-" else pieces[0]
+        for operator, piece in zip(text[1:], pieces[1:], strict=True):
+            result = self._apply(operator, result, piece)
+        return result
+
+    def _apply(self, operator: str, *operands: Piece) -> Piece:
+        template, rank, needs = self.forms[operator]
+        texts = [self._bracket(piece, needs[min(k, len(needs) - 1)]) for k, piece in enumerate(operands)]
+        return (template.format if isinstance(template, str) else template)(*texts), rank
+
+    def _bracket(self, piece: Piece, needs: Rank) -> str:
+        return self.brackets.format(piece[0]) if piece[1] < needs else piece[0]
+
+
+INFIX = {
+    "+": Form("{} + {}", Rank.SUM, (Rank.SUM, Rank.PRODUCT)),
+    "-": Form("{} - {}", Rank.SUM, (Rank.SUM, Rank.PRODUCT)),
+}
+
+
+def greek_name(letter: str) -> str:
+    """`psi` for ψ and `Gamma` for Γ, and nothing for a character that is not a Greek letter."""
+    if not ("Α" <= letter <= "ω" or letter in "ϑϕϵ"):
+        return ""
+    name = unicodedata.name(letter, "").removesuffix(" SYMBOL").rpartition(" ")[2].lower().replace("lamda", "lambda")
+    return name.capitalize() if letter.isupper() else name
+
+
+class Identifiers(dict[str, str]):
+    """A different ASCII identifier for each name. All end in `_`, as no keyword or built-in of a prover does."""
+
+    def __init__(self) -> None:
+        self.taken: set[str] = set()
+
+    def __missing__(self, name: str) -> str:
+        spelling = "".join(greek_name(c) or c for c in name).replace(".", "_") + "_"
+        while spelling in self.taken:
+            spelling += "_"
+        self.taken.add(spelling)
+        return self.setdefault(name, spelling)
