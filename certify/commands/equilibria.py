@@ -1,0 +1,27 @@
+"""Enclose every equilibrium in the region."""
+
+import argparse
+from typing import Any
+
+from ..model.problem import Problem
+from ..result import Result
+from ..search.equilibria import search_equilibria
+from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+
+
+def equilibria(problem: Problem, *, timeout: float = DEFAULT_TIMEOUT, jobs: Any = None) -> Result:
+    """Encloses the zeros of F, or the fixed points of a map, in the region. `complete` says if those are all."""
+    notes: list[str] = []
+    result = decide(problem, lambda search: search_equilibria(problem.statement, search, notes), timeout, jobs)
+    result.facts = {"equilibria": [], "complete": False} | result.facts
+    if result.theorem is not None:
+        result.notes += notes
+    return result
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    search_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> Result:
+    return run_search(options, equilibria)
