@@ -1,0 +1,28 @@
+"""Decide whether a game's quality-of-service targets are feasible."""
+
+import argparse
+from typing import Any
+
+from ..kernel.finding import Verdict
+from ..model.problem import Problem
+from ..result import Result
+from ..search.qos import search_qos
+from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+
+
+def qos(problem: Problem, *, timeout: float = DEFAULT_TIMEOUT, jobs: Any = None) -> Result:
+    """Proves that the targets are feasible and encloses the minimal equilibrium, or proves that they are not."""
+    statement = problem.statement
+    result = decide(problem, lambda search: search_qos(statement, search), timeout, jobs)
+    if result.verdict is Verdict.PROVED and "box" not in result.facts:
+        advice = " Try a smaller noise bound." * ("noise" in statement.claim)
+        result.notes.append(f"No trapping box below the greatest actions was found.{advice}")
+    return result
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    search_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> Result:
+    return run_search(options, qos)
