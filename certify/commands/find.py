@@ -1,8 +1,6 @@
 """Find a trapping region inside a problem's region."""
 
 import argparse
-import json
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,6 +8,7 @@ from ..kernel.errors import InputError, quote, suggest
 from ..kernel.statement import Statement
 from ..kernel.syntax import parse
 from ..model.problem import Problem
+from ..model.toml_writer import to_toml
 from ..result import Result
 from ..search.regions.finder import RegionFinder, Start
 from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
@@ -51,15 +50,9 @@ def find(
         result.facts["region"] = region
         whole = result.theorem.statement.sha256 == statement.sha256
         heading = "The problem's whole region traps:" if whole else "The region, to paste into a problem file:"
-        result.notes += [heading, "", "[region]", *(_toml_line(*entry) for entry in region.items()), ""]
+        tables = to_toml(result.theorem.statement).split("\n\n")
+        result.notes += [heading, "", next(t for t in tables if t.startswith("[region]")).rstrip(), ""]
     return result
-
-
-def _toml_line(key: str, texts: list[str]) -> str:
-    values = [text if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text) else f'"{text}"' for text in texts]
-    if key == "constraints" and len(values) > 1:
-        return "\n".join(["constraints = [", *(f"    {value}," for value in values), "]"])
-    return f"{key if key.isascii() else json.dumps(key, ensure_ascii=False)} = [{', '.join(values)}]"
 
 
 def _read_points(statement: Statement, contains: Any) -> list[Start]:

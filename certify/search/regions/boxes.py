@@ -103,4 +103,4 @@ class Boxes(Walls):
         on_wall = (
             abs((self._outward[:, worst] * points[:, :: len(PUSHES)]).sum(axis=0) - offsets[walls]) < distances[:, 0]
         )
-        return np.where(on_wall, np.maximum(sealed, caught), caught)
+        return np.asarray(np.where(on_wall, np.maximum(sealed, caught), caught))

@@ -71,7 +71,7 @@ class Ellipsoids:
         good = [level for level in levels if self._passes(level, 0)][:: 1 if self.largest else -1]
         good = next((good[k:] for k, level in enumerate(good) if self._passes(level)), [])
         shapes = [*good[:1], *good[2:3], *good[len(good) // 2 :][:1]]
-        if motion.size <= MAX_RESHAPED:
+        if motion.size <= MAX_RESHAPED and (self.largest or not good or good[0] is not levels[-1]):
             with suppress(np.linalg.LinAlgError):
                 shapes = [*self._reshape(good[0] if good else guess), *shapes]
         for shape in shapes:
@@ -130,11 +130,16 @@ class Ellipsoids:
         return bool((self._room(shape, self.probes) >= 0).all() and self._worst(shape, rounds)[1].min() > 0)
 
     def _reshape(self, guess: Ellipsoid) -> list[Ellipsoid]:
-        """The ellipsoid with the widest margin, preceded by one that trades most of it for size."""
+        """The ellipsoid with the widest margin, preceded by ones that trade most of it for size."""
         if (safest := self._optimise(guess, None)) is None:
             return []
-        best = self._optimise(safest, KEPT_MARGIN * self._worst(safest, 12)[1].min())
-        return [safest] if best is None else [best, safest]
+        shapes, margin = [safest], KEPT_MARGIN * self._worst(safest, 12)[1].min()
+        # One optimisation changes the size by a bounded factor.
+        while len(shapes) < 5 and (better := self._optimise(shapes[0], margin)) is not None:
+            shapes.insert(0, better)
+            if abs(np.log(better.radii() / shapes[1].radii())).max() < 0.7:
+                break
+        return shapes
 
     def _optimise(self, start: Ellipsoid, margin: float | None) -> Ellipsoid | None:
         """Optimises the size subject to `margin`, or without one the margin. Probes that fail join the constraints."""
@@ -188,8 +193,8 @@ class Ellipsoids:
     def _round(self, shape: Ellipsoid) -> Candidate | None:
         """The fewest digits that keep half of the margin."""
         form, wanted = np.linalg.inv(shape.frame @ shape.frame.T), self._worst(shape, 12)[1].min() / 2
-        for digits in range(2, 10):
-            step = last_place(shape.radii(), digits)
+        for digits, centre_digits in ((d, c) for d in range(2, 10) for c in range(1, d + 1)):
+            step = last_place(shape.radii(), centre_digits)
             centre = np.round(shape.centre / step) * step
             step = last_place(np.sqrt(np.outer(np.diag(form), np.diag(form))), digits)
             short = np.round((form + form.T) / 2 / step) * step

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from copy import copy
-from time import monotonic
 from typing import Any
 
 import numpy as np
 
-from ...kernel.checker import Checker
 from ...kernel.errors import InputError, OutOfTime
 from ...kernel.statement import Statement
 from ...kernel.syntax import Term
 from ...kernel.system import Obligation, Role, System
 from ...kernel.trapping import Trapping
+from ..budget import limited
 from ..floats import Array, FloatProgram
 from ..obligations import FalseObligation, Search
 from ..outcomes import Undecided
@@ -67,12 +65,17 @@ class RegionFinder:
         try:
             self.search.prove(self._holds_starts(system))
         except FalseObligation as false:
-            label, _, _, subject = false.obligation
+            label, role, _, subject = false.obligation
+            if role is Role.SETUP:
+                raise InputError(f"contains: {subject} is undefined") from None
             raise InputError(f"contains: point {label.split()[1]} is outside the region: it fails {subject}") from None
 
     def _holds_starts(self, system: System) -> Iterator[Obligation]:
         for number, start in enumerate(self.starts, 1):
-            point = {name: system.lower("contains", term) for name, term in start.items()}
+            point = {}
+            for name, term in start.items():
+                point[name] = system.lower("contains", term)
+                yield from system.conditions(f"contains {number} {name}", Role.SETUP, {"contains": term}, system.on_box)
             yield from system.contains(f"contains {number}", Role.SUPPORT, point, system.on_box._replace(strict=False))
 
     def _within_bounds(self, system: System) -> Iterator[Obligation]:
@@ -88,9 +91,9 @@ class RegionFinder:
         return FloatProgram(nodes, []).values(np.empty((0, 1))).reshape(-1, len(system.state)).T
 
     def _statements(self, proposals: Proposals) -> Iterator[Statement]:
-        for shape in self.shapes if proposals.obstacle() is None else ():
+        for candidates in proposals.by_shape(self.shapes) if proposals.obstacle() is None else ():
             limit = len(self._tried) + MAX_PER_SHAPE
-            for candidate in proposals.of_shape(shape):
+            for candidate in candidates:
                 yield candidate.statement(self.statement, proposals.motion)
                 if len(self._tried) >= limit:
                     break
@@ -101,8 +104,7 @@ class RegionFinder:
             return None
         self._tried.add(statement.sha256)
         self.search.checker.check_time()
-        deadline, search = self.search.checker.deadline, copy(self.search)
-        search.checker = Checker(seconds=min((deadline - monotonic()) / 3 if deadline else np.inf, LONGEST_ATTEMPT))
+        search = limited(self.search, 1 / 3, LONGEST_ATTEMPT)
         # An InputError here is the candidate's fault: the problem's constraints may leave nothing of it.
         with suppress(FalseObligation, InputError):
             try:
@@ -120,7 +122,9 @@ class RegionFinder:
             reason = "the bounds of a variable are equal, or too far apart for floats"
             return Undecided(f"No trapping region was found: {reason}.", facts={"reason": reason})
         runs, names = proposals.runs, proposals.motion.names
-        fallback = f"no {' or '.join(self.shapes)} that was tried could be proved"
+        fallback = (
+            f"no {' or '.join(self.shapes).replace(' or', ',', len(self.shapes) - 2)} that was tried could be proved"
+        )
         reason, run = proposals.obstacle() or (fallback, None if runs.stayed.all() else int(runs.stayed.argmin()))
         lines = [f"No trapping region was found: {reason}."]
         facts: dict[str, Any] = {"reason": reason}

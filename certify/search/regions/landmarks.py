@@ -30,7 +30,8 @@ def safe_points(motion: Motion) -> Array:
     # Constraints on sums, and basins in a very wide box, leave little room far from the low corner or the middle.
     for centre, part in (motion.low, slice(1, None, 4)), (motion.low + motion.width / 2, slice(2, None, 4)):
         points[:, part] = centre + (points[:, part] - centre) * 10 ** motion.random.uniform(-3, 0, 500)
-    return points[:, motion.is_safe(points) & np.isfinite(motion.velocity(points)).all(axis=0)][:, :RUNS]
+    usable: Array = motion.is_safe(points) & np.isfinite(motion.velocity(points)).all(axis=0)
+    return points[:, np.flatnonzero(usable)[:RUNS]]
 
 
 def follow(motion: Motion, starts: Array) -> Runs:

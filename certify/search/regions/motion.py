@@ -73,7 +73,8 @@ class Motion:
     def gradient(self, points: Array, settings: Array, weights: Array) -> Array:
         """The gradient of weights . velocity, in the variables and then the settings."""
         partials = self._gradient.values(np.vstack([self._coordinates(points, settings), weights]))
-        return np.nan_to_num(partials * np.vstack([self._scale, self._setting_width]), posinf=0, neginf=0)
+        gradient: Array = np.where(np.isfinite(partials), partials, 0) * np.vstack([self._scale, self._setting_width])
+        return gradient
 
     def jacobian(self, point: Array) -> Array:
         middle = np.full((self.setting_count, self.size), 0.5)

@@ -11,12 +11,13 @@ from .motion import Motion
 from .walls import Walls
 
 MAX_SIZE = 4
-MAX_ROUNDS = 500
+MAX_ROUNDS, PATIENCE = 500, 60
 SAMPLES = 24
-LEAST_PUSH, MOST_PUSH = 0.001, 0.04  # in widths of the polytope
+FEW_WALLS, GROWTH = 6, 1.15
+LEAST_PUSH, MOST_PUSH = 0.0002, 0.04  # in widths of the polytope
 
 
-def directions(motion: Motion, frames: list[Array]) -> Iterator[Array]:
+def directions(motion: Motion, frames: list[Array], settled: Array) -> Iterator[Array]:
     """Sets of slanted normals, the simplest first. Each frame maps the unit ball to a likely shape."""
     axes = np.eye(motion.size)
     diagonals = np.array([a + sign * b for a, b in combinations(axes, 2) for sign in (1, -1)])
@@ -26,13 +27,32 @@ def directions(motion: Motion, frames: list[Array]) -> Iterator[Array]:
         angles = (np.arange(count) * np.pi / count for count in (8, 24))
         fans = [np.column_stack([np.cos(angle), np.sin(angle)]) for angle in angles]
     for fan, frame in product(fans, frames):
-        normals = fan @ np.linalg.inv(frame)
-        # Two decimals of each normal, measured in units of the frame's extent along each axis.
-        units = 10.0 ** np.round(np.log10(np.linalg.norm(frame, axis=1)))
-        normals *= units
-        normals = np.round(normals / normals[np.arange(len(fan)), abs(normals).argmax(axis=1), None], 2)
-        slanted = normals[np.count_nonzero(normals, axis=1) > 1] * units.max() / units
-        yield np.unique(np.vstack([diagonals, slanted]), axis=0)
+        yield np.unique(np.vstack([diagonals, _short(fan @ np.linalg.inv(frame), frame, 2)]), axis=0)
+    if motion.size == 2 and len(sides := _long_sides(settled)):
+        normals = np.vstack([sides, fans[-1] @ np.linalg.inv(frames[0])])
+        yield np.unique(_short(normals, frames[0], 3), axis=0)
+
+
+def _short(normals: Array, frame: Array, decimals: int) -> Array:
+    """The slanted ones of `normals`, rounded in units of the frame's extent along each axis."""
+    units = 10.0 ** np.round(np.log10(np.linalg.norm(frame, axis=1)))
+    normals = normals * units
+    normals = np.round(normals / normals[np.arange(len(normals)), abs(normals).argmax(axis=1), None], decimals)
+    slanted: Array = normals[np.count_nonzero(normals, axis=1) > 1] * units.max() / units
+    return slanted
+
+
+def _long_sides(points: Array) -> Array:
+    """Normals of the hull of an attractor in the plane, which a tight polygon has to follow closely."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        hull = ConvexHull(points.T)
+    except QhullError:
+        return np.empty((0, 2))
+    first, second = hull.points[hull.simplices.T] / points.std(axis=1)
+    normals: Array = hull.equations[np.linalg.norm(first - second, axis=1).argsort()[-8:], :2]
+    return normals
 
 
 class Polytopes(Walls):
@@ -41,7 +61,7 @@ class Polytopes(Walls):
     halvings = 4
 
     def __init__(self, motion: Motion, slanted: Array, cut: bool) -> None:
-        super().__init__(motion, slanted, 3, cut)
+        super().__init__(motion, slanted, 3 if motion.is_flow else 4, cut)
         self._weights = motion.random.random((20 * SAMPLES, 61)) ** 3 + 1e-12
         self._settings = motion.draw_settings(997)
         self._inside = np.zeros(motion.size)
@@ -52,9 +72,9 @@ class Polytopes(Walls):
         self._inside = np.clip(points.mean(axis=1), self.motion.low[:, 0] + gap, self.motion.high[:, 0] - gap)
         return super().around(points, room)
 
-    def close(self, offsets: Array) -> Array | None:
+    def close(self, offsets: Array, most_rounds: int = MAX_ROUNDS) -> Array | None:
         pushes = np.full(len(offsets), LEAST_PUSH)
-        for _ in range(MAX_ROUNDS):
+        for rounds in range(most_rounds):
             offsets = self.tidy(offsets)
             survey = self._survey(offsets, SAMPLES)
             if survey is not None and not survey[0].any():
@@ -64,21 +84,41 @@ class Polytopes(Walls):
             leaking, excess = survey
             if not leaking.any():
                 return offsets
-            jumps = 0 if self.motion.is_flow else np.maximum(excess, 0)
-            offsets = offsets + np.where(leaking, np.maximum(jumps, pushes * self.extents(offsets)), 0)
-            pushes = np.clip(pushes * np.where(leaking, 1.3, 0.6), LEAST_PUSH, MOST_PUSH)
+            # A wall must at least catch the steps that cross it. Pushes grow only while that is too slow.
+            jumps, nudges = np.maximum(excess, 0) * (not self.motion.is_flow), pushes * self.extents(offsets)
+            offsets = offsets + np.where(leaking, jumps + nudges, 0)
+            slow = leaking & (self.motion.is_flow or rounds >= PATIENCE)
+            pushes = np.clip(pushes * np.where(slow, 1.3, 0.6), LEAST_PUSH, MOST_PUSH)
         return None
 
+    def candidates(self, least: Array, largest: bool) -> Iterator[Candidate]:
+        """Each wall makes every other slower to prove, so walls are dropped even if the region grows a little."""
+        offsets = self._without_spare_walls(least)
+        most = GROWTH * self.extents(least)[: self.motion.size]
+        for wall in self._slanted(offsets):
+            if len(self._slanted(offsets)) > FEW_WALLS:
+                closed = self.close(self._without(offsets, wall), PATIENCE)
+                if closed is not None and (self.extents(closed)[: self.motion.size] <= most).all():
+                    offsets = closed
+        return super().candidates(offsets, largest)
+
     def candidate(self, offsets: Array) -> Candidate:
-        """Leaves out each slanted wall that the others can do without."""
-        n = self.motion.size
-        kept = np.ones(len(offsets), dtype=bool)
-        for wall in range(len(offsets) - 1, 2 * n - 1, -1):
-            kept[wall] = False
-            survey = self._survey(np.where(kept, offsets, self.limits + self.extents(self.limits)), 8 * SAMPLES)
-            kept[wall] = survey is None or survey[0].any()
-        kept[: 2 * n] = False
+        n, kept = self.motion.size, self._slanted(self._without_spare_walls(offsets))
         return Candidate(-offsets[n : 2 * n], offsets[:n], list(self.normals[kept]), list(offsets[kept]))
+
+    def _slanted(self, offsets: Array) -> list[int]:
+        """The slanted walls that cut the problem's box."""
+        return [k for k in range(2 * self.motion.size, len(offsets)) if offsets[k] < self.limits[k]]
+
+    def _without(self, offsets: Array, wall: int) -> Array:
+        return np.where(np.arange(len(offsets)) == wall, self.limits, offsets)
+
+    def _without_spare_walls(self, offsets: Array) -> Array:
+        for wall in reversed(self._slanted(offsets)):
+            survey = self._survey(self._without(offsets, wall), 4 * SAMPLES)
+            if survey is not None and not survey[0].any():
+                offsets = self._without(offsets, wall)
+        return offsets
 
     def _vertices(self, offsets: Array) -> Array | None:
         from scipy.spatial import HalfspaceIntersection, QhullError
@@ -115,8 +155,14 @@ class Polytopes(Walls):
             return None
         height = self.normals @ points - offsets[:, None]
         on_wall = abs(height) <= near
-        excess = (outflow + np.where(on_wall, 0, -np.inf if motion.is_flow else height)).max(axis=1)
+        excess = (outflow + np.where(on_wall, 0, -np.inf if motion.is_flow else height + 2e-3 * abs(outflow))).max(
+            axis=1
+        )
         speed = (abs(outflow) * on_wall).max(axis=1)
         # The margin allows for what lies between the samples.
-        margin = np.where(offsets < self.limits, 2e-3 * speed, 0)
+        margin = np.where(
+            offsets < self.limits,
+            2e-3 * (speed if motion.is_flow else np.minimum(speed, self.extents(offsets) / 10)),
+            0,
+        )
         return self.leaks(excess + margin, speed, offsets), excess

@@ -1,7 +1,8 @@
 """The order in which candidates are tried: boxes, then ellipsoids, then polytopes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from .ellipsoids import Ellipsoid, Ellipsoids, from_linearisation, from_points
 from .landmarks import equilibria, follow, safe_points
 from .motion import Motion
 from .walls import Walls
+
+SMALL = 0.005  # below this share of the problem's widths, one region is as small as another
 
 
 class Proposals:
@@ -39,8 +42,22 @@ class Proposals:
             return f"all {len(stayed)} runs that were tried escape", 0
         return None
 
-    def of_shape(self, shape: str) -> Iterator[Candidate]:
-        return {"box": self._boxes, "ellipsoid": self._ellipsoids, "polytope": self._polytopes}[shape]()
+    def by_shape(self, shapes: Sequence[str]) -> list[Iterator[Candidate]]:
+        """A stream of candidates for each shape. Boxes give way to ellipsoids that are better by half in width."""
+        makers = {"box": self._boxes, "ellipsoid": self._ellipsoids, "polytope": self._polytopes}
+        streams = [makers[shape]() for shape in shapes]
+        if len(streams) > 1 and self.motion.size <= ellipsoids.MAX_RESHAPED and (box := next(streams[0], None)):
+            streams[0] = chain([box], streams[0])
+            if self._shortfall(box) > np.log(2) and (ellipsoid := next(streams[1], None)):
+                streams[1] = chain([ellipsoid], streams[1])
+                if self._shortfall(box) - self._shortfall(ellipsoid) > np.log(2):
+                    streams[:2] = streams[1], streams[0]
+        return streams
+
+    def _shortfall(self, candidate: Candidate) -> float:
+        """The mean logarithm of the factors by which the candidate's widths fall short of the ideal."""
+        shares = np.clip((candidate.high - candidate.low) / self.motion.width[:, 0], SMALL, 1)
+        return float(np.log(1 / shares if self.largest else shares / SMALL).mean())
 
     @cached_property
     def _seeds(self) -> list[Array]:
@@ -78,6 +95,6 @@ class Proposals:
     def _polytopes(self) -> Iterator[Candidate]:
         if 2 <= self.motion.size <= polytopes.MAX_SIZE:
             frames = [self._guesses[0].frame, self._guesses[-1].frame]
-            for slanted in polytopes.directions(self.motion, frames):
+            for slanted in polytopes.directions(self.motion, frames, self.runs.settled()):
                 for cut in self._cuts:
                     yield from self._grow(polytopes.Polytopes(self.motion, slanted, cut), 2e-3)
