@@ -1,0 +1,119 @@
+"""Which problems to run: the generated suites, or files. A name is FAMILY-SIZE[-VARIANT]."""
+
+import hashlib
+import json
+import re
+import zlib
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from certify import InputError
+from certify.storage import read_bytes, write_bytes
+
+SUITES = {
+    "speed": """
+        cubic-4 cubic-6 cubic-8 cubic-10 cubic-8-false cubic-5-margin6 network-3 network-5 network-7 network-5-false
+        qlearning-5 qlearning-9 qlearning-13 qlearning-9-false softmax-3 softmax-6 softmax-10
+        oscillators-5 oscillators-8 oscillators-16 oscillators-8-false contest-4 contest-8 contest-20 contest-8-false
+        cournot-10 cournot-50 power-10 power-50 power-200 power-50-rate noisy-gan-rate
+    """.split(),
+    "agents": [
+        *(f"sparse-{n}" for n in (125, 500, 2000)),
+        *(f"power-{n}" for n in (25, 50, 100, 200)),
+        *(f"contest-{n}" for n in (5, 10, 20, 40)),
+    ],
+    "regions": [f"{family}-{n}" for family in ("ball", "simplex") for n in (4, 5, 6)],
+    "margins": [f"{problem}-margin{k}" for problem in ("cubic-5", "network-4") for k in (2, 4, 6, 8, 10, 12)],
+}
+_NAME = re.compile(r"(.*?)(?:-(\d+)(?:x\d+)?(?:-(.*))?)?")
+
+
+class Case(NamedTuple):
+    """`expected` lists the right verdicts, and is empty if the file does not say."""
+
+    path: Path
+    family: str
+    size: int
+    variant: str
+    expected: list[str]
+
+    @classmethod
+    def read(cls, path: Path) -> "Case":
+        label = re.search(r"^# expect: (.*)", read_bytes(path, 32_000_000).decode("utf-8-sig", "replace"), re.MULTILINE)
+        verdicts = re.findall("proved|refuted|undefined", label[1]) if label else []
+        return cls(path, *_split(path.stem), verdicts)
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def outgrows(self, other: "Case") -> bool:
+        """Whether this is a larger instance of `other`, or of the plain problem that it is a variant of, or a tighter one."""
+        margins = [re.fullmatch(r"margin(\d+)", case.variant) for case in (self, other)]
+        if margins[0] and margins[1] and (self.family, self.size) == (other.family, other.size):
+            return int(margins[0][1]) > int(margins[1][1])
+        return self.family == other.family and other.variant in ("", self.variant) and self.size > other.size > 0
+
+
+def _split(name: str) -> tuple[str, int, str]:
+    match = _NAME.fullmatch(name)
+    return (match[1], int(match[2] or 0), match[3] or "") if match else (name, 0, "")
+
+
+def select(source: str, patterns: Sequence[str], seed: int, cache: Path) -> list[Case]:
+    """`source` is a suite, a folder, a file, or the name of one generated problem. Names must match a pattern."""
+
+    def wanted(name: str) -> bool:
+        return any(fnmatch(name, pattern) for pattern in patterns)
+
+    if source in SUITES:
+        paths = [generate(name, seed, cache) for name in SUITES[source] if wanted(name)]
+    elif Path(source).is_dir():
+        paths = sorted(Path(source).glob("*.toml"), key=lambda path: _split(path.stem))
+        if not paths:
+            raise InputError(f"{source}: the folder holds no .toml file")
+    else:
+        paths = [Path(source) if source.endswith(".toml") else generate(source, seed, cache)]
+    return [Case.read(path) for path in paths if wanted(path.stem)]
+
+
+def generate(name: str, seed: int, cache: Path) -> Path:
+    """Writes the problem unless the cache holds one from the same seed and the same generators."""
+    code = b"".join(Path(__file__).with_name(f"{module}.py").read_bytes() for module in ("cases", "families", "tuning"))
+    path = cache / f"seed-{seed}-{hashlib.sha256(code).hexdigest()[:8]}" / f"{name}.toml"
+    if not path.exists():
+        text = _problem_text(name, seed)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(path, text.encode())
+    return path
+
+
+def _problem_text(name: str, seed: int) -> str:
+    from numpy.random import default_rng
+
+    from . import families
+
+    family, size, variant = _split(name)
+    # Variants share a draw, so that they differ only in the margin or the claim.
+    rng = default_rng([seed, zlib.crc32(family.encode()), size])
+    if name == "noisy-gan-rate":
+        tables = families.noisy_gan(rng)
+    elif family in families.TUNED and size >= 3 and re.fullmatch(r"|false|margin([1-9]|1[0-2])", variant):
+        pulls = families.TUNED[family](rng, size)
+        margin = 10.0 ** -int(variant.removeprefix("margin")) if variant.startswith("margin") else 0.01
+        tables = pulls.with_decay(margin, int(rng.integers(size)) if variant == "false" else None)
+    elif family == "power" and size >= 3 and variant == "rate":
+        tables = families.power(rng, size) | {"claim": {"rate": 0.1}}
+    elif family in families.COMPLETE and size >= (5 if family == "sparse" else 3) and not variant:
+        tables = families.COMPLETE[family](rng, size)
+    else:
+        known = ", ".join([*families.TUNED, *families.COMPLETE])
+        raise InputError(f"{name}: not a suite ({', '.join(SUITES)}), a folder, a .toml file or FAMILY-SIZE ({known})")
+    is_false = variant == "false" or family == "coupling"
+    lines = [f"# expect: {'refuted' if is_false else 'proved'}", f'name = "{name}"']
+    for section, table in tables.items():
+        if table:
+            lines += ["", f"[{section}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
+    return "\n".join([*lines, ""])

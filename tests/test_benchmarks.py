@@ -1,0 +1,133 @@
+"""The benchmark harness runs, its generators keep their promises, and each peer is asked the right question."""
+
+import subprocess
+import sys
+from importlib import import_module
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+import certify
+
+ROOT = Path(__file__).parent.parent
+sys.path.insert(0, str(ROOT))
+
+from benchmarks import runs, tables  # noqa: E402
+from benchmarks.__main__ import main  # noqa: E402
+from benchmarks.cases import Case, generate  # noqa: E402
+from benchmarks.peers import PEERS  # noqa: E402
+from benchmarks.peers.budget import Budget  # noqa: E402
+from benchmarks.runs import Rival, Run  # noqa: E402
+from benchmarks.terms import Unsupported  # noqa: E402
+
+FAMILIES = "cubic-3 network-3 qlearning-3 softmax-3 oscillators-3 contest-3 cournot-3 power-3 sparse-8 ball-3 simplex-3"
+
+
+@pytest.mark.parametrize("name", [*FAMILIES.split(), "power-3-rate", "cubic-3-false", "cubic-3-margin12"])
+def test_generated_problems_have_the_expected_verdict(name, tmp_path):
+    case = Case.read(generate(name, 1, tmp_path))
+    assert [certify.prove(certify.load(case.path), jobs=1).verdict] == case.expected
+
+
+def test_the_seed_fixes_the_problem(tmp_path):
+    texts = [
+        generate("cubic-3", seed, tmp_path / folder).read_text() for seed, folder in ((1, "a"), (1, "b"), (2, "a"))
+    ]
+    assert texts[0] == texts[1] != texts[2]
+
+
+# Each claim holds at the first value of c and fails at the second.
+SQUARE = '[definitions]\nd = "c*y"\n[dynamics]\nx = "d - x**3"\ny = "-y"\n[region]\nx = [-1, 1]\ny = [-1, 1]\n'
+CLAIMS = {
+    "flow": (SQUARE, 0.9, 1.1),
+    "step": (SQUARE + '[claim]\nrate = "2*c"\n', 0.2, 0.9),
+    "disc": (SQUARE.replace("x**3", "x") + 'constraints = ["x**2 + y**2 <= 0.25"]\n', 1.9, 2.1),
+}
+
+
+@pytest.mark.parametrize(("peer", "claim"), [("coq", "flow"), ("algorithm1", "flow"), *product(("ibex", "z3"), CLAIMS)])
+def test_peers_tell_true_claims_from_false_ones(peer, claim, tmp_path):
+    if not PEERS[peer].installed():
+        pytest.skip(f"{peer} is not installed")
+    solve = import_module(f"benchmarks.peers.{peer}").solve
+    text, *values = CLAIMS[claim]
+    for value, holds in zip(values, (True, False), strict=True):
+        (tmp_path / "p.toml").write_text(f"[parameters]\nc = {value}\n{text}")
+        problem = certify.load(tmp_path / "p.toml")
+        assert bool(certify.prove(problem, jobs=1)) == holds
+        for strategy in PEERS[peer].strategies[: 1 if peer == "coq" else None]:
+            verdict = solve(problem, strategy, Budget(60, 60))
+            assert verdict in (["proved"] if holds else ["refuted", "undecided"])
+
+
+def test_z3_declines_transcendental_problems(tmp_path):
+    pytest.importorskip("z3")
+    with pytest.raises(Unsupported, match="tanh"):
+        import_module("benchmarks.peers.z3").solve(certify.load(generate("network-3", 1, tmp_path)), "", Budget(9, 9))
+
+
+def case(folder, name, verdict="proved"):
+    (folder / f"{name}.toml").write_text(f"# expect: {verdict}\n# {name}\n")
+    return Case.read(folder / f"{name}.toml")
+
+
+def test_a_timeout_skips_only_larger_instances_of_the_family(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "_measure", lambda *_, **__: Run("timeout"))
+    rival = Rival("z3", 1, tmp_path)
+    names = [
+        "cubic-6",
+        "cubic-4",
+        "cubic-4-false",
+        "cubic-10",
+        "network-7x16",
+        "a-5-margin4",
+        "a-5-margin2",
+        "a-5-margin10",
+    ]
+    assert [rival.run(case(tmp_path, name)).verdict == "skipped" for name in names] == [0, 0, 0, 1, 0, 0, 0, 1]
+
+
+def test_the_headline_counts_hard_true_claims_and_charges_failures_the_limit(tmp_path):
+    def row(name, ours, *peers, verdict="proved"):
+        return tables.Row(case(tmp_path, name, verdict), ours, dict(zip(PEERS, peers, strict=False)))
+
+    rows = [
+        row("a-1", Run("proved", 1), Run("proved", 8), Run("timeout")),
+        row("a-2", Run("proved", 5), Run("skipped")),
+        row("a-3", Run("undecided", 0.1), Run("proved", 10)),
+        row("easy-1", Run("proved", 0.001), Run("proved", 0.4)),
+        row("power-9", Run("proved", 0.001), Run("timeout")),
+        row("false-1", Run("refuted", 0.001), Run("timeout"), verdict="refuted"),
+        row("unasked-1", Run("proved", 0.001), Run("unsupported"), Run("error")),
+        row("unbuilt-1", Run("proved", 0.001), Run("set-up"), Run("timeout")),
+    ]
+    assert f"3 hard problems is **{(8 * 4 * 0.5) ** (1 / 3):.2f}**" in tables.headline(rows, 20)
+
+
+def test_the_command_prints_tables(tmp_path):
+    command = [sys.executable, "-m", "benchmarks", "compare", "power-3", "--peers", "algorithm1", "--cache", tmp_path]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, encoding="utf-8", check=True)
+    assert "| power-3 | proved |" in done.stdout
+    assert "| Problem | certify | Algorithm 1 |" in done.stdout
+
+
+def test_a_wrong_label_in_a_folder_fails_the_run(tmp_path, capsys):
+    (tmp_path / "p.toml").write_text(f"# expect: refuted\n[parameters]\nc = 0.5\n{SQUARE}")
+    assert main(["compare", str(tmp_path), "--peers", "--cache", str(tmp_path)]) == 1
+    assert "**proved, expected refuted**" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cell"), [(["jobs", "power-3"], "| identical |"), (["width", "--only", "sweep"], "| coupling-3 |")]
+)
+def test_other_modes(arguments, cell, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("benchmarks.width.INPUTS", {"sweep": ["coupling-3"]})
+    assert main([*arguments, "--cache", str(tmp_path)]) == 0
+    assert cell in capsys.readouterr().out
+
+
+def test_an_unknown_problem_is_named(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["generate", "cubik-4", "--cache", str(tmp_path)])
+    assert "cubik-4: not a suite" in capsys.readouterr().err
