@@ -1,0 +1,198 @@
+"""Exact derivatives of syntax trees, kept close to what a person would write.
+
+Wherever a derivative and its expression are both defined, the derivative is right. At a kink it is undefined.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+
+from flint import fmpq
+
+from ..kernel.errors import InputError
+from ..kernel.numbers import ONE, ZERO, bounded, read_number, write_number
+from ..kernel.syntax import Term, parse
+
+# The derivative of a product, Min or Max is quadratic in the number of its parts.
+MAX_PAIRS = 100_000
+
+_DERIVATIVES = {
+    "exp": "exp(u)",
+    "log": "1/u",
+    "sqrt": "0.5/sqrt(u)",
+    "sin": "cos(u)",
+    "cos": "-sin(u)",
+    "tan": "1 + tan(u)**2",
+    "tanh": "1 - tanh(u)**2",
+    "sinh": "cosh(u)",
+    "cosh": "sinh(u)",
+    "atan": "1/(1 + u**2)",
+    "erf": "2*exp(-u**2)/sqrt(pi)",
+    "sigmoid": "sigmoid(u)*(1 - sigmoid(u))",
+    "softplus": "sigmoid(u)",
+    "Abs": "u/Abs(u)",
+}
+
+_formula = lru_cache(maxsize=4096)(parse)
+
+
+def number(value: fmpq | int) -> Term:
+    return _formula(write_number(fmpq(value)))
+
+
+def substitute(term: Term, values: Mapping[str, Term]) -> Term:
+    if term.kind == "name":
+        return values.get(term.text, term)
+    return Term(term.kind, term.text, tuple(substitute(part, values) for part in term.parts))
+
+
+def _fill(formula: str, **values: Term) -> Term:
+    return substitute(_formula(formula), values)
+
+
+def _split(term: Term) -> tuple[fmpq, list[tuple[str, Term]]]:
+    """A term as a rational coefficient times other factors, each with its operator."""
+    if term.kind == "number":
+        return read_number(term.text), []
+    if term.kind == "sum" and len(term.parts) == 1:
+        scale, factors = _split(term.parts[0])
+        return -scale if term.text == "-" else scale, factors
+    if term.kind != "product":
+        return ONE, [("*", term)]
+    scale, factors = ONE, []
+    for operator, part in zip(term.text, term.parts, strict=True):
+        inner_scale, inner = _split(part)
+        if operator == "*":
+            scale = bounded(scale * inner_scale)
+            factors += inner
+        elif not inner and inner_scale != 0:
+            scale = bounded(scale / inner_scale)
+        else:
+            factors.append(("/", part))
+    return scale, factors
+
+
+def literal(term: Term) -> fmpq | None:
+    """The value of a term that is a number or a fraction, with or without a sign."""
+    scale, factors = _split(term)
+    return None if factors else scale
+
+
+def multiply(*factors: Term) -> Term:
+    return Term("product", "*" * len(factors), factors)
+
+
+def add(terms: Iterable[Term]) -> Term:
+    """The sum, with numbers multiplied out and equal terms collected."""
+    weights: dict[tuple[tuple[str, Term], ...], fmpq] = {}
+
+    def collect(term: Term, sign: fmpq) -> None:
+        scale, factors = _split(term)
+        if abs(scale) == 1 and len(factors) == 1 and factors[0][0] == "*" and factors[0][1].kind == "sum":
+            for operator, part in zip(factors[0][1].text, factors[0][1].parts, strict=True):
+                collect(part, -sign * scale if operator == "-" else sign * scale)
+        else:
+            key = tuple(sorted(factors, key=lambda factor: factor[0] == "/"))
+            weights[key] = bounded(weights.get(key, ZERO) + sign * scale)
+
+    for term in terms:
+        collect(term, ONE)
+    signs, parts = "", []
+    for factors, weight in weights.items():
+        if weight != 0:
+            if abs(weight) != 1 or not factors or factors[0][0] == "/":
+                factors = (("*", number(abs(weight))), *factors)
+            operators, operands = zip(*factors, strict=True)
+            signs += "+" if weight > 0 else "-"
+            parts.append(operands[0] if len(operands) == 1 else Term("product", "".join(operators), operands))
+    return number(0) if not parts else parts[0] if signs == "+" else Term("sum", signs, tuple(parts))
+
+
+def partials(term: Term, wanted: Callable[[str], bool]) -> dict[str, Term]:
+    """The derivative for each wanted name that `term` mentions, with all other names held fixed."""
+    if term.kind == "name":
+        return {term.text: number(1)} if wanted(term.text) else {}
+    parts, slope = _smoothed_kink(term) or (term.parts, lambda k: _slope(term, k))
+    inner = [partials(part, wanted) for part in parts]
+    if term.kind != "sum" and len(parts) * sum(map(bool, inner)) > MAX_PAIRS:
+        raise InputError(
+            f"{len(parts)} factors or arguments are too many to differentiate; group them in [definitions]"
+        )
+    shares: dict[str, list[Term]] = {}
+    for k, derivatives in enumerate(inner):
+        if derivatives:
+            outer = slope(k)
+            for name, derivative in derivatives.items():
+                shares.setdefault(name, []).append(multiply(outer, derivative))
+    return {name: add(terms) for name, terms in shares.items()}
+
+
+def _power(base: Term, exponent: fmpq) -> Term:
+    return number(1) if exponent == 0 else base if exponent == 1 else Term("power", "", (base, number(exponent)))
+
+
+def _slope(term: Term, k: int) -> Term:
+    """The derivative of `term` in its part `k`."""
+    kind, text, parts = term
+    part, others = parts[k], parts[:k] + parts[k + 1 :] if kind != "sum" else ()
+    if kind == "sum":
+        return number(1 if text[k] == "+" else -1)
+    if kind == "product":
+        rest = Term("product", "*" + text[:k] + text[k + 1 :], (number(1), *others))
+        return rest if text[k] == "*" else _fill("-rest/u**2", rest=rest, u=part)
+    if kind == "power":
+        if (exponent := literal(parts[1])) is not None:
+            return number(0) if exponent == 0 else multiply(number(exponent), _power(part, exponent - 1))
+        return _fill("u**p*log(u)" if k else "p*u**(p - 1)", u=parts[0], p=parts[1])
+    if text in ("Min", "Max"):
+        rival = others[0] if len(others) == 1 else Term("call", text, others)
+        ahead, behind = (part, rival) if text == "Max" else (rival, part)
+        return _fill("0.5*(1 + u/Abs(u))", u=add([ahead, multiply(number(-1), behind)]))
+    return _fill(_DERIVATIVES[text], u=part)
+
+
+def _smoothed_kink(term: Term) -> tuple[tuple[Term, ...], Callable[[int], Term]] | None:
+    """Abs(u)**p, Max(u, 0)**p and Min(u, 0)**p are differentiable at u = 0 too if p > 1. Gives u and the slope in u."""
+    if term.kind != "power" or term.parts[0].kind != "call" or (p := literal(term.parts[1])) is None or p <= 1:
+        return None
+    base = term.parts[0]
+    inner = tuple(part for part in base.parts if literal(part) != 0)
+    if base.text not in ("Abs", "Min", "Max") or len(inner) != 1:
+        return None
+    if base.text != "Abs":
+        slope = _power(base, p - 1)
+    elif p >= 2:
+        slope = multiply(inner[0], _power(base, p - 2))
+    else:
+        slope = _fill("Max(u, 0)**p - Max(-u, 0)**p", u=inner[0], p=number(p - 1))
+    return inner, lambda _: multiply(number(p), slope)
+
+
+def restrictions(term: Term) -> dict[Term, None]:
+    """Small expressions, in order, that are all defined exactly where `term` is. Names count as defined."""
+    found: list[Term] = []
+    for inner in term.walk():
+        kind, text, parts = inner
+        if kind == "product":
+            found += (_reciprocal(part) for operator, part in zip(text, parts, strict=True) if operator == "/")
+        elif kind == "call" and text in ("log", "sqrt", "tan"):
+            found.append(inner)
+        elif kind == "power":
+            if (exponent := literal(parts[1])) is None:
+                found.append(inner)
+                continue
+            if exponent.q != 1:
+                found.append(Term("call", "sqrt", parts[:1]))
+            if exponent < 0:
+                found.append(_reciprocal(parts[0]))
+    return {restriction: None for restriction in found if not _plainly_defined(restriction)}
+
+
+def _reciprocal(term: Term) -> Term:
+    while term.kind == "power" and (exponent := literal(term.parts[1])) is not None and exponent > 0:
+        term = term.parts[0]
+    return _fill("1/u", u=term)
+
+
+def _plainly_defined(restriction: Term) -> bool:
+    argument = restriction.parts[1 if restriction.kind == "product" else 0]
+    return (value := literal(argument)) is not None and value > 0

@@ -1,0 +1,167 @@
+"""Each rule against a step written in NumPy, and with one proved and one refuted claim."""
+
+import numpy as np
+import pytest
+from evaluation import next_state
+from scipy.optimize import brentq
+from scipy.special import softmax
+
+import certify
+from certify.model.learning import RULES
+
+RATE, BETA, TEMPERATURE, MUTATION = 0.3, 0.4, 0.7, 0.05
+
+SMOOTH = certify.Game(
+    losses={"a, b": "a**2 + b**4 + a*b*c + sin(link)", "c": "exp(c) - link*c"},
+    definitions={"link": "a*c + 2*b"},
+)
+
+
+def descent(z):
+    a, b, c = z
+    link = a * c + 2 * b
+    return -np.array([2 * a + b * c + np.cos(link) * c, 4 * b**3 + a * c + 2 * np.cos(link), np.exp(c) - link - a * c])
+
+
+def alternate(z, _):
+    z = z + RATE * descent(z) * [1, 1, 0]
+    return z + RATE * descent(z) * [0, 0, 1]
+
+
+SMOOTH_STEPS = {
+    "gradient": ({}, lambda z, _: z + RATE * descent(z)),
+    "projected_gradient": ({"bounds": (-0.5, 0.4)}, lambda z, _: np.clip(z + RATE * descent(z), -0.5, 0.4)),
+    "alternating": ({}, alternate),
+    "extragradient": ({}, lambda z, _: z + RATE * descent(z + RATE * descent(z))),
+    "optimistic": ({}, lambda z, before: z + 2 * RATE * descent(z) - RATE * descent(before)),
+    "momentum": ({"momentum": BETA}, lambda z, before: z + RATE * descent(z) + BETA * (z - before)),
+}
+
+
+@pytest.mark.parametrize("rule", SMOOTH_STEPS)
+def test_steps_in_a_smooth_game(rule):
+    options, step = SMOOTH_STEPS[rule]
+    problem = SMOOTH.problem(rule, region=[(-1, 1)] * 3, rate=RATE, **options)
+    for z, before in np.random.default_rng(0).uniform(-1, 1, (20, 2, 3)):
+        got = next_state(problem, zip(["a", "b", "c", "a_prev", "b_prev", "c_prev"], [*z, *before], strict=True))
+        expected = [*step(z, before), *(z if rule in ("optimistic", "momentum") else ())]
+        assert list(got.values()) == pytest.approx(expected, abs=1e-12)
+
+
+SHAPE = 3, 2, 4
+TENSORS = np.random.default_rng(1).uniform(-3, 3, (3, *SHAPE)).round(2)
+
+
+def action_payoffs(n, profile):
+    others = [operand for m, shares in enumerate(profile) if m != n for operand in (shares, [m])]
+    return np.einsum(TENSORS[n], [0, 1, 2], *others, [n])
+
+
+def project(y):
+    return np.maximum(y - brentq(lambda t: np.maximum(y - t, 0).sum() - 1, y.min() - 1, y.max(), xtol=1e-15), 0)
+
+
+def boltzmann(x, u):
+    exploration = np.array([x @ np.log(x / share) for share in x])
+    return x + RATE * x * (u - x @ u + TEMPERATURE * exploration)
+
+
+MIXED_STEPS = {
+    "gradient": ({}, lambda x, u: x + RATE * (u - u.mean())),
+    "projected_gradient": ({}, lambda x, u: project(x + RATE * u)),
+    "replicator": ({"mutation": MUTATION}, lambda x, u: x + RATE * (x * (u - x @ u) + MUTATION * (1 / len(x) - x))),
+    "multiplicative_weights": ({}, lambda x, u: softmax(np.log(x) + RATE * u)),
+    "logit": ({"temperature": TEMPERATURE}, lambda x, u: (1 - RATE) * x + RATE * softmax(u / TEMPERATURE)),
+    "boltzmann_q": ({"temperature": TEMPERATURE}, boltzmann),
+}
+
+
+def shares_of(profile, suffix=""):
+    return {
+        f"{p}{k + 1}{suffix}": v for p, shares in zip("xyz", profile, strict=True) for k, v in enumerate(shares[:-1])
+    }
+
+
+@pytest.mark.parametrize("rule", MIXED_STEPS)
+def test_steps_in_a_tensor_game(rule):
+    options, step = MIXED_STEPS[rule]
+    problem, random = certify.Game.from_arrays(*TENSORS).problem(rule, rate=RATE, **options), np.random.default_rng(2)
+    for _ in range(20):
+        profile = [random.dirichlet(np.ones(size)) for size in SHAPE]
+        expected = [step(x, action_payoffs(n, profile)) for n, x in enumerate(profile)]
+        assert next_state(problem, shares_of(profile)) == pytest.approx(shares_of(expected), abs=1e-12)
+
+
+def test_memory_of_mixed_strategies():
+    problem, random = certify.Game.from_arrays(*TENSORS).problem("optimistic", rate=RATE), np.random.default_rng(3)
+    now, before = ([random.dirichlet(np.ones(size)) for size in SHAPE] for _ in range(2))
+    pushes = [2 * action_payoffs(n, now) - action_payoffs(n, before) for n in range(3)]
+    expected = [x + RATE * (push - push.mean()) for x, push in zip(now, pushes, strict=True)]
+    got = next_state(problem, shares_of(now) | shares_of(before, "_prev"))
+    assert got == pytest.approx(shares_of(expected) | shares_of(now, "_prev"), abs=1e-12)
+    assert "x3_prev >= -0.001" in problem.statement.data["constraints"]
+
+
+# Two commuters each take the first of two roads with some probability, and a shared road is slow.
+ROADS = certify.Game({"x": "x*(0.5 - x) + 0.2*x*(0.5 - y) + 0.5*x", "y": "y*(1 - y) - 0.2*y*(0.5 - x)"})
+
+
+@pytest.mark.parametrize("rule", ["replicator", "multiplicative_weights", "logit", "boltzmann_q"])
+def test_a_lone_variable_is_the_probability_of_the_first_action(rule):
+    options, step = MIXED_STEPS[rule]
+    got = next_state(ROADS.problem(rule, region=[(0, 1)] * 2, rate=RATE, **options), {"x": 0.3, "y": 0.9})
+    assert got["x"] == pytest.approx(step(np.array([0.3, 0.7]), np.array([1 - 0.6 - 0.08, 0]))[0])
+
+
+OPTIONS = {
+    "projected_gradient": {"bounds": (0, 1)},
+    "momentum": {"momentum": 0.05},
+    "logit": {"temperature": 0.5},
+    "boltzmann_q": {"temperature": 0.1},
+}
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_proved_and_a_refuted_claim(rule):
+    def decide(low, high):
+        problem = ROADS.problem(rule, region=[(low, high)] * 2, rate=0.2, **OPTIONS.get(rule, {}))
+        return certify.check(certify.prove(problem, jobs=1), against=problem).verdict
+
+    assert decide(0.2, 0.8) == "proved"
+    assert decide(0.6, 0.8) == "refuted"
+
+
+def test_every_rule_is_compared_with_numpy():
+    assert SMOOTH_STEPS.keys() | MIXED_STEPS.keys() == RULES.keys() and len(RULES) == 10
+
+
+def test_a_second_evaluation_has_its_own_noise():
+    """With one shared value, 2*noise - noise stays within the margin. Real runs can see 2*0.4 + 0.4."""
+    tables = {"payoffs": {"x": "noise*x - x**2/2"}}
+    claim = {"region": {"x": (-1, 1)}, "rate": 0.1}
+    assert certify.prove(certify.Game(**tables, family={"noise": (-0.4, 0.4)}).problem("optimistic", **claim))
+    moving = certify.Game(**tables, parameters={"noise": (-0.4, 0.4)}).problem("optimistic", **claim)
+    assert certify.prove(moving).verdict == "refuted"
+
+
+def test_memory_bounds():
+    def bounds(**claim):
+        claim = {"region": {"x": (0, 1), "y": (0, "sqrt(2)")}} | claim
+        return ROADS.problem("optimistic", rate=0.1, **claim).statement.data["region"]
+
+    assert bounds()["x_prev"] == ["-0.001", "1.001"]
+    assert bounds(strict=False)["y_prev"] == ["0", "sqrt(2)"]
+    assert bounds(region={"x": (0, 1), "y": (0, 1), "x_prev": (-2, 2)})["x_prev"] == ["-2", "2"]
+
+
+def test_a_users_rule_with_memory():
+    def heavy_ball(play, friction):
+        step = {}
+        for x, g in play.gradient().items():
+            v = play.remember(f"v_{x}", ["-2", "2"])
+            step |= {v: f"(1 - {friction})*{v} + {g}", x: f"{x} + {play.rate}*{v}"}
+        return step
+
+    problem = ROADS.problem(heavy_ball, region=[(0, 1)] * 2, rate=0.1, friction="1/4 + 1/4")
+    got = next_state(problem, {"x": 0.25, "y": 0.5, "v_x": 1, "v_y": 0})
+    assert got == pytest.approx({"x": 0.35, "y": 0.5, "v_x": 1, "v_y": -0.05})
