@@ -166,4 +166,4 @@ def _read_field(play: Play, formulas: object) -> dict[str, Term]:
     expect_table(given, "learning.rule", state, [f"(1 - {x})" for x in play.variables])
     if any(play.memory.values()) and not play.uses_rate:
         raise InputError("learning.rule: a rule that uses play.previous() gives the next state, so it uses play.rate")
-    return {x: play.read(given[x], f"learning.rule: {x}") for x in state}
+    return {x: play.read(expression_text(given[x], "learning.rule"), f"learning.rule: {x}") for x in state}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import sympy as sp
 from evaluation import next_state
 from scipy.optimize import brentq
 from scipy.special import softmax
@@ -165,3 +166,17 @@ def test_a_users_rule_with_memory():
     problem = ROADS.problem(heavy_ball, region=[(0, 1)] * 2, rate=0.1, friction="1/4 + 1/4")
     got = next_state(problem, {"x": 0.25, "y": 0.5, "v_x": 1, "v_y": 0})
     assert got == pytest.approx({"x": 0.35, "y": 0.5, "v_x": 1, "v_y": -0.05})
+
+
+def test_a_users_rule_may_return_numbers_and_sympy():
+    problem = ROADS.problem(lambda play: {"x": -sp.Symbol("x"), "y": 0.5}, region=[(0, 1)] * 2)
+    assert problem.statement.data["dynamics"] == {"x": "-x", "y": "0.5"}
+
+
+def test_a_range_of_rates():
+    def verdict(largest):
+        game = certify.Game(losses={"x": "x**2"}, family={"h": (0.01, largest)})
+        return certify.prove(game.problem("extragradient", region=[(-1, 1)], rate="h"), jobs=1).verdict
+
+    # The step multiplies x by 1 - 2*h + 4*h**2, which reaches 1 at h = 1/2.
+    assert (verdict(0.49), verdict(0.51)) == ("proved", "refuted")
