@@ -42,7 +42,7 @@ def check_assumptions(statement: Statement, symbols: Mapping[str, Any]) -> None:
         else:
             raise _refusal(where, _chief(list(facts - _implied("positive"))), "which is not true of a real range")
     if signed:
-        system = System(statement.replace(**{statement.form: dict.fromkeys(statement.field, "0")}))
+        system = System(statement)
         for name, sign in signed.items():
             if not any(_holds(system, name, factor, strict) for factor, strict in _SIGNS[sign]):
                 where = f"{statement.sections[name]}.{name}"

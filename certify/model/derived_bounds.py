@@ -13,14 +13,13 @@ from ..kernel.errors import InputError, quote
 from ..kernel.graph import Node, indices
 from ..kernel.numbers import MAX_BITS, ONE, ZERO, write_number
 from ..kernel.statement import Statement
-from .linear_programs import Extent, extents
+from .linear_programs import Extent, HalfSpace, extents
 from .sketch import Sketch
 from .tables import Tables
 
-MAX_ELLIPSOID_VARIABLES = 400
-
-# constant + sum(coefficient * variable) >= 0
-HalfSpace = tuple[fmpq, dict[int, fmpq]]
+MAX_TILTED_VARIABLES = 100
+MANY_VARIABLES = 30
+EMPTY = "region: the region is empty: no point meets all the constraints"
 
 
 def derive_bounds(data: Tables, missing: list[str]) -> dict[str, list[str]]:
@@ -31,10 +30,7 @@ def derive_bounds(data: Tables, missing: list[str]) -> dict[str, list[str]]:
     found: dict[int, Extent] = {}
     for variables, group in _independent(list(_Shapes(sketch).half_spaces(set(missing)))):
         if sought := sorted(wanted.intersection(variables)):
-            rows = [[constant, *(slopes.get(k, ZERO) for k in variables)] for constant, slopes in group]
-            if (ends := extents(rows, list(map(variables.index, sought)))) is None:
-                raise InputError("region: the region is empty: no point meets all the constraints")
-            found |= dict(zip(sought, ends, strict=True))
+            found |= _extents(variables, group, sought)
     bounds = {}
     for name in missing:
         low, high = found.get(index[name], (None, None))
@@ -44,14 +40,42 @@ def derive_bounds(data: Tables, missing: list[str]) -> dict[str, list[str]]:
                 data["constraints"]
             )
             raise InputError(f"region: {quote(name)} has no {side}{cause}; add {name} = [low, high]")
-        bounds[name] = list(map(write_number, _widen(low, high)))
+        bounds[name] = widened(low, high)
     return bounds
 
 
-def _widen(low: fmpq, high: fmpq) -> tuple[fmpq, fmpq]:
+def _extents(variables: list[int], half_spaces: list[HalfSpace], sought: list[int]) -> dict[int, Extent]:
+    if len(variables) > MANY_VARIABLES:
+        lows, highs = _propagated(half_spaces)
+        if all(k in lows and k in highs for k in sought):
+            if any(lows[k] > highs[k] for k in sought):
+                raise InputError(EMPTY)
+            return {k: (lows[k], highs[k]) for k in sought}
+    ends = extents(half_spaces, variables, sought)
+    if ends is None:
+        raise InputError(EMPTY)
+    return dict(zip(sought, ends, strict=True))
+
+
+def _propagated(half_spaces: list[HalfSpace]) -> tuple[dict[int, fmpq], dict[int, fmpq]]:
+    """The bounds that each half-space gives by itself, from those found so far. Quick, but not always the best."""
+    lows: dict[int, fmpq] = {}
+    highs: dict[int, fmpq] = {}
+    for constant, slopes in sorted(half_spaces, key=lambda half_space: len(half_space[1])):
+        slopes = {k: slope for k, slope in slopes.items() if slope != 0}
+        most = {k: a * ends[k] for k, a in slopes.items() if k in (ends := highs if a > 0 else lows)}
+        total, unknown = sum(most.values(), constant), slopes.keys() - most.keys()
+        for k in () if len(unknown) > 1 else unknown or slopes:
+            end = (most.get(k, ZERO) - total) / slopes[k]
+            ends, best = (lows, max) if slopes[k] > 0 else (highs, min)
+            ends[k] = best(end, ends.get(k, end))
+    return lows, highs
+
+
+def widened(low: fmpq, high: fmpq) -> list[str]:
     """The next multiples, strictly outside, of a power of ten that is at most a tenth of the width."""
     step = _power_of_ten((high - low or abs(high) or ONE) / 10)
-    return ((low / step).ceil() - 1) * step, ((high / step).floor() + 1) * step
+    return [write_number(count * step) for count in ((low / step).ceil() - 1, (high / step).floor() + 1)]
 
 
 def _power_of_ten(limit: fmpq) -> fmpq:
@@ -100,30 +124,26 @@ class _Shapes:
                 continue
             if _rationals(gradient) is not None:
                 yield level, slopes
-            elif len(gradient) <= MAX_ELLIPSOID_VARIABLES:
+            else:
                 yield from self._around_ellipsoid(level, slopes, gradient)
 
     def _around_ellipsoid(self, level: fmpq, slopes: dict[int, fmpq], gradient: dict[int, Node]) -> Iterator[HalfSpace]:
         """If the slack is level + slopes·x - x'Mx with M positive definite, the faces of a box around it."""
-        variables = [k for k, partial in gradient.items() if partial.rational != 0]
-        rows = []
-        for k in variables:
-            if (row := _rationals(self.graph.gradient(gradient[k], self.state_bits))) is None:
+        rows = {}
+        for k, partial in gradient.items():
+            if (row := _rationals(self.graph.gradient(partial, self.state_bits))) is None:
                 return
-            rows.append([-row.get(j, ZERO) / 2 for j in variables])
-        matrix, size = fmpq_mat(rows), len(rows)
-        # A symmetric matrix has real eigenvalues, which are positive exactly when these signs alternate.
-        if not all((-1) ** (size - k) * c > 0 for k, c in enumerate(matrix.charpoly().coeffs())):
+            if partial.rational != 0:
+                rows[k] = {j: -entry / 2 for j, entry in row.items()}
+        if (solved := _center_and_spread(rows, slopes)) is None:
             return
-        inverse, half_slopes = matrix.inv(), fmpq_mat(size, 1, [slopes[k] / 2 for k in variables])
-        center = inverse * half_slopes
-        peak = level + (half_slopes.transpose() * center)[0, 0]
+        peak = sum((slopes[k] * center / 2 for k, (center, _) in solved.items()), level)
         if peak < 0:
-            raise InputError("region: the region is empty: no point meets all the constraints")
-        for i, k in enumerate(variables):
-            reach = _root_above(peak * inverse[i, i])
-            yield reach - center[i, 0], {k: ONE}
-            yield reach + center[i, 0], {k: -ONE}
+            raise InputError(EMPTY)
+        for k, (center, spread) in solved.items():
+            reach = _root_above(peak * spread)
+            yield reach - center, {k: ONE}
+            yield reach + center, {k: -ONE}
 
     def _at_most(self, node: Node) -> fmpq | None:
         """A rational upper bound on a constant, where there is one."""
@@ -139,6 +159,27 @@ class _Shapes:
             return None
         mantissa, exponent = high.upper().man_exp()
         return mantissa * fmpq(2) ** int(exponent) if abs(exponent) < MAX_BITS else None
+
+
+def _center_and_spread(
+    rows: dict[int, dict[int, fmpq]], slopes: dict[int, fmpq]
+) -> dict[int, tuple[fmpq, fmpq]] | None:
+    """For each variable, the entry of inverse(M)·slopes/2 and the diagonal of inverse(M), if M is positive definite."""
+    if not all(row.get(k, ZERO) > 0 for k, row in rows.items()):
+        return None
+    if all(len(row) == 1 for row in rows.values()):
+        return {k: (slopes[k] / 2 / row[k], 1 / row[k]) for k, row in rows.items()}
+    if (size := len(rows)) > MAX_TILTED_VARIABLES:
+        raise InputError(
+            f"region: a quadratic constraint couples more than {MAX_TILTED_VARIABLES} variables; give them bounds"
+        )
+    matrix = fmpq_mat([[row.get(j, ZERO) for j in rows] for row in rows.values()])
+    # A symmetric matrix has real eigenvalues, which are positive exactly when these signs alternate.
+    if not all((-1) ** (size - k) * c > 0 for k, c in enumerate(matrix.charpoly().coeffs())):
+        return None
+    inverse = matrix.inv()
+    center = inverse * fmpq_mat(size, 1, [slopes[k] / 2 for k in rows])
+    return {k: (center[i, 0], inverse[i, i]) for i, k in enumerate(rows)}
 
 
 def _rationals(nodes: dict[int, Node]) -> dict[int, fmpq] | None:

@@ -22,7 +22,9 @@ _BARE_KEY = re.compile(r"\b\w+(?=[ \t]*=)")
 _DEEP_KEY = re.compile(r"(?:\.[ \t]*+[\w-]*+[ \t]*+){32}")
 # The first pattern that matches the faulty line, without its strings and comment, gives the advice.
 _ADVICE = {
+    r"^```": "remove the Markdown fence",
     "[“”„‘’«»]": 'use straight quotes ("), not typographic ones',
+    r"^\s*(?:\w+'|d\w+\s*/\s*dt)\s*=": "the key is the variable's name alone, as in x = ...",
     "[\"']": "close the quotes on the same line",
     r"^\s*\[[^]=]*$": "close the table's header with ]",
     r"^[^=]*,[^=]*=": 'put a key that holds several names in quotes, as in "a1, a2" = ...',
@@ -59,6 +61,8 @@ def _decode(data: bytes) -> str:
 
 def _parse(text: str) -> dict[str, Any]:
     text = re.sub("\r+\n?", "\n", text)
+    if not text.strip():
+        raise InputError("the file is empty")
     if text.lstrip().startswith("{"):
         raise InputError("this is JSON, not a problem file; to verify a certificate, use `certify check`")
     if _DEEP_KEY.search(_STRING_OR_COMMENT.sub("", text)):

@@ -11,6 +11,7 @@ from ..kernel.graph import Graph
 from ..kernel.numbers import ONE
 from ..kernel.scope import lower
 from ..kernel.syntax import parse
+from .derived_bounds import widened
 from .expressions import Formula, expression_text, fraction_text
 
 MAX_FACETS = 2000
@@ -21,11 +22,14 @@ WHERE = "Polytope corners"
 Facet = tuple[list[int], int]
 
 
-def hull_inequalities(variables: list[Any], corners: list[list[Any]]) -> list[Formula]:
+def hull(variables: list[Any], corners: list[list[Any]]) -> tuple[dict[Any, list[str]], list[Formula]]:
+    """Bounds that lie strictly outside the hull, and its inequalities."""
     if len(corners) > MAX_CORNERS:
         raise InputError(f"{WHERE}: there are more than {MAX_CORNERS}; give the inequalities instead")
+    points = [list(map(_rational, corner)) for corner in corners]
+    bounds = {name: widened(min(axis), max(axis)) for name, *axis in zip(variables, *points, strict=True)}
     inequalities = []
-    for constant, *slopes in _facets([_whole([ONE, *map(_rational, corner)]) for corner in corners]):
+    for constant, *slopes in _facets([_whole([ONE, *point]) for point in points]):
         # The first variable gets a positive coefficient.
         sign = 1 if next(filter(None, slopes)) > 0 else -1
         terms = [
@@ -35,7 +39,7 @@ def hull_inequalities(variables: list[Any], corners: list[list[Any]]) -> list[Fo
         ]
         relation = f"{'>=' if sign > 0 else '<='} {fraction_text(-sign * constant, 1, WHERE)}"
         inequalities.append(Formula(f"{' '.join(terms)[2:]} {relation}", tuple(variables)))
-    return inequalities
+    return bounds, inequalities
 
 
 def _rational(value: Any) -> fmpq:

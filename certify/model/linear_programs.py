@@ -5,20 +5,22 @@ from flint import fmpq, fmpq_mat
 from ..kernel.errors import InputError
 from ..kernel.numbers import ONE, ZERO
 
-MAX_PIVOT_WORK = 60_000_000
+MAX_PIVOT_WORK = 20_000_000
 
+# constant + sum(slope * variable) >= 0
+HalfSpace = tuple[fmpq, dict[int, fmpq]]
 Extent = tuple[fmpq | None, fmpq | None]
 
 
-def extents(rows: list[list[fmpq]], wanted: list[int]) -> list[Extent] | None:
-    """The least and greatest value of each wanted variable where row[0] + row[1:]·x >= 0 for every row.
+def extents(half_spaces: list[HalfSpace], variables: list[int], wanted: list[int]) -> list[Extent] | None:
+    """The least and greatest value of each wanted variable in the intersection of the half-spaces.
 
     An end is None if it is infinite, and the result is None if there is no such point.
     """
-    tableau = _Tableau(rows, wanted)
+    tableau = _Tableau(half_spaces, variables, wanted)
     if not tableau.make_feasible():
         return None
-    objectives = range(len(rows), len(rows) + len(wanted))
+    objectives = range(len(half_spaces), tableau.height)
     lows, highs = ([tableau.extreme(row, sign) for row in objectives] for sign in (-1, 1))
     return list(zip(lows, highs, strict=True))
 
@@ -26,12 +28,12 @@ def extents(rows: list[list[fmpq]], wanted: list[int]) -> list[Extent] | None:
 class _Tableau:
     """Each row writes a slack, or a wanted variable, as column 0 plus multiples of the slacks in the other columns."""
 
-    def __init__(self, rows: list[list[fmpq]], wanted: list[int]) -> None:
-        self.width, self.work = len(rows[0]), 0
-        self.height = len(rows) + len(wanted)
-        self._spend(self.height * self.width)
-        self.table = fmpq_mat([*rows, *([int(j == k + 1) for j in range(self.width)] for k in wanted)])
-        self.slack_in_row = {i: i for i in range(len(rows))}
+    def __init__(self, half_spaces: list[HalfSpace], variables: list[int], wanted: list[int]) -> None:
+        rows = [*half_spaces, *((ZERO, {k: ONE}) for k in wanted)]
+        self.height, self.width, self.work = len(rows), 1 + len(variables), 0
+        self._spend(10 * self.height * self.width)
+        self.table = fmpq_mat([[constant, *(slopes.get(k, ZERO) for k in variables)] for constant, slopes in rows])
+        self.slack_in_row = {i: i for i in range(len(half_spaces))}
         self.slack_in_column: dict[int, int] = {}
         # The variables have no sign, so each is traded for a slack. One that cannot be is free along a whole line.
         for j in range(1, self.width):
@@ -66,7 +68,7 @@ class _Tableau:
 
     def _pivot(self, i: int, j: int) -> None:
         pivot = self.table[i, j]
-        self._spend(self.height * self.width * (1 + pivot.height_bits() // 16))
+        self._spend(self.height * self.width * (1 + pivot.height_bits() // 8))
         column = fmpq_mat(self.height, 1, [self.table[k, j] for k in range(self.height)])
         row = fmpq_mat(
             1, self.width, [(self.table[i, k] - (ONE if k == j else ZERO)) / pivot for k in range(self.width)]

@@ -9,7 +9,7 @@ from ..kernel.statement import Statement
 from ..kernel.syntax import NAME, RESERVED, Term, parse
 from .derivatives import add, literal, multiply, number, partials, restrictions, substitute
 from .regions import listed
-from .simplices import _groups
+from .simplices import read_simplices
 from .sketch import Sketch
 
 Player = tuple[str, ...]
@@ -88,7 +88,7 @@ class Play:
 
     def _read_simplices(self) -> None:
         groups = listed(self.region.get("simplex", []))
-        self.simplices = _groups(groups, self._owner) if groups else []
+        self.simplices = read_simplices(groups, self._owner) if groups else []
         for shares in self.simplices:
             if not set(shares) <= set(self._owner[shares[0]]):
                 raise InputError(f"region.simplex: {quote(', '.join(shares))} must all be variables of one player")

@@ -143,7 +143,8 @@ def build_statement(tables: Mapping[str, Any]) -> Statement:
     if symbols:
         from .assumptions import check_assumptions
 
-        check_assumptions(statement, symbols)
+        # Assumptions are about the region, so the field, which may be large, is left out.
+        check_assumptions(Statement(data | {form: dict.fromkeys(data[form], "0")}), symbols)
     return statement
 
 
@@ -166,6 +167,10 @@ def _kernel_layout(texts: Tables) -> tuple[Tables, list[Any]]:
         for name, value in data.get(section, {}).items():
             if type(value) is list or section == "region" or (section == "family" and value != "positive"):
                 check_pair(value, f"{section}.{name if name.isprintable() else quote(name)}")
+    for section in form, "definitions", "targets", "claim":
+        for name, value in data.get(section, {}).items():
+            if type(value) in (list, dict) and name.isprintable():
+                raise InputError(f"{section}.{name}: expected one value, not several; a range goes in [parameters]")
     return data, simplices
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import combinations
 from typing import Any
 
 from ..kernel.errors import InputError, quote
@@ -79,10 +80,10 @@ class Polytope(Region):
         if corners is None:
             self.constraints = listed(inequalities)
         else:
-            from .hull import hull_inequalities
+            from .hull import hull
 
             names = names_of(variables, "Polytope variables")
-            self.constraints = hull_inequalities(names, _rows(corners, len(names), "Polytope corners"))
+            self.bounds, self.constraints = hull(names, _rows(corners, len(names), "Polytope corners"))
 
 
 class Ellipsoid(Region):
@@ -107,20 +108,24 @@ class Ellipsoid(Region):
             rows = _rows(matrix, len(names), "Ellipsoid matrix")
             if len(rows) != len(names):
                 raise InputError(f"Ellipsoid matrix: there are {len(rows)} rows for {len(names)} variables")
-            terms = [
-                Formula("({})*{}", (entry, squares[i]))
-                if i == j
-                else Formula("({})*{}*{}", (entry, offsets[i], offsets[j]))
-                for i, row in enumerate(rows)
-                for j, entry in enumerate(row)
-                if i == j or not _is(entry, 0)
-            ]
+            terms = [_times(rows[i][i], square) for i, square in enumerate(squares)]
+            for i, j in combinations(range(len(names)), 2):
+                above, below, pair = rows[i][j], rows[j][i], Formula("{}*{}", (offsets[i], offsets[j]))
+                if not _is(above, below):
+                    terms += [_times(above, pair), _times(below, pair)]
+                elif not _is(above, 0):
+                    terms.append(Formula("2*{}", (_times(above, pair),)))
         level = "{}" if _is(radius, 1) else "({})**2"
         self.constraints = [Formula(f"{' + '.join(['{}'] * len(terms))} <= {level}", (*terms, radius))]
 
 
-def _is(value: Any, number: int) -> bool:
-    return not is_sequence(value) and bool(value == number)
+def _times(factor: Any, term: Formula) -> Formula:
+    return term if _is(factor, 1) else Formula("({})*{}", (factor, term))
+
+
+def _is(value: Any, other: Any) -> bool:
+    """Equal as they will be read: numpy.float32(0.1) is not the Python float of the same binary value."""
+    return not is_sequence(value) and (type(other) in (int, type(value))) and bool(value == other)
 
 
 def _each(value: Any, names: list[Any], where: str) -> list[Any]:

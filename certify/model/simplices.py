@@ -19,7 +19,7 @@ def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:
     if "utilities" in data:
         raise InputError(f"{WHERE}: the action sets of [utilities] are intervals; give each variable [0, B]")
     form = "map" if "map" in data else "dynamics"
-    groups = _groups(simplices, data[form])
+    groups = read_simplices(simplices, data[form])
     field, region, definitions = dict(data[form]), dict(data["region"]), dict(data.get("definitions", {}))
     # The statement with all its shares reports any clash of names, before the last shares become definitions.
     Statement(
@@ -52,7 +52,7 @@ def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:
     return reduced | {"region": region, "constraints": constraints}
 
 
-def _groups(simplices: list[Any], field: Tables) -> list[list[str]]:
+def read_simplices(simplices: list[Any], field: Tables) -> list[list[str]]:
     groups = [names_of(shares, WHERE) for shares in simplices]
     if all(len(shares) == 1 for shares in groups):
         groups = [[name for (name,) in groups]]

@@ -37,7 +37,7 @@ def as_text(tables: Mapping[str, Any]) -> tuple[Tables, dict[str, Any]]:
 def is_sequence(value: object) -> bool:
     """True of lists, tuples, arrays and matrices; not of sets, whose order is arbitrary."""
     if getattr(value, "is_Matrix", False):
-        return True
+        return hasattr(value, "tolist")
     return (
         isinstance(value, Iterable)
         and not isinstance(value, str | bytes | Mapping | Set)
@@ -66,9 +66,10 @@ class _Reader:
             return _Later(lambda: value.pattern.format(*self.finish(parts)))
         if is_sequence(value):
             return [self.shape(entry, f"{where}[{k}]", depth + 1) for k, entry in enumerate(value, 1)]
-        if type(value) is bool and (where.endswith("strict") or where.startswith("learning.")):
-            return value
-        if where.startswith("region.constraints") and type(value).__name__.lower().startswith("bool"):
+        is_boolean = type(value).__name__ in ("bool", "BooleanTrue", "BooleanFalse")  # Python's, NumPy's or SymPy's
+        if is_boolean and (where.endswith("strict") or where.startswith("learning.")):
+            return bool(value)
+        if is_boolean and where.startswith("region.constraints"):
             raise InputError(
                 f"{where}: this is just {value}, not an inequality. Python or SymPy has already decided it, perhaps "
                 "from a symbol's assumptions or from ==; write it as a string, such as 'x >= 0'"

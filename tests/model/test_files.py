@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -107,6 +109,9 @@ def test_decimals_are_exact(load, number):
         ("[-0.1, 0.5]", "(0.1, 0.5)", ["line 11", "square brackets"]),
         ("[-0.1, 0.5]", "[0, 1/3]", ["line 11", "quotes"]),
         ("[-0.1, 0.5]", "0.5", ["region.x", "[low, high]"]),
+        ('y = "-y', 'dy/dt = "-y', ["line 8", "name alone"]),
+        ("name =", "```toml\nname =", ["line 1", "fence"]),
+        ("rate = 0.5", "rate = [0.1, 0.5]", ["claim.rate", "one value"]),
         ("0.03", ".03", ["line 4", "0.5"]),
         ("0.03", "8/3", ["line 4", "quotes"]),
         ('"-y*pi"', "“-y*pi”", ["line 8", "straight quotes"]),
@@ -191,3 +196,10 @@ def test_loading_imports_neither_sympy_nor_numpy():
     code = "import sys, certify; [certify.load(p) for p in sys.argv[1:]]; print({'sympy', 'numpy'} & set(sys.modules))"
     paths = [ROOT / "examples" / f"{name}.toml" for name in ("dirac_gan", "simplex", "ellipsoid", "family")]
     assert subprocess.check_output([sys.executable, "-c", code, *paths], text=True).strip() == "set()"
+
+
+def test_the_documented_limits_are_the_real_ones():
+    rows = re.findall(r"\| ([0-9,]+) \| `([\w.]+)\.(MAX_\w+)` \|", (ROOT / "docs" / "problems.md").read_text("utf-8"))
+    assert len(rows) >= 15
+    for number, module, name in rows:
+        assert getattr(import_module(f"certify.{module}"), name) == int(number.replace(",", "")), name

@@ -211,5 +211,5 @@ def test_positivity_may_come_from_the_constraints():
         disc(2)
     with pytest.raises(InputError, match="positive=True"):
         Problem({p: -p}, {p: (-1, 1)}, constraints=["p >= -0.5"])
-    with pytest.raises(InputError, match="parameters.q"):
+    with pytest.raises(InputError, match=r"parameters\.q"):
         Problem({x: -x}, certify.Ellipsoid([x], radius=sp.Abs(q)), parameters={"q": -1})

@@ -82,12 +82,22 @@ def test_bad_simplices_are_refused(arguments, message):
         (Ellipsoid([x, y]), [["-1.1", "1.1"], ["-1.1", "1.1"]]),
         (Ellipsoid("x, y", center=(5, -1), radius=(2, 0.001)), [["2.9", "7.1"], ["-1.0011", "-0.9989"]]),
         (Ellipsoid([x, y], np.array([[2, -1], [-1, 1]])), [["-1.1", "1.1"], ["-1.5", "1.5"]]),
+        (Ellipsoid([x, y], [[2, -2], [0, 1]]), [["-1.1", "1.1"], ["-1.5", "1.5"]]),
         (Ellipsoid([x], radius=sp.sqrt(sp.pi)) * Polytope([y >= x, y <= 3]), [["-1.8", "1.8"], ["-1.8", "3.1"]]),
         (Ellipsoid([x, y], radius="1e-400"), [["-1.1e-400", "1.1e-400"]] * 2),
     ],
 )
 def test_derived_bounds_are_short_and_strictly_outside(region, expected):
     assert list(bounds(region).values()) == expected
+
+
+def test_many_variables_get_bounds_too():
+    names = [f"a{k}" for k in range(500)]
+    budget = [*(f"{name} >= -1" for name in names), f"2*{' + '.join(names)} <= -500"]
+    for region, first in (Polytope(budget), ["-1.01", "-0.49"]), (Ellipsoid(names, center=1), ["-0.1", "2.1"]):
+        assert Problem(dict.fromkeys(names, 0), region).statement.data["region"]["a0"] == first
+    with pytest.raises(InputError, match="empty"):
+        Problem(dict.fromkeys(names, 0), Polytope([*budget, "a7 >= 0.1"]))
 
 
 def test_derived_bounds_cover_a_bounded_family():
@@ -143,7 +153,8 @@ def test_exact_ranges_agree_with_scipy():
     for _ in range(120):
         size = rng.randint(1, 3)
         rows = [[rng.randint(-1, 3), *(rng.randint(-2, 2) for _ in range(size))] for _ in range(rng.randint(1, 8))]
-        found = extents([list(map(fmpq, row)) for row in rows], list(range(size)))
+        half_spaces = [(fmpq(row[0]), dict(enumerate(map(fmpq, row[1:])))) for row in rows]
+        found = extents(half_spaces, list(range(size)), list(range(size)))
         table = np.array(rows)
         for sign, end in (1, 0), (-1, 1):
             answer = linprog(sign * np.eye(size)[-1], -table[:, 1:], table[:, 0], bounds=(-1e6, 1e6))
