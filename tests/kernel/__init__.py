@@ -1,0 +1,1 @@
+"""Tables of what the kernel must accept and, mostly, reject."""

@@ -1,0 +1,214 @@
+"""Each rule closes true goals, and rejects a step that breaks any one of its conditions."""
+
+import pytest
+
+from certify.kernel.checker import Checker
+from certify.kernel.rules import RULES, apply
+
+from .support import box_of, goal, rejection
+
+E = ["enclose"]
+WIDE = {"x": (-1, 1)}
+
+
+def row(claim, *steps, given=(), **ranges):
+    return pytest.param(claim, given, ranges, list(steps), id=f"{claim} by {' '.join(map(str, steps))}"[:90])
+
+
+def combine(factors, *terms):
+    return [
+        "combine",
+        [factor.split(" ", 1) if type(factor) is str else ["given", factor] for factor in factors],
+        list(terms),
+    ]
+
+
+ACCEPTED = [
+    row("x >= 0", E),
+    row("x - 1/3 >= 0", E, x=("1/3", 1)),
+    row("x + 1e-400 > 0", E),
+    row("exp(x) - 1 - 1e-200 > 0", E, x=("2e-200", 1)),
+    row("sqrt(x) >= 0", E, **WIDE),
+    row("x**2 - x + 0.8 > 0", ["split", "x"], E, E),
+    row("x**2 - x + 0.8 > 0", ["split", "x", "5/9"], E, E),
+    row("-1 > 0", ["exclude", 1], given=["x - 2 >= 0"]),
+    row("-1 > 0", ["exclude", 1], given=["x - 1 > 0"]),
+    row("-1 > 0", ["exclude", 1], given=["x + 1 = 0"]),
+    row("exp(x) - x - 0.4 > 0", ["linear"]),
+    row("x - 1/2 >= 0", ["linear", "1", [[1, "1"]]], given=["x - 1/2 >= 0"]),
+    row("1/2 - x >= 0", ["linear", "1", [[1, "-1"]]], given=["x - 1/2 = 0"]),
+    row("-1 > 0", ["linear", "0", [[1, "1"], [2, "1"]]], given=["x - 0.6 >= 0", "0.4 - x >= 0"]),
+    row("exp(x) - x - 1 >= 0", ["monotone", ["x"], []], E),
+    row("2*x - x*y - Abs(x) >= 0", ["monotone", [], ["y"]], ["monotone", ["x"], []], E),
+    row("x**1.5 - x*y + x >= 0", ["monotone", ["x"], []], E, given=["y - 1/2 >= 0"]),
+    row("x**2 - x + 0.26 > 0", ["grid", [["x", 10]]]),
+    row("x*y - x - y + 1 >= 0", ["grid", [["y", 1], ["x", 1]]]),
+    row("x**2 - 2*x*y + y**2 >= 0", ["rewrite", "(x - y)**2"], E),
+    row("x**2 - 2*x*y + y**2 >= 0", ["rewrite", "_1**2", [["x - y", "-1", "1"]]], E),
+    row("x*y - x**2 >= 0", ["rewrite", "x*(1 - x)"], E, y=(1, 1)),
+    row("x - x*y >= 0", ["rewrite", "x*_1", [["1 - y", "0", "1"]], True], ["forget", [1]], E),
+    row("x + y >= 0", ["rewrite", "_1", [["x + y", "-9", "9"]], True], ["linear", "1", [[1, "1"]]]),
+    row("x - x**2 >= 0", combine(["nonnegative x", "nonnegative 1 - x"], ["1", [1, 2]]), E, E),
+    row("x**2 - 2*x*y + y**2 + 1 > 0", combine(["square x - y"], ["1", [1]], ["1", []])),
+    row("x*y - y >= 0", combine([1, "any y"], ["1", [1, 2]]), given=["x - 1 = 0"]),
+    row("2*x > 0", combine([1], ["2", [1]]), given=["x > 0"]),
+    row("1/x > 0", ["argument", "x"], combine([1], ["1", [1]]), given=["x > 0"]),
+    row("Abs(x - 2) > 0", ["argument", "2 - x"], E),
+    row("Max(x, y) >= 0", ["argument", "y"], E, **WIDE),
+    row("exp(x) - x - 1 >= 0", ["forget", [1]], ["monotone", ["x"], []], E, given=["x - 1/4 >= 0"]),
+]
+
+# The goal is false in every row, so accepting one would be a false theorem.
+FALSE = [
+    row("x > 0", E),
+    row("x - 1e-400 >= 0", E),
+    row("x - 1/3 > 0", E, x=("1/3", 1)),
+    row("pi - 3.14159265358979323846264338327950289 >= 0", E),
+    row("1/x > 0", E, **WIDE),
+    row("log(x) + 1000 > 0", E),
+    row("atan(1/x) > 0", E, x=(-1, 3)),
+    row("sin(x) + 0.999 > 0", E, x=(4, 5)),
+    row("sqrt(x) > 0", E, **WIDE),
+    row("x**y > 0", E, y=(1, 2)),
+    row("x > 0"),
+    row("x - 1/4 > 0", ["split", "x"], E, E),
+    row("3/4 - x > 0", ["split", "x"], E),  # K9: one half does not cover
+    row("3/4 - x > 0", ["split", "x"], E, E),
+    row("Abs(x - 1/49) > 0", ["split", "x", "1/49"], E, E),  # K8: the cut belongs to both halves
+    row("-1 > 0", ["exclude", 1], given=["x - 1 >= 0"]),
+    row("-1 > 0", ["exclude", 1], given=["x - 1 = 0"]),
+    row("-1 > 0", ["exclude", 1], given=["x = 0"]),
+    row("-1 > 0", ["exclude", 1], given=["x + 1 >= 0"]),
+    row("-1 > 0", ["exclude", 1], given=["x + 1 > 0"]),
+    row("-1 > 0", ["exclude", 1], given=["x - 0.999 > 0"]),
+    row("-1 > 0", ["exclude", 1], given=["x >= 0"], **WIDE),  # K11: not certainly true is not false
+    row("-1 > 0", ["exclude", 1], given=["1/x >= 0"], **WIDE),  # K11: nor is NaN
+    row("-1 > 0", ["exclude", 1], given=["log(x) = 0"], x=(-1, 2)),
+    row("-x**2 >= 0", ["linear"], **WIDE),  # K4: the gradient at the centre is 0
+    row("x/Abs(x) > 0", ["linear"], x=(-1, 3)),  # K1: a jump
+    row("x > 0", ["linear"]),
+    row("x - 1/2 > 0", ["linear", "1", [[1, "1"]]], given=["x - 1/2 >= 0"]),
+    row("1/2 - x >= 0", ["linear", "1", [[1, "-1"]]], given=["x - 1/2 >= 0"]),
+    row("1/2 - x >= 0", ["linear", "1", [[1, "-1"]]], given=["x - 1/2 > 0"]),
+    row("-1 >= 0", ["linear", "0"]),
+    row("-1 >= 0", ["linear", "0", [[1, "1"]]], given=["x - 1 >= 0"]),
+    row("-1 >= 0", ["linear", "-1"]),
+    row("x - 1/2 >= 0", ["monotone", ["x"], []], ["exclude", 1], given=["x - 1/4 >= 0"]),
+    row("1/2 - x >= 0", ["monotone", [], ["x"]], ["exclude", 1], given=["3/4 - x >= 0"]),
+    row("x - 1/2 >= 0", ["monotone", [], ["x"]], E),
+    row("1/2 - x >= 0", ["monotone", ["x"], []], E),
+    row("x - 1/2 >= 0", ["monotone", ["x"], ["x"]], E),
+    row("x - y >= 0", ["monotone", ["x", "y"], []], E),
+    row("x**2 - 1/2 >= 0", ["monotone", ["x"], []], E, **WIDE),
+    row("Abs(x) - 1/2 >= 0", ["monotone", ["x"], []], E, **WIDE),
+    row("Abs(x) - 1/2 >= 0", ["monotone", ["x"], []], E, x=(-1, 0)),
+    row("Abs(x) - 1/2 >= 0", ["monotone", [], ["x"]], E),
+    row("Max(x, -x) - 1/2 >= 0", ["monotone", [], ["x"]], E, **WIDE),
+    row("atan(1/x) > 0", ["monotone", [], ["x"]], E, x=(-1, 3)),  # K2: monotone on each side of a pole
+    row("-1/x > 0", ["monotone", ["x"], []], E, **WIDE),
+    row("sqrt(x) - 1/2 >= 0", ["monotone", ["x"], []], ["rewrite", "sqrt(x) - 1/2"], E, **WIDE),
+    row("log(x) >= 0", ["monotone", ["x"], []], E, x=(-1, 2)),  # K3: the face is outside the domain
+    row("x + sqrt(y) - 1 >= 0", ["monotone", ["x"], ["y"]], E),
+    row("x**2 - x + 0.24 > 0", ["grid", [["x", 1]]]),
+    row("x**2 - x + 0.249 > 0", ["grid", [["x", 9]]]),
+    row("x**2 - x + y**2 - y + 0.49 > 0", ["grid", [["x", 1], ["y", 1]]]),
+    row("-x**2 + 0.9 > 0", ["grid", [["x", 1]]]),
+    row("x > 0", ["grid", [["x", 4]]]),
+    row("Abs(x) - 1/2 > 0", ["grid", [["x", 1]]], **WIDE),
+    row("Max(x, -x) - 1/2 > 0", ["grid", [["x", 1]]], **WIDE),
+    row("x/Abs(x)*x - 1/2 > 0", ["grid", [["x", 1]]], **WIDE),
+    row("x - y + 1/2 > 0", ["grid", [["x", 2]]]),
+    row("1/2 - x > 0", ["grid", [["x", 0]]]),
+    row("1/2 - x > 0", ["grid", [["x", -1]]]),
+    row("x*y - y*z + z*x + 0.99 > 0", ["grid", [["y", 2], ["z", 1], ["x", 3]]]),
+    row("x - 1 >= 0", ["rewrite", "x"], E),
+    row("x >= 0", ["rewrite", "sqrt(x)**2"], E, **WIDE),
+    row("x >= 0", ["rewrite", "sqrt(x**2)"], E, **WIDE),
+    row("x > 0", ["rewrite", "1/(1/x)"], ["argument", "1/x"], E),
+    row("-1 > 0", ["rewrite", "1 + 0*(1/0)"], E),
+    row("-1 > 0", ["rewrite", "1/(x*(y + 1) - x*y - x)"], E),
+    row("x >= 0", ["rewrite", "_1", [["x", "0", "1"]]], E, **WIDE),
+    row("-x >= 0", ["rewrite", "-_1", [["x", "-1", "0"]]], E, **WIDE),
+    row("x >= 0", ["rewrite", "_1**2", [["sqrt(x)", "0", "1"]]], E, **WIDE),
+    row("x >= 0", ["rewrite", "x + sqrt(_1) - sqrt(x)", [["x", "-1", "1"]]], E, **WIDE),
+    row("x*y - x**2 >= 0", ["rewrite", "x*(1 - x)"], E),
+    row("x - y >= 0", ["rewrite", "_1", [["x - y", "-1", "1"]], True], ["linear", "1", [[1, "1"]]]),
+    row("x - y >= 0", ["rewrite", "_1", [["x - y", "-1", "1"]], True], ["exclude", 1]),
+    row("1/2 - x >= 0", ["rewrite", "_1", [["1/2 - x", "-1", "1"]], True], ["monotone", ["_1"], []], ["exclude", 1]),
+    row("x >= 0", combine(["square sqrt(x)"], ["1", [1]]), **WIDE),
+    row("x >= 0", combine(["nonnegative sqrt(x)"], ["1", [1, 1]]), E, **WIDE),
+    row("x >= 0", combine(["any x"], ["1", [1]]), **WIDE),
+    row("x*y >= 0", combine([1, "any x"], ["1", [1, 2]]), given=["y >= 0"], **WIDE),
+    row("x >= 0", combine(["nonnegative x"], ["1", [1]]), E, **WIDE),
+    row("x >= 0", combine(["nonnegative x"], ["1", [1]]), **WIDE),
+    row("x > 0", combine(["nonnegative x"], ["1", [1]]), E),
+    row("x > 0", combine(["positive x"], ["1", [1]]), E),
+    row("x > 0", combine([1], ["1", [1]]), given=["x >= 0"]),
+    row("x > 0", combine([1], ["1", [1]]), given=["x = 0"]),
+    row("x**2 > 0", combine(["square x"], ["1", [1]])),
+    row("x**2 > 0", combine(["square x"], ["1", [1]], ["0", []])),
+    row("-x**2 >= 0", combine(["square x"], ["-1", [1]])),
+    row("x**2 - 1e-99 >= 0", combine(["square x"], ["1", [1]])),
+    row("0 > 0", combine([])),
+    row("x**3 >= 0", ["argument", "-x"], E, x=(-1, 0)),
+    row("x**3 > 0", ["argument", "x"], E),
+    row("log(x) > 0", ["argument", "x"], E, x=("1/2", 1)),
+    row("sin(x) > 0", ["argument", "x"], E, x=(1, 4)),
+    row("x*y > 0", ["argument", "y"], E, y=(1, 2)),
+    row("x**y > 0", ["argument", "y"], E, y=(1, 2)),
+    row("Min(x, y) >= 0", ["argument", "y"], E, **WIDE),
+    row("Abs(x) > 0", ["argument", "1"], E),
+    row("x - 1/2 >= 0", ["forget", [1]], ["monotone", ["x"], []], ["exclude", 1], given=["x - 1/4 >= 0"]),
+]
+
+# The goal x + 1 > 0 is true, so these fail for their form alone.
+MALFORMED = [
+    *([step] for step in ([], "enclose", None, [1], [["enclose"]], ["admit"], ["Enclose"], ["enclose", 1], ["split"])),
+    [E, E],
+    *([["split", "x", cut], E, E] for cut in ("0", "1", "2", "-1", "y", 0, "1/0")),
+    *([["split", name], E, E] for name in ("w", "_1", 0, -1, None, ["x"])),
+    *([["exclude", number]] for number in (0, -1, 2, True, "1", None)),  # K10: no index wraps round
+    *([["linear", weight]] for weight in ("2", 1, None, "1.0")),
+    *([["linear", "1", entries]] for entries in ("", [[1]], [[0, "1"]], [[1, 1]], [[1, "1", "1"]])),
+    *([["monotone", up, down], E] for up, down in (("x", []), (["x", "x"], []), (["z"], []), (["w"], []))),
+    *([["grid", axes]] for axes in ([], [["x", "2"]], [["x", True]], [["x", 1], ["x", 1]], [["x", 1], ["z", 1]])),
+    [["grid", [["x", 10**30]]]],
+    *([["rewrite", text], E] for text in (1, "", "w", "_1 + 1")),
+    *([["rewrite", "_1 + 1", lifts], E] for lifts in ([["x", "1", "0"]], [["x", "0"]], ["x01"], [["_1", "0", "1"]])),
+    *([combine(["positive x + 1"], ["1", numbers]), E] for numbers in ([0], [-1], [2], [True], 1)),
+    [combine(["obvious x + 1"], ["1", [1]])],
+    [["argument", "x"], E],
+    [["forget", [2]], E],
+]
+
+
+@pytest.mark.parametrize(("claim", "given", "ranges", "steps"), ACCEPTED)
+def test_valid_proofs_are_accepted(claim, given, ranges, steps):
+    assert rejection(goal(claim, given, **ranges), steps) == ""
+
+
+@pytest.mark.parametrize(("claim", "given", "ranges", "steps"), FALSE)
+def test_false_goals_are_rejected(claim, given, ranges, steps):
+    reason = rejection(goal(claim, given, **ranges), steps)
+    assert reason
+    assert not any(slip in reason for slip in ("unknown", "expected", "number of hints", "already closed"))
+
+
+@pytest.mark.parametrize("steps", MALFORMED, ids=str)
+def test_malformed_steps_are_rejected(steps):
+    assert rejection(goal("x + 1 > 0", ["y - 2 >= 0"]), steps)
+
+
+def test_the_tables_cover_every_rule():
+    for table in ACCEPTED, FALSE:
+        assert {step[0] for entry in table for step in entry.values[3]} == set(RULES)
+
+
+def test_the_halves_of_a_split_share_the_cut_and_keep_the_rest():
+    whole = goal("x*y > 0", ["y >= 0"])
+    halves = apply(Checker(), whole, ["split", "y", "1/49"])
+    assert halves == [whole._replace(box=box_of({"y": ends})) for ends in ((0, "1/49"), ("1/49", 1))]
+
+
+def test_a_rejection_names_the_step():
+    assert rejection(goal("3/4 - x > 0"), [["split", "x"], E, E]).startswith("goal, step 3:")
