@@ -50,7 +50,7 @@ class Case(NamedTuple):
         return self.path.stem
 
     def outgrows(self, other: "Case") -> bool:
-        """Whether this is a larger instance of `other`, or of the plain problem that it is a variant of, or a tighter one."""
+        """Whether this is a larger or tighter instance of `other`, which may be the plain form of this variant."""
         margins = [re.fullmatch(r"margin(\d+)", case.variant) for case in (self, other)]
         if margins[0] and margins[1] and (self.family, self.size) == (other.family, other.size):
             return int(margins[0][1]) > int(margins[1][1])

@@ -83,7 +83,7 @@ def comparison(rows: Sequence[Row], limit: float) -> str:
         lines.append([row.case.name + " †" * row.is_hard(limit), *cells, figure(row.ratio(limit))])
     legend = (
         "Times are in seconds. certify's includes the replay. A peer's is the search at its best strategy, with the "
-        "set-up in brackets; ratios leave the set-up out. `skipped`: the peer timed out on a smaller or looser instance of the "
+        "set-up in brackets; ratios leave the set-up out. `skipped`: the peer timed out on an easier instance of the "
         f"family. `n/a`: the problem is outside the peer's scope. A run with no answer counts as {limit:g} s."
     )
     return "\n\n".join([markdown(header, lines), legend, headline(rows, limit)])
