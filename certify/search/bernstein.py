@@ -46,7 +46,9 @@ def _step(checker: Checker, goal: Goal) -> Step | None:
     if node.op in (op.RECIPROCAL, op.ABS) or isinstance(node.op, op.NaturalPower | op.Root):
         return ["argument", write(goal.space, node.args[0])]
     expansion = Expansion(goal)
-    if all(expansion.atoms[k].op is op.VARIABLE for k in expansion.used(expansion.target)):
+    is_polynomial = all(expansion.atoms[k].op is op.VARIABLE for k in expansion.used(expansion.target))
+    # A product of distances to the walls is strictly positive only by hypothesis.
+    if is_polynomial and (goal.given or not goal.strict):
         return _expand(goal, expansion)
     return factor(goal, lambda part: value_at(checker, goal, part, {}))
 

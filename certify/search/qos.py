@@ -1,6 +1,5 @@
 """Finds the claim and the proof section for a quality-of-service game."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from time import monotonic
 from typing import Any
@@ -11,17 +10,15 @@ from ..kernel.errors import OutOfTime
 from ..kernel.numbers import write_number
 from ..kernel.qos import CONDITIONS, QosGame, describe
 from ..kernel.statement import Statement
-from ..kernel.system import DEFAULT_PROOF, Obligation, Role, distinct
-from .bernstein import prove_by_walls
+from ..kernel.system import Role
 from .obligations import FalseObligation, Proofs, Search
-from .outcomes import Disproved, Stuck, Undecided
-from .precise import closes_at_once
+from .outcomes import Stuck, Undecided
 from .qos_ascent import Ascent
 from .qos_chain import Chain
+from .qos_goals import prove_goals
 from .qos_trap import find_trap
-from .solver import MANY_BOXES, SOME_BOXES, Solver
+from .solver import MANY_BOXES, SOME_BOXES
 from .trapping import ill_formed
-from .witnesses import attack_exactly
 
 # What the verdict does not rest on may take only this much of the remaining time, each.
 EXTRA_TIME_SHARE = 0.2
@@ -32,7 +29,7 @@ def search_qos(statement: Statement, search: Search) -> tuple[Statement, dict[st
     question = {"kind": "qos"} | {key: statement.claim[key] for key in statement.claim.keys() & {"noise"}}
     game = QosGame(statement)
     try:
-        findings = _Findings(game, search, _prove(game.basic(), search, None))
+        findings = _Findings(game, search, prove_goals(game.basic(), search))
     except FalseObligation as false:
         if false.obligation.role is Role.SETUP:
             raise ill_formed(game.system, false) from None
@@ -84,7 +81,7 @@ class _Findings:
     def _settle(self, which: str, search: Search, boxes: int | None = None) -> bool:
         """Records whether a condition is true, if that can be decided."""
         try:
-            self.goals |= _prove(self.game.condition(which), search, boxes)
+            self.goals |= prove_goals(self.game.condition(which), search, boxes)
             self.conditions[which] = True
         except FalseObligation as false:
             if false.obligation.role is Role.SUPPORT:
@@ -102,7 +99,7 @@ class _Findings:
     def _refute_directly(self) -> None:
         """Without monotone utilities there is no chain, but a small game can still be searched whole."""
         with suppress(FalseObligation, Stuck, OutOfTime):
-            self.goals |= _prove([self.game.infeasible()], self._extra(), MANY_BOXES)
+            self.goals |= prove_goals([self.game.infeasible()], self._extra(), MANY_BOXES)
             return
         needed = "weak" if self.conditions.get("smooth") else "smooth"
         lines = [
@@ -116,27 +113,3 @@ class _Findings:
             lines += [f"False: {CONDITIONS[which]}.", f"    It fails for n = {broken.subject}, at {describe(point)}"]
         conditions = {which: self.conditions.get(which) for which in CONDITIONS}
         raise Undecided(*lines, facts={"conditions": conditions, "witnesses": witnesses})
-
-
-def _prove(obligations: Iterable[Obligation], search: Search, boxes: int | None) -> Proofs:
-    """Like `Search.prove`, with the steps that suit goals on a box's interior, and an optional budget."""
-    proofs: Proofs = {}
-    hard = [o for o in distinct(obligations) if not closes_at_once(search.checker, o.goal)]
-    for obligation in hard:
-        goal = obligation.goal
-        try:
-            centre = {index: (low + high) / 2 for index, (low, high) in enumerate(goal.box)}
-            attack_exactly(search.checker, goal, centre, {})
-        except Disproved as false:
-            raise FalseObligation(obligation, false.witness) from None
-    for obligation in hard:
-        search.checker.check_time()
-        if proof := prove_by_walls(search.checker, obligation.goal):
-            proofs[obligation.label] = proof
-        elif boxes is not None:
-            try:
-                proofs[obligation.label] = Solver(search.checker, obligation.goal, search.careful).solve(boxes)
-            except Disproved as false:
-                raise FalseObligation(obligation, false.witness) from None
-    proofs |= search.prove(o for o in hard if o.label not in proofs)
-    return {label: proof for label, proof in proofs.items() if proof != DEFAULT_PROOF}

@@ -12,6 +12,7 @@ from .floats import Array
 from .obligations import FalseObligation, Proofs, Search
 from .outcomes import Undecided
 from .qos_ascent import Ascent, solve
+from .qos_goals import prove_goals
 from .rationals import approximate, exact, middle, shortest_decimal, simplest
 
 MAX_STEPS, MAX_SETBACKS = 2000, 60
@@ -45,7 +46,7 @@ class Chain:
         start, whole = self.points[-1], True
         for _ in range(MAX_SETBACKS):
             try:
-                self.goals |= self.search.prove(self.game.rise(len(self.points), start, end))
+                self.goals |= prove_goals(self.game.rise(len(self.points), start, end), self.search)
             except FalseObligation as false:
                 place, x = approximate(read_number(false.witness["point"]["_1"])), _floats(start)
                 shorter = x + 0.9 * place * (_floats(end) - x) if place > 0 else self.ascent.step(x)
