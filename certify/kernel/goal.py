@@ -29,6 +29,7 @@ class Space:
         self.coordinates: list[str] = []
         self.index: dict[str, int] = {}
         self.names: dict[str, Node] = {}
+        self.proved: dict[str, Goal] = {}
 
     def name_of(self, index: int) -> str:
         return self.coordinates[index] if index < len(self.coordinates) else f"_{index + 1 - len(self.coordinates)}"

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from . import operators as op
 from .arithmetic import rational_power
@@ -96,17 +96,24 @@ class Graph:
     def __init__(self) -> None:
         self.nodes: dict[object, Node] = {}
         self.size = 0
+        self.one = self.constant(ONE)
         self._conditions: dict[tuple[Node, Regularity], list[tuple[int, list[Sequence[Condition]]]]] = {}
         self._gradients: dict[tuple[Node, int], dict[int, Node]] = {}
 
     def intern(self, operator: Operator, args: tuple[Node, ...], data: Any = None) -> Node:
-        key = (operator, args, str(data))
-        if key not in self.nodes:
-            self.size += 10 + len(args) + len(key[2]) // 50
+        # Hashing a rational is ten times slower than hashing its two integers.
+        key = (
+            (operator, args, *[n for w in (data[0], *data[1]) for n in (w.p, w.q)])
+            if operator is SUM
+            else (operator, args, data)
+        )
+        node = self.nodes.get(key)
+        if node is None:
+            self.size += 10 + len(args) + (sum(map(fmpz.bit_length, key[2:])) // 128 if operator is SUM else 0)
             if self.size > MAX_SIZE:
                 raise InputError("the expressions are past the size limit")
-            self.nodes[key] = Node(self, operator, args, data)
-        return self.nodes[key]
+            node = self.nodes[key] = Node(self, operator, args, data)
+        return node
 
     def variable(self, index: int) -> Node:
         return self.intern(VARIABLE, (), index)
@@ -122,15 +129,17 @@ class Graph:
         for weight, node in terms:
             # Long sums stay shared, or n agents that each use one total would cost n**2.
             if node.op is SUM and len(node.args) <= MAX_INLINED_TERMS:
-                constant = bounded(constant + weight * node.data[0])
+                if node.data[0]:
+                    constant = bounded(constant + weight * node.data[0])
                 for inner, argument in node.terms():
-                    weights[argument] = bounded(weights.get(argument, ZERO) + weight * inner)
+                    share = weight * inner
+                    weights[argument] = bounded(weights[argument] + share if argument in weights else share)
             else:
-                weights[node] = bounded(weights.get(node, ZERO) + weight)
-        args = tuple(sorted((node for node, weight in weights.items() if weight != 0), key=_by_id))
+                weights[node] = bounded(weights[node] + weight if node in weights else weight)
+        args = tuple(sorted([node for node, weight in weights.items() if weight], key=_by_id))
         if len(args) == 1 and constant == 0 and weights[args[0]] == 1:
             return args[0]
-        return self.intern(SUM, args, (constant, tuple(weights[node] for node in args)))
+        return self.intern(SUM, args, (constant, tuple(map(weights.__getitem__, args))))
 
     def scaled_product(self, factors: Iterable[Node], scale: fmpq = ONE) -> tuple[fmpq, Node]:
         """A product from left to right, with its rational factors taken out."""
@@ -147,16 +156,17 @@ class Graph:
                 result = factor**2
             else:
                 result = self.intern(MUL, tuple(sorted((result, factor), key=_by_id)))
-        return scale, result or self.constant(ONE)
+        return scale, result or self.one
 
     def product(self, factors: Iterable[Node]) -> Node:
-        return self.sum([self.scaled_product(factors)])
+        scale, node = self.scaled_product(factors)
+        return node if scale is ONE else self.sum([(scale, node)])
 
     def power(self, base: Node, exponent: fmpq) -> Node:
         if abs(exponent) > MAX_POWER:
             raise InputError(f"an exponent is past the limit of {MAX_POWER}")
         if exponent == 0 or exponent == 1:
-            return base if exponent == 1 else self.constant(ONE)
+            return base if exponent == 1 else self.one
         if (value := base.rational) is not None:
             if exponent.q == 1 and (value != 0 or exponent > 0):
                 if abs(exponent) * (value.height_bits() - 1) > MAX_BITS:
@@ -173,9 +183,9 @@ class Graph:
         return self.intern(op.natural_power(int(exponent.p)) if exponent.q == 1 else op.root(exponent), (base,))
 
     def apply(self, operator: Operator, *args: Node) -> Node:
-        values = [node.rational for node in args]
         if operator is MUL:
             return self.product(args)
+        values = [node.rational for node in args]
         if operator is op.RECIPROCAL:
             return args[0] ** -1
         if isinstance(operator, op.NaturalPower | op.Root):
@@ -214,7 +224,7 @@ class Graph:
         within &= root.variables
         if (root, within) not in self._gradients:
             gradient = {}
-            shares: dict[Node, list[tuple[fmpq, Node]]] = {root: [(ONE, self.constant(ONE))]}
+            shares: dict[Node, list[tuple[fmpq, Node]]] = {root: [(ONE, self.one)]}
             for node in reversed(ordered([root], within)):
                 outer = self.sum(shares.pop(node))
                 if node.op is VARIABLE:

@@ -18,30 +18,40 @@ _FRACTION = re.compile(r"(-?[0-9]+)/(0*[1-9][0-9]*)")
 
 def read_number(text: object) -> fmpq:
     """The exact value of a decimal such as `-1.5e-3` or a fraction such as `8/3`."""
+    if type(text) is str and "/" in text and len(text) <= MAX_DIGITS and (fraction := _FRACTION.fullmatch(text)):
+        return fmpq(int(fraction[1]), int(fraction[2]))
+    digits, shift = _read_decimal(text)
+    return fmpq(digits * 10**shift) if shift >= 0 else fmpq(digits, 10**-shift)
+
+
+def _read_decimal(text: object) -> tuple[int, int]:
     if type(text) is not str or len(text) > MAX_DIGITS:
         raise InputError(f"{quote(text)} is not a number written with at most {MAX_DIGITS} characters")
-    if decimal := _DECIMAL.fullmatch(text):
-        sign, whole, decimals, exponent = decimal.groups("")
-        shift = int(exponent or 0) - len(decimals)
-        if abs(shift) > MAX_EXPONENT:
-            raise InputError(f"the exponent of {quote(text)} is past the limit of {MAX_EXPONENT}")
-        digits = int(sign + whole + decimals)
-        return fmpq(digits * 10**shift) if shift >= 0 else fmpq(digits, 10**-shift)
-    if fraction := _FRACTION.fullmatch(text):
-        return fmpq(int(fraction[1]), int(fraction[2]))
-    raise InputError(f"{quote(text)} is not a number")
+    if not (decimal := _DECIMAL.fullmatch(text)):
+        raise InputError(f"{quote(text)} is not a number")
+    sign, whole, decimals, exponent = decimal.groups("")
+    shift = int(exponent or 0) - len(decimals)
+    if abs(shift) > MAX_EXPONENT:
+        raise InputError(f"the exponent of {quote(text)} is past the limit of {MAX_EXPONENT}")
+    return int(sign + whole + decimals), shift
 
 
 def write_number(value: fmpq) -> str:
     """A decimal where one is exact, and a fraction otherwise."""
     places = value.q.bit_length()
     scaled = value * fmpz(10) ** places
-    if scaled.q != 1 or value == 0:
-        return str(value)
-    padded = str(abs(scaled.p))
-    digits = padded.rstrip("0")
-    point = len(padded) - places
-    sign = "-" if value < 0 else ""
+    return _write_decimal(scaled.p, -places) if scaled.q == 1 else str(value)
+
+
+def canonical_decimal(text: str) -> str:
+    return _write_decimal(*_read_decimal(text))
+
+
+def _write_decimal(scaled: int | fmpz, shift: int) -> str:
+    padded, sign = str(abs(scaled)), "-" * (scaled < 0)
+    digits, point = padded.rstrip("0"), len(padded) + shift
+    if not digits:
+        return "0"
     if point < -8 or point > len(digits) + 12:
         return f"{sign}{digits[0]}{'.' * (len(digits) > 1)}{digits[1:]}e{point - 1}"
     if point <= 0:

@@ -1,7 +1,7 @@
 """Everything that is known about each nonlinear operator, written once for any arithmetic.
 
-Ranges hold at the points where a node is defined; that it is defined is a separate obligation. The code has no
-branches on numbers, so the search can run it on arrays of floats.
+Ranges hold at the points where a node is defined; that it is defined is a separate obligation. The same code
+runs on the search's arrays of floats, so it chooses between values with `where`.
 """
 
 from __future__ import annotations
@@ -273,6 +273,17 @@ class Product(Operator):
 
     def enclose(self, A: Arithmetic, *ranges: Range) -> Range:
         (a, b), (c, d) = ranges
+        # Known signs say which corners are extreme. Arrays compare as arrays, and take the general way.
+        if (c >= 0) is True:
+            if a >= 0:
+                return a * c, b * d
+            if b <= 0:
+                return a * d, b * c
+        elif (d <= 0) is True:
+            if a >= 0:
+                return b * c, a * d
+            if b <= 0:
+                return b * d, a * c
         return _hull(A, a * c, a * d, b * c, b * d)
 
     def relax(self, A: Arithmetic, own: Range, *ranges: Range) -> Relaxation:

@@ -9,7 +9,7 @@ from .arithmetic import Arithmetic
 from .bounds import is_positive
 from .checker import Checker
 from .errors import InputError, Rejected, expect, expect_pair, quote
-from .goal import Goal
+from .goal import Given, Goal
 from .graph import Node, bit_set, indices
 from .grid import Grid
 from .numbers import HALF, ONE, ZERO, bounded, read_number
@@ -109,8 +109,8 @@ def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
     return []
 
 
-def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None) -> list[Goal]:
-    """Restates the goal exactly. Each lift [expression, low, high] becomes a new coordinate with that range."""
+def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None, tied: object = False) -> list[Goal]:
+    """Restates the goal exactly. Each lift [expression, low, high] is a new coordinate, `tied` to it if asked."""
     box = list(goal.box)
     values: dict[int, Node] = {}
     for lift in expect([] if lifts is None else lifts, list, "lifts"):
@@ -138,7 +138,8 @@ def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None) ->
         return all(A.number(low) <= least and most <= A.number(high) for (least, most), (low, high) in ranges)
 
     checker.require(covers, "a lifted expression may leave its range")
-    return [lifted.about(restated, goal.strict)]
+    ties = [Given(graph.variable(index) - node, "=") for index, node in values.items() if expect(tied, bool, "tied")]
+    return [lifted._replace(node=restated, given=(*goal.given, *ties))]
 
 
 def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> list[Goal]:
@@ -149,6 +150,11 @@ def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> lis
         kind, hint = expect_pair(factor, "factor")
         if kind == "given":
             known.append(goal.hypothesis(hint))
+        elif kind == "proved":
+            lemma = goal.space.proved.get(expect(hint, str, "label"))
+            if lemma is None or (lemma.box, lemma.given) != (goal.box, goal.given):
+                raise Rejected(f"{quote(hint)} is not an earlier goal with the same box and hypotheses")
+            known.append((lemma.node, ">" if lemma.strict else ">="))
         elif kind in ("positive", "nonnegative"):
             subgoals.append(goal.about(goal.read(hint), kind == "positive"))
             known.append((subgoals[-1].node, ">" if kind == "positive" else ">="))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
 from .errors import InputError, expect, quote, suggest
-from .numbers import read_number, write_number
+from .numbers import canonical_decimal
 
 MAX_NESTING = 100
 
@@ -97,7 +97,7 @@ def parse_inequality(text: object, where: str) -> Inequality:
 def _leaf(token: str) -> Term | None:
     if _WORD.fullmatch(token):
         return Term("name", token)
-    return Term("number", write_number(read_number(token))) if token.lstrip(".")[:1] in tuple("0123456789") else None
+    return Term("number", canonical_decimal(token)) if token.lstrip(".")[:1] in tuple("0123456789") else None
 
 
 class _Parser:

@@ -168,17 +168,14 @@ class System(Space):
     def contains(self, prefix: str, role: Role, point: Mapping[str, Node], goal: Goal) -> Iterator[Obligation]:
         """`point` meets each inequality of the region, strictly if `goal` is strict."""
         for name in self.state:
-            (low, high), bounds = self.ends[name], self.statement.region[name]
-            yield Obligation(
-                f"{prefix} {name} low", role, goal.about(point[name] - low, goal.strict), f"{name} >= {bounds[0]}"
-            )
-            yield Obligation(
-                f"{prefix} {name} high", role, goal.about(high - point[name], goal.strict), f"{name} <= {bounds[1]}"
-            )
+            above = goal.about(point[name] - self.ends[name][0], goal.strict)
+            yield Obligation(f"{prefix} {name} low", role, above, f"{name} >= {self.statement.region[name][0]}")
         for k, slack in enumerate(self.at(self.slack_terms.values(), point)):
-            yield Obligation(
-                f"{prefix} constraint {k + 1}", role, goal.about(slack, goal.strict), self.statement.constraints[k]
-            )
+            within = goal.about(slack, goal.strict)
+            yield Obligation(f"{prefix} constraint {k + 1}", role, within, self.statement.constraints[k])
+        for name in self.state:
+            below = goal.about(self.ends[name][1] - point[name], goal.strict)
+            yield Obligation(f"{prefix} {name} high", role, below, f"{name} <= {self.statement.region[name][1]}")
 
     def read_vector(self, checker: Checker, hint: object, where: str) -> dict[str, Node]:
         """One expression per variable, from a hint, defined on the whole box."""
@@ -193,24 +190,38 @@ class System(Space):
 
 
 def distinct(obligations: Iterable[Obligation]) -> Iterator[Obligation]:
-    """Leaves out each domain or regularity obligation that repeats an earlier one with the same first word."""
-    seen = set()
+    """Leaves out each condition that repeats an earlier one."""
+    seen: dict[object, Obligation] = {}
     for obligation in obligations:
-        goal = obligation.goal
-        key = obligation.label.split()[0], goal.node, goal.strict, goal.given
-        if "#" not in obligation.label or key not in seen:
+        if "#" not in obligation.label or seen.setdefault(_identity(obligation), obligation) is obligation:
             yield obligation
-        if "#" in obligation.label:
-            seen.add(key)
+
+
+def _identity(obligation: Obligation) -> object:
+    """Hashing a long box is slow, so its address stands for it. Keep the obligation alive while this is in use."""
+    goal = obligation.goal
+    return goal.node, goal.strict, goal.given, id(goal.box)
 
 
 def discharge(checker: Checker, obligations: Iterable[Obligation], proofs: object) -> None:
-    """Replays the proof of each obligation. One that is not listed is a single `enclose`."""
+    """Replays the proof of each obligation. One with no proof, under its label or a repeat's, is one `enclose`."""
     table = expect(proofs, dict, "goals")
-    unused = set(table)
-    for label, _, goal, _ in distinct(obligations):
+    unused, proved = set(table), set()
+    conditions: dict[object, Obligation] = {}
+    for obligation in obligations:
+        label, _, goal, _ = obligation
+        if "#" in label:
+            conditions.setdefault(key := _identity(obligation), obligation)
+            if label not in table:
+                continue
+            proved.add(key)
         replay(checker, goal, table.get(label, DEFAULT_PROOF), label)
         unused.discard(label)
+        if isinstance(goal.space, System) and goal.box is goal.space.on_box.box:
+            goal.space.proved[label] = goal
+    for key, (label, _, goal, _) in conditions.items():
+        if key not in proved:
+            replay(checker, goal, DEFAULT_PROOF, label)
     if unused:
         raise Rejected(f"the claim has no goal {quote(min(unused))}")
 

@@ -12,7 +12,7 @@ from .numbers import ONE
 from .operators import Regularity
 from .statement import Statement
 from .syntax import Term
-from .system import Obligation, Role, System, discharge, distinct
+from .system import Obligation, Role, System, discharge
 from .witness import falsify, locate
 
 
@@ -97,7 +97,7 @@ class Trapping:
         """Each slack is concave on the box: its second derivative along any direction (_1, _2, ...) is <= 0."""
         system, graph = self.system, self.system.graph
         count = len(system.coordinates)
-        free = {name: count + len(system.state) + k for k, name in enumerate(system.state)}
+        free = {name: count + len(system.state) + k for k, name in enumerate(sorted(system.state))}
         direction = {index: graph.variable(index - len(free)) for index in free.values()}
         back = {index: system.state[name] for name, index in free.items()}
         goal = system.on_box._replace(box=system.on_box.box + ((-ONE, ONE),) * len(free))
@@ -130,13 +130,12 @@ class Trapping:
     def refute(self, checker: Checker, proof: object) -> Finding:
         hints = expect_table(proof, "proof", ("verdict", "goal", "witness"))
         role = Role.DEFINED if hints["verdict"] == Verdict.UNDEFINED else Role.CLAIM
-        obligations = list(distinct(self.core()))
-        chosen = [o for o in obligations if o.label == hints["goal"] and o.role is role]
-        if not chosen:
+        chosen = next((o for o in self.core() if o.label == hints["goal"] and o.role is role), None)
+        if chosen is None:
             raise Rejected(f"the verdict cannot rest on the goal {quote(hints['goal'])}")
-        label, _, goal, subject = chosen[0]
+        label, _, goal, subject = chosen
         # The witness means what it says only where the statement is well formed and, for a refutation, F is defined.
-        premises = [o for o in obligations if o.role is Role.SETUP or (role is Role.CLAIM and o.role is Role.DEFINED)]
+        premises = [*self.setup(), *(self.system.defined() if role is Role.CLAIM else ())]
         if self.is_flow and label.startswith("inward constraint ") and label.split()[2].isdigit():
             premises += self.smooth_where_active(int(label.split()[2]) - 1)
         point = locate(

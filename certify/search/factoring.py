@@ -17,14 +17,14 @@ MAX_TERMS = 3000
 Factor = tuple[str, str | int]
 
 
-def factor(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | None:
+def factor(goal: Goal, sample: Callable[[Node], fmpq | None], max_terms: int = MAX_TERMS) -> Step | None:
     """The goal as one product. `sample` gives a node's value at a typical point, which suggests each factor's sign."""
     expansion = Expansion(goal)
     numerator, inverses = expansion.clear(expansion.target)
     combination = Combination()
     if numerator.is_zero():
         return combination.step()
-    if len(numerator) > MAX_TERMS:
+    if len(numerator) > max_terms:
         return None
     rooted = _in_roots(expansion, numerator)
     options = [form.factor() for form in ([numerator] if rooted is numerator else [numerator, rooted])]
@@ -49,7 +49,7 @@ def has_one_denominator(node: Node) -> bool:
     """Clearing a single plain denominator often leaves something linear; clearing more only makes the goal longer."""
     parts = ordered([node], node.variables)
     inverses = [part for part in parts if part.op is RECIPROCAL]
-    return len(inverses) == 1 and not any(part.args == (*inverses,) and part.op is not SUM for part in parts)
+    return len(inverses) == 1 and inverses[0].args[0].op is SUM
 
 
 def _is_bare(expansion: Expansion, parts: list[tuple[Polynomial, int]]) -> bool:

@@ -28,12 +28,15 @@ def lift(checker: Checker, goal: Goal) -> Step | None:
             replaced |= {node: graph.constant(ZERO) for _, node in group}
             replaced[group[0][1]] = graph.variable(len(goal.box) + len(lifts))
             lifts.append([write(goal.space, part), *map(write_number, ends)])
-    if not lifts:
-        return None
-    for node in nodes:
-        if node not in replaced and node.args:
-            replaced[node] = graph.rebuild(node, [replaced.get(argument, argument) for argument in node.args])
-    return ["rewrite", write(goal.space, replaced[root]), lifts]
+    return ["rewrite", write(goal.space, replace(root, replaced)), lifts] if lifts else None
+
+
+def replace(root: Node, replaced: dict[Node, Node]) -> Node:
+    new = dict(replaced)
+    for node in ordered([root], root.variables):
+        if node not in new and node.args:
+            new[node] = root.graph.rebuild(node, [new.get(argument, argument) for argument in node.args])
+    return new.get(root, root)
 
 
 def _groups(goal: Goal, nodes: list[Node]) -> list[list[tuple[fmpq, Node]]]:

@@ -1,6 +1,7 @@
 """Searching a list of obligations: the easy ones first, then counterexamples to all, then the hard proofs."""
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from time import time
 from typing import Any
 
@@ -44,32 +45,33 @@ class Search:
         self.progress = progress or (lambda done, total: None)
         self.workers = workers or Workers(1, float("inf"))
 
-    def prove(self, obligations: Iterable[Obligation]) -> Proofs:
+    def prove(self, obligations: Iterable[Obligation], known: Proofs | None = None) -> Proofs:
         """The `goals` table of a certificate. Raises FalseObligation or Undecided."""
-        listed = list(distinct(obligations))
-        run = _Run(self, len(listed))
-        # Where F is undefined it has no direction, so those obligations are settled first.
-        for first in True, False:
-            run.stage([o for o in listed if (o.role in (Role.SETUP, Role.DEFINED)) == first])
+        run, known = _Run(self), known or {}
+        obligations = (obligation for obligation in obligations if obligation.label not in known)
+        # Where F is undefined it has no direction, so obligations of that kind are settled before those that follow.
+        for _, stage in groupby(distinct(obligations), key=lambda o: o.role in (Role.SETUP, Role.DEFINED)):
+            run.stage(stage)
         if run.failures:
             raise run.failures[0]
-        return {o.label: run.proofs[o.label] for o in listed if run.proofs[o.label] != DEFAULT_PROOF}
+        return {label: proof for label, proof in run.proofs.items() if proof != DEFAULT_PROOF} | known
 
 
 class _Run:
     """A goal that is stuck does not end the run, since a later one may still refute the claim."""
 
-    def __init__(self, search: Search, total: int) -> None:
-        self.search, self.total = search, total
+    def __init__(self, search: Search) -> None:
+        self.search, self.done = search, 0
         self.proofs: Proofs = {}
         self.failures: list[Exception] = []
         self.names: dict[object, dict[Node, list[str]]] = {}
 
-    def stage(self, obligations: list[Obligation]) -> None:
+    def stage(self, obligations: Iterable[Obligation]) -> None:
         checker, kept = self.search.checker, 0
         waiting: list[tuple[Obligation, Packed, Solver | None]] = []
         for obligation in obligations:
             checker.check_time()
+            self.proofs[obligation.label] = []
             if closes_at_once(checker, obligation.goal):
                 self._record(obligation, [["enclose"]])
                 continue
@@ -131,7 +133,8 @@ class _Run:
             if outcome.reason == Stuck.OUT_OF_TIME:
                 raise self.failures[0]
         self.proofs[obligation.label] = outcome if isinstance(outcome, list) else []
-        self.search.progress(len(self.proofs), self.total)
+        self.done += 1
+        self.search.progress(self.done, len(self.proofs))
 
 
 def _task(packed: Packed, deadline: float, careful: bool, batch: Batch | None) -> Any:

@@ -1,6 +1,6 @@
 """A polynomial goal as a positive sum of products of bounds and hypotheses (Handelman), by linear programming."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -11,17 +11,21 @@ from ..kernel.arithmetic import LADDER
 from ..kernel.checker import Checker
 from ..kernel.goal import Goal
 from ..kernel.numbers import ZERO
+from ..kernel.operators import VARIABLE
 from ..kernel.rules import Step
 from .factoring import Factor
+from .outcomes import Point
 from .polynomials import Combination, Expansion
-from .rationals import approximate, outward
+from .rationals import approximate, exact, outward
 
 MAX_COLUMNS = 12_000
 MAX_SUPPORT = 700
+Monomial = tuple[int, ...]
 Product = tuple[Polynomial, list[Factor]]
 
 
-def sum_of_products(checker: Checker, goal: Goal) -> Step | None:
+def sum_of_products(checker: Checker, goal: Goal, suspect: Callable[[Point], None]) -> Step | None:
+    """Where there is no such sum, the dual solution hints at the goal's lowest point, and `suspect` is told of it."""
     expansion = Expansion(goal)
     degree = int(expansion.target.total_degree())
     used = sorted({k for polynomial in (expansion.target, *expansion.hypotheses) for k in expansion.used(polynomial)})
@@ -45,12 +49,17 @@ def sum_of_products(checker: Checker, goal: Goal) -> Step | None:
         if len(columns) > MAX_COLUMNS:
             return None
         checker.check_time()
-        weights = _solve([product for product, _ in columns], expansion.target)
+        weights, moments = _solve([product for product, _ in columns], expansion.target)
         if weights is not None and (not goal.strict or weights.get(0, ZERO) > 0):
             combination = Combination()
             for column, weight in weights.items():
                 combination.add(weight, columns[column][1])
             return combination.step()
+        if moments:
+            variables = [k for k in used if expansion.atoms[k].op is VARIABLE]
+            suspect(
+                {expansion.atoms[k].data: exact(moments.get(expansion.ring.gen(k).monoms()[0], 0)) for k in variables}
+            )
     return None
 
 
@@ -66,12 +75,12 @@ def _products(start: Product, factors: list[Product], degree: int) -> Iterator[P
                 pending.append(((product * factors[k][0], names + factors[k][1]), k))
 
 
-def _solve(columns: list[Polynomial], target: Polynomial) -> dict[int, fmpq] | None:
-    """Positive weights, as much as possible on column 0. Floats choose the columns; the weights are then exact."""
+def _solve(columns: list[Polynomial], target: Polynomial) -> tuple[dict[int, fmpq] | None, dict[Monomial, float]]:
+    """Positive weights, with as much as possible on column 0, and the dual value of each monomial."""
     from scipy.optimize import linprog
     from scipy.sparse import coo_array
 
-    rows: dict[tuple[int, ...], int] = {}
+    rows: dict[Monomial, int] = {}
     entries = [
         (rows.setdefault(monomial, len(rows)), column, approximate(weight))
         for column, polynomial in enumerate([*columns, target])
@@ -79,18 +88,25 @@ def _solve(columns: list[Polynomial], target: Polynomial) -> dict[int, fmpq] | N
     ]
     row, column, values = np.array(entries).T
     if not np.isfinite(values).all():
-        return None
+        return None, {}
     matrix = coo_array((values, (row.astype(int), column.astype(int))), shape=(len(rows), len(columns) + 1)).tocsc()
     right = matrix[:, [-1]].toarray().ravel()
     cost, bounds = np.zeros(len(columns)), np.array([[0, np.inf]] * len(columns))
-    cost[0], bounds[0, 1] = -1, 1
+    cost[0], bounds[0] = -1, (-np.inf, 1)
     right /= abs(right).max() + 1e-300
     answer = linprog(cost, A_eq=matrix[:, :-1], b_eq=right, bounds=bounds, method="highs-ds", options={"time_limit": 5})
     if answer.status != 0:
-        return None
+        return None, {}
     support = [int(k) for k in np.argsort(-answer.x, kind="stable") if answer.x[k] > 1e-13]
-    if len(support) > MAX_SUPPORT:
-        return None
+    possible = answer.x[0] > -1e-9 and len(support) <= MAX_SUPPORT
+    moments = dict(zip(rows, (-answer.eqlin.marginals).tolist(), strict=True))
+    return _exact_weights(columns, target, rows, support) if possible else None, moments
+
+
+def _exact_weights(
+    columns: list[Polynomial], target: Polynomial, rows: dict[Monomial, int], support: list[int]
+) -> dict[int, fmpq] | None:
+    """Floats chose the columns. Their weights now solve the equations exactly."""
     system = fmpq_mat(len(rows), len(support) + 1)
     for place, polynomial in enumerate([*(columns[k] for k in support), target]):
         for monomial, weight in polynomial.terms():

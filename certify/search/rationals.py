@@ -13,7 +13,10 @@ def exact(value: float) -> fmpq:
 
 def approximate(value: Number) -> float:
     """The nearest float; infinite where there is none."""
-    return float(arb(value))
+    try:
+        return float(value)
+    except OverflowError:
+        return float(arb(value))
 
 
 def middle(value: Number) -> fmpq | None:

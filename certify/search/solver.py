@@ -20,12 +20,13 @@ from .floats import Array
 from .frame import Frame
 from .gridding import Gridding
 from .lifting import lift
-from .outcomes import Disproved, Stuck
+from .outcomes import Disproved, Point, Stuck
 from .partition import Batch, Partition, Unfinished
 from .precise import PreciseSearch, closes_at_once
 from .products import sum_of_products
 from .simplifying import choose_argument, forget_unrelated
 from .squares import complete_squares
+from .tying import tie
 from .witnesses import attack, value_at
 
 QUICK_WORK = 160
@@ -44,6 +45,7 @@ class Solver:
         self.checker, self.goal, self.careful, self.depth = checker, goal, careful, depth
         self.partition: Partition | None = None
         self.tried_quick = False
+        self._inherited: Survey | None = None
         self._partition_is_hopeless = False
         self._interrupted_in: Solver | None = None
 
@@ -66,8 +68,12 @@ class Solver:
         return proof
 
     @cached_property
+    def frame(self) -> Frame:
+        return Frame(self.goal)
+
+    @cached_property
     def descent(self) -> Descent:
-        return Descent(Frame(self.goal))
+        return Descent(self.frame)
 
     @cached_property
     @quietly
@@ -78,8 +84,13 @@ class Solver:
             polished = self.descent.survey(survey.lowest, 20)
             survey = survey._replace(least=polished.least, lowest=polished.lowest)
         if survey.least <= 1e-9 * survey.scale:
-            attack(self.checker, self.goal, self.descent.frame.to_point(survey.lowest))
+            attack(self.checker, self.goal, self.frame.to_point(survey.lowest))
         return survey
+
+    @property
+    def margin(self) -> Survey:
+        """Only `least` and `scale` are meant. A goal that was merely restated has those of the original."""
+        return self._inherited or self.survey
 
     @property
     def least_seen(self) -> float | None:
@@ -95,8 +106,11 @@ class Solver:
 
     def _suspect(self, start: Array) -> None:
         nearby = self.descent.survey(start, 20)
-        if nearby.least <= 1e-9 * self.survey.scale:
-            attack(self.checker, self.goal, self.descent.frame.to_point(nearby.lowest))
+        if nearby.least <= 1e-9 * self.margin.scale:
+            attack(self.checker, self.goal, self.frame.to_point(nearby.lowest))
+
+    def _suspect_point(self, point: Point) -> None:
+        self._suspect(np.clip(self.frame.from_point(point), 0, 1))
 
     def solve_or_divide(self) -> list[Step] | Unfinished:
         """A proof, or a long partition's open boxes in batches that can be searched apart."""
@@ -107,7 +121,7 @@ class Solver:
 
     @quietly
     def solve_boxes(self, batch: Batch) -> list[list[Step]]:
-        self.partition = Partition(self.checker, self.descent.frame, self._suspect, batch)
+        self.partition = Partition(self.checker, self.frame, self._suspect, batch)
         self.partition.run(inf)
         return [self.partition.proof(place) for place in range(len(batch.places))]
 
@@ -134,33 +148,39 @@ class Solver:
 
     def _attempts(self, boxes: float) -> Iterator[Attempt]:
         """In order of cost. A margin near zero calls for algebra, and a real margin for bounds."""
-        goal, checker, tight = self.goal, self.checker, self.survey.tight
+        goal, checker, tight = self.goal, self.checker, self.margin.tight
 
         def tactic(find: Callable[[], Step | None], budget: float) -> Attempt:
             return partial(self._follow, find, min(boxes, budget))
 
         factored = partial(factor, goal, self._sample)
-        if self.survey.least < inf:
+        if self.margin.least < inf:
             yield tactic(partial(forget_unrelated, goal), boxes)
         yield tactic(partial(choose_argument, goal, self._sample), boxes)
-        if tight or not goal.strict or has_one_denominator(goal.node):
-            yield tactic(factored, MANY_BOXES if tight else 0)
-        if not tight:
+        if tight:
+            yield tactic(factored, MANY_BOXES)
+        elif self._inherited is None:
+            if has_one_denominator(goal.node):
+                yield tactic(partial(factored, self.frame.program.size), 0)
             yield tactic(partial(lift, checker, goal), boxes)
-        if goal.given or tight:
+        if tight or (goal.given and self._inherited is None):
             yield tactic(partial(complete_squares, goal), 0)
         if tight:
             yield tactic(partial(expand, goal), SOME_BOXES)
             yield tactic(partial(divide, goal), SOME_BOXES)
         else:
             yield partial(self._grid, FEW_BOXES)
+            if not goal.given:
+                yield tactic(partial(tie, checker, goal), SOME_BOXES)
             yield partial(self._partition, min(boxes, SOME_BOXES))
         if boxes >= SOME_BOXES:
             if goal.given or tight:
-                yield tactic(partial(sum_of_products, checker, goal), 0)
+                yield tactic(partial(sum_of_products, checker, goal, self._suspect_point), 0)
             if not tight:
                 yield partial(self._grid, min(boxes, 2 * SOME_BOXES))
                 yield partial(self._partition, min(boxes, MANY_BOXES))
+                if not goal.given:
+                    yield tactic(partial(tie, checker, goal), 10 * MANY_BOXES)
                 yield partial(self._grid, min(boxes, MANY_BOXES))
                 yield tactic(partial(expand, goal), MANY_BOXES)
                 yield tactic(factored, SOME_BOXES)
@@ -180,11 +200,13 @@ class Solver:
         proof = [step]
         for subgoal in subgoals:
             solver = Solver(self.checker, subgoal, self.careful, self.depth + 1)
+            if len(subgoal.box) > len(self.goal.box):
+                solver._inherited, solver.tried_quick = self.margin, True
             try:
                 found = solver.solve(boxes) if boxes else solver.quick(0)
             except Disproved as false:
                 attack(self.checker, self.goal, false.point, (14,))
-                self._suspect(self.descent.frame.from_point(false.point))
+                self._suspect_point(false.point)
                 return None
             except Stuck:
                 if boxes == inf and step[0] == "forget":  # the same search again would end the same way
@@ -202,9 +224,9 @@ class Solver:
         if self._partition_is_hopeless or not boxes:
             return None
         try:
-            if self.careful or not self.descent.frame.moving:
+            if self.careful or not self.frame.moving:
                 return PreciseSearch(self.checker, self.goal).run(self.goal) if boxes >= MANY_BOXES else None
-            self.partition = self.partition or Partition(self.checker, self.descent.frame, self._suspect)
+            self.partition = self.partition or Partition(self.checker, self.frame, self._suspect)
             return self.partition.proof() if self.partition.run(boxes) else None
         except Stuck:
             self._partition_is_hopeless = True
@@ -212,14 +234,14 @@ class Solver:
 
     @cached_property
     def _gridding(self) -> Gridding:
-        return Gridding(self.descent, self.survey.least, self._suspect)
+        return Gridding(self.descent, self.margin.least, self._suspect)
 
     def _grid(self, boxes: float) -> list[Step] | None:
         """A grid that costs no more than a partition into `boxes`."""
         if self.goal.given or self.careful:
             return None
-        step = self._gridding.step(min(boxes * ENTRIES_PER_NODE * self.descent.frame.program.size, 1e6))
+        step = self._gridding.step(min(boxes * ENTRIES_PER_NODE * self.frame.program.size, 1e6))
         return [step] if step else None
 
     def _sample(self, node: Node) -> fmpq | None:
-        return value_at(self.checker, self.goal, node, self.descent.frame.to_point(self.survey.typical))
+        return value_at(self.checker, self.goal, node, self.frame.to_point(self.survey.typical))

@@ -17,6 +17,7 @@ from ..kernel.trapping import Trapping
 from ..kernel.witness import locate
 from .descent import Descent
 from .frame import Frame
+from .implied import implied_bounds
 from .obligations import FalseObligation, Proofs, Search
 from .outcomes import Disproved, Point, Stuck, Undecided
 from .rationals import simplest
@@ -41,7 +42,7 @@ def search_trapping(statement: Statement, search: Search) -> dict[str, Any]:
         goals: Proofs = {}
         if claim.system.slacks:
             proof["inside"], goals = find_inside(claim, search)
-        goals = search.prove(claim.core()) | goals
+        goals = search.prove(claim.core(), implied_bounds(claim)) | goals
     except FalseObligation as false:
         return _refutation(claim.system, false)
     if claim.needs_qualification:

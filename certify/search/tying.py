@@ -1,0 +1,46 @@
+"""A sum that feeds nonlinear operators becomes a coordinate of its own, tied to its terms by an equation.
+
+Splitting that one coordinate then does what would take splits of every term, and a multiplier keeps the link.
+"""
+
+from flint import fmpq
+
+from ..kernel.arithmetic import LADDER
+from ..kernel.checker import Checker
+from ..kernel.goal import Goal
+from ..kernel.graph import Node, ordered
+from ..kernel.numbers import write_number
+from ..kernel.operators import MUL, SUM
+from ..kernel.rules import Step
+from .lifting import replace
+from .rationals import outward
+from .text import write
+
+MAX_TIES = 2
+
+
+def tie(checker: Checker, goal: Goal) -> Step | None:
+    (root,) = goal.pinned(goal.node)
+    graph, nodes = root.graph, ordered([root], root.variables)
+    # Sums that differ only by a scale and a constant share one form.
+    forms: dict[Node, list[tuple[Node, fmpq]]] = {}
+    curved = set()
+    for node in nodes:
+        for argument in node.args if node.op is not SUM else ():
+            if argument.op is SUM and argument.variables.bit_count() >= 3:
+                scale = argument.data[1][0]
+                form = graph.sum([(weight / scale, term) for weight, term in argument.terms()])
+                forms.setdefault(form, []).append((argument, scale))
+                curved |= {form} if node.op is not MUL else set()
+    if not 0 < len(curved) <= MAX_TIES:
+        return None
+    replaced: dict[Node, Node] = {}
+    lifts = []
+    LADDER[1].activate()
+    for form in (form for form in forms if form in curved):
+        if (ends := outward(*checker.program((form,)).enclose(LADDER[1], goal.box)[0])) is None:
+            return None
+        tied = graph.variable(len(goal.box) + len(lifts))
+        replaced |= {node: graph.sum([(scale, tied)], node.data[0]) for node, scale in forms[form]}
+        lifts.append([write(goal.space, form), *map(write_number, ends)])
+    return ["rewrite", write(goal.space, replace(root, replaced)), lifts, True]
