@@ -14,6 +14,7 @@ from ..report.latex import latex
 from ..report.smtlib import smtlib
 from ..result import Result
 from ..storage import PathLike, write_bytes
+from ..workers import Jobs
 from .check import DEFAULT_TIMEOUT, check
 from .common import work_arguments, work_options
 
@@ -71,7 +72,7 @@ def export(
     output: PathLike | None = None,
     *,
     timeout: float = DEFAULT_TIMEOUT,
-    jobs: Any = None,
+    jobs: Jobs = None,
 ) -> Export:
     """Verifies the certificate and translates it. Only the checker can be exported without a certificate."""
     if to not in FORMATS:
@@ -118,6 +119,7 @@ def run(options: argparse.Namespace) -> Export | Result:
     if options.to == "checker" and options.output is None:
         raise InputError("the checker is not text, so name its file: -o check.pyz")
     try:
-        return export(options.certificate, options.to, options.output, **work_options(options))
+        with work_options(options) as work:
+            return export(options.certificate, options.to, options.output, **work)
     except NotVerified as error:
         return error.result

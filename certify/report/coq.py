@@ -33,6 +33,9 @@ HELPERS = {
 }
 LIBRARY = {"exp": "exp", "log": "ln", "sin": "sin", "cos": "cos", "atan": "atan", "Abs": "Rabs"}
 
+# Each call of Interval has a fixed cost of many boxes, so below this depth it bisects by itself.
+CUT_DEPTH = 2
+
 PROOF_TOOLS = """\
 Lemma cases (c a b x : R) (P : Prop) : a <= x <= b -> (a <= x <= c -> P) -> (c <= x <= b -> P) -> P.
 Proof. intros H below above. destruct (Rle_dec x c); [apply below | apply above]; lra. Qed.
@@ -83,7 +86,7 @@ def coq(theorem: Theorem, proof: Mapping[str, Any]) -> str:
         "(* A trapping region. Check it with coqc and Coq Interval.\n"
         f"   Statement SHA-256: {theorem.statement.sha256}\n"
         "   Coq gives 1/0, sqrt (-1) and ln 0 a value, so the theorem also asserts each domain condition. *)",
-        "From Coq Require Import Reals Lra.\nFrom Interval Require Import Tactic.\nOpen Scope R_scope.",
+        "From Coq Require Import Reals Psatz.\nFrom Interval Require Import Tactic.\nOpen Scope R_scope.",
         "\n".join(script.definitions),
         f"Definition claim : Prop :=\n{script.proposition(formula.claim, '  ')}.",
         "(* The rest is the proof, which Coq checks. *)\n" + PROOF_TOOLS,
@@ -192,16 +195,16 @@ class _Script:
             yield closing if cut is None else f"cut_at {self.names[cut[0]]} ({cut[1]})."
 
     def _closing(self, item: Comparison, free: list[str]) -> str:
-        """The cheapest way first. Bisection stands in for the rules that Interval lacks."""
-        attempts = ["interval"]
+        """Bisection and one derivative stand in for the rules that Interval lacks. Doubles are tried first."""
+        options = []
         if free:
             own = item.goal.split()[1] if item.goal.startswith("step ") else free[0]
-            slope = f"i_autodiff {self.names[own if own in free else free[0]]}"
-            halves = ", ".join(f"i_bisect {self.names[unknown]}" for unknown in free)
-            attempts.append(f"interval with ({slope}, {halves}, i_depth {min(20 * len(free), 60)})")
-        if item.relation == "<=":
-            attempts.insert(0, "lra")
-        return f"first [{' | '.join([*attempts, 'interval with (i_prec 256)'])}]."
+            options.append(f"i_autodiff {self.names[own if own in free else free[0]]}")
+            options += [*(f"i_bisect {self.names[unknown]}" for unknown in free), f"i_depth {min(60 * len(free), 400)}"]
+        attempts = [f"interval with ({', '.join(o)})" if o else "interval" for o in (options, [*options, "i_prec 256"])]
+        # A domain condition may hold with no margin, as that of sqrt(x) does from 0 on.
+        exact = item.relation == "<="
+        return f"first [{' | '.join(['lra'] * exact + attempts + ['nra'] * exact)}]."
 
 
 class _Walker(Checker):
@@ -212,14 +215,16 @@ class _Walker(Checker):
 
 
 def _partition(goal: Goal, steps: list[Any]) -> Iterator[tuple[str, fmpq] | None]:
-    """The proof's cuts along variables and parameters, depth first, with None for each piece that is left."""
-    walker, pending = _Walker(), [(goal, True)]
+    """The proof's first cuts along variables and parameters, depth first, with None for each piece that is left."""
+    walker = _Walker()
+    pending: list[tuple[Goal, int | None]] = [(goal, 0)]  # with the cuts so far, or None within a piece
     for step in steps:
-        goal, shown = pending.pop()
+        goal, depth = pending.pop()
         subgoals = apply(walker, goal, step)
-        if shown and step[0] == "split" and not step[1].startswith("_"):
+        if depth is not None and depth < CUT_DEPTH and step[0] == "split" and not step[1].startswith("_"):
+            depth += 1
             yield step[1], subgoals[0].box[goal.coordinate(step[1])][1]
-        elif shown and len(subgoals) != 1:
-            shown = False
+        elif depth is not None and len(subgoals) != 1:
+            depth = None
             yield None
-        pending += [(subgoal, shown) for subgoal in reversed(subgoals)]
+        pending += [(subgoal, depth) for subgoal in reversed(subgoals)]

@@ -4,6 +4,8 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from .. import __version__
 from ..kernel.certificate import Theorem
@@ -11,6 +13,8 @@ from ..kernel.finding import setting
 from .mathematics import GREEK, Typesetter, outline, sentences
 
 MAX_TITLE = 200
+# A list with more lines than this shares them out several to a row, if none is longer than SHORT characters.
+MANY, SHORT = 6, 50
 
 # No brace is left in the text, since BibTeX counts escaped ones too.
 CHARACTERS = {
@@ -39,7 +43,7 @@ DOCUMENT = r"""\documentclass{{article}}
 \begin{{document}}
 
 % Paste from here. It needs the packages and the theorem environment above.
-\begin{{theorem}}{title}\leavevmode
+\begin{{theorem}}{title}{{\raggedright\leavevmode\par}}
 {body}
 \end{{theorem}}
 
@@ -57,7 +61,10 @@ Its verdict is \emph{{{verdict}}}. The SHA-256 hash of the statement, and the co
 
 \end{{document}}
 """
-LIST = r"\begin{list}{}{\leftmargin 3em \itemindent -1.5em \itemsep 2pt \parsep 0pt \topsep 3pt}\raggedright"
+LIST = (
+    r"\par\nopagebreak\begin{list}{}{\leftmargin 3em \itemindent -1.5em "
+    r"\itemsep 2pt \parsep 0pt \topsep 2pt}\raggedright"
+)
 
 
 def escape(text: str) -> str:
@@ -86,7 +93,13 @@ def citation_keys(theorem: Theorem) -> list[str]:
 def latex(theorem: Theorem, file: str) -> str:
     statement, finding = theorem.statement, theorem.finding
     typesetter = Typesetter(statement, escape, "${}$".format)
-    rows = [(depth, typesetter.line(text, True)) for depth, text in outline(setting(statement))]
+    rows: list[tuple[int, str]] = []
+    for depth, group in groupby(outline(setting(statement)), itemgetter(0)):
+        lines = [text for _, text in group]
+        items = [typesetter.line(text, True) for text in lines]
+        if len(lines) > MANY and max(map(len, lines)) <= SHORT:
+            items = [",\\quad\n".join(rf"\mbox{{{item}}}" for item in items)]
+        rows += [(depth, item) for item in items]
     rows += [(depth, typesetter.line(text)) for depth, text in outline(sentences(finding))]
     return DOCUMENT.format(
         title=f"[{{{escape(title)}}}]" if (title := short_title(theorem)) else "",
@@ -102,7 +115,7 @@ def latex(theorem: Theorem, file: str) -> str:
 def _nested(rows: list[tuple[int, str]]) -> Iterator[str]:
     level = 0
     for depth, text in [*rows, (0, "")]:
-        yield from [r"\nopagebreak" + LIST] * (depth - level) + [r"\end{list}"] * (level - depth)
+        yield from [LIST] * (depth - level) + [r"\end{list}"] * (level - depth)
         yield rf"\item {text}" if depth else rf"\par\noindent {text}" if text and not level else text
         level = depth
 

@@ -22,18 +22,20 @@ GREEK = {
     **{"ε": r"\varepsilon", "φ": r"\varphi", "ϑ": r"\vartheta", "ς": r"\varsigma"},
 }
 SPELLED = {command[1:]: command for command in GREEK.values()} | dict.fromkeys(["eps", "epsilon"], r"\varepsilon")
-RELATIONS = {"<=": r"\le", ">=": r"\ge", "<": "<", ">": ">", "=": "=", "!=": r"\ne"}
+RELATIONS = {"<=": r"\le", ">=": r"\ge", "<": "<", ">": ">", "=": "=", "!=": r"\ne", "<-": r"\leftarrow"}
 # What the kernel's sentences name besides the statement's own names.
-SYMBOLS = {"T": "T", "F": "F", "G": "G", "u": "u", "x": "x", "dx": "dx", "dt": "dt", "rate": r"\mathit{rate}"}
+SYMBOLS = {name: name for name in "T F G u x m n dx dt du dm".split()}
+SYMBOLS |= {"eta": r"\eta"} | {name: rf"\mathit{{{name}}}" for name in ("rate", "target", "noise")}
 
 _RELATION = re.compile(f" ({'|'.join(RELATIONS)}) ")
-_COMPONENT = re.compile(rf"\b(F|G|u|target)(?:\[({NAME.pattern})\]|\((x)\))")
+# F[psi], F(x), u[n](x*) and x*, which the grammar of expressions lacks.
+_COMPONENT = re.compile(rf"\b({'|'.join(SYMBOLS)})(?=\[|\(x\*?\)|\*$)(?:\[({NAME.pattern})\])?(\(x\*?\)|\*$)?")
 _SUBSCRIPTED = re.compile(r"([^_0-9]+)(?:_?([0-9]+(?:_[0-9]+)*)|_([^_]+))?")
 
 
 def _forms(opening: str, closing: str) -> dict[str, Form]:
-    def applied(operator: str, count: int = 1) -> Form:
-        return Form(lambda *operands: f"{operator}{opening}{', '.join(operands[:count])}{closing}", Rank.POWER)
+    def applied(operator: str) -> Form:
+        return Form(lambda *operands: f"{operator}{opening}{', '.join(operands)}{closing}", Rank.POWER)
 
     return {
         **INFIX,
@@ -42,9 +44,9 @@ def _forms(opening: str, closing: str) -> dict[str, Form]:
         **{f: applied("\\" + f) for f in ("exp", "log", "sin", "cos", "tan", "tanh", "sinh", "cosh")},
         **{f: applied(rf"\operatorname{{{f}}}") for f in ("erf", "sigmoid", "softplus", "sqrt")},
         "atan": applied(r"\arctan"),
-        "Abs": applied(r"\operatorname{abs}"),
-        "Min": applied(r"\min", 2),
-        "Max": applied(r"\max", 2),
+        "Abs": Form(r"\lvert {}\rvert "),
+        "Min": applied(r"\min"),
+        "Max": applied(r"\max"),
         "**": Form("{}^{{{}}}", Rank.POWER, (Rank.ATOM, Rank.SUM)),
     }
 
@@ -53,7 +55,7 @@ def _times(left: str, right: str) -> str:
     return rf"{left} \cdot {right}" if right[0].isdigit() else rf"{left}\,{right}"
 
 
-DISPLAYED = _forms(r"\mathopen{}\left(", r"\right)") | {
+DISPLAYED = _forms(r"{\left(", r"\right)}") | {
     "*": Form(_times, Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER)),
     "/": Form(r"\frac{{{}}}{{{}}}", Rank.PRODUCT),
     "sqrt": Form(r"\sqrt{{{}}}", Rank.POWER),
@@ -135,15 +137,15 @@ class Typesetter:
         components: dict[str, str] = {}
 
         def hide(match: re.Match[str]) -> str:
-            letter = _word(match[1])
+            index = f"_{{{self.symbols[match[2]]}}}" if match[2] else ""
             components[key := f"_{len(components)}"] = (
-                f"{letter}(x)" if match[3] else f"{letter}_{{{self.symbols[match[2]]}}}"
+                SYMBOLS[match[1]] + index + (match[3] or "").replace("*", "^{\\ast}")
             )
             return key
 
-        term = parse(_COMPONENT.sub(hide, text))
+        term = parse(re.sub(r"\|([^|]+)\|", r"Abs(\1)", _COMPONENT.sub(hide, text)))
         forms = FLOWING if long else DISPLAYED if displayed else FLOWING if _divides_midway(term) else INLINE
-        brackets = "({})" if forms is FLOWING else r"\left({}\right)"
+        brackets = "({})" if forms is FLOWING else r"{{\left({}\right)}}"
         return Notation(lambda name: components.get(name) or self.symbols[name], _number, brackets, forms).write(term)
 
 

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Mapping
 from enum import IntEnum
-from functools import reduce
 from typing import NamedTuple
 
 from ..kernel.syntax import Term
@@ -49,8 +48,6 @@ class Notation(NamedTuple):
         pieces = list(map(self._piece, parts))
         if kind == "power":
             return self._apply("**", *pieces)
-        if kind == "call" and text in ("Min", "Max"):
-            return reduce(lambda left, right: self._apply(text, left, right), pieces)
         if kind == "call":
             return self._apply(text, *pieces)
         result = self._apply("negate", pieces[0]) if text[0] == "-" else pieces[0]

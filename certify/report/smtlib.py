@@ -12,17 +12,17 @@ from .notation import Form, Identifiers, Notation, Piece, Rank
 ALGEBRAIC = {
     **{operator: f"({operator} {{}} {{}})" for operator in "+-*/"},
     "negate": "(- {})",
-    "Abs": "(let ((u {})) (ite (< u 0) (- u) u))",
+    "Abs": "(let ((u {})) (ite (< u 0.0) (- u) u))",
     "Min": "(let ((u {}) (v {})) (ite (< u v) u v))",
     "Max": "(let ((u {}) (v {})) (ite (< u v) v u))",
 }
 TRANSCENDENTAL = {
     **{function: f"({function} {{}})" for function in ("exp", "sin", "cos")},
     "tan": "(let ((u {})) (/ (sin u) (cos u)))",
-    "tanh": "(- 1 (/ 2 (+ 1 (exp (* 2 {})))))",
-    "sinh": "(let ((u {})) (/ (- (exp u) (exp (- u))) 2))",
-    "cosh": "(let ((u {})) (/ (+ (exp u) (exp (- u))) 2))",
-    "sigmoid": "(/ 1 (+ 1 (exp (- {}))))",
+    "tanh": "(- 1.0 (/ 2.0 (+ 1.0 (exp (* 2.0 {})))))",
+    "sinh": "(let ((u {})) (/ (- (exp u) (exp (- u))) 2.0))",
+    "cosh": "(let ((u {})) (/ (+ (exp u) (exp (- u))) 2.0))",
+    "sigmoid": "(/ 1.0 (+ 1.0 (exp (- {}))))",
 }
 RELATIONS = {"<": "(< {} {})", "<=": "(<= {} {})", "=": "(= {} {})", "<>": "(not (= {} {}))"}
 
@@ -65,7 +65,7 @@ class _Query:
             "root": self.root,
             "real_power": self.real_power,
             "log": self.log,
-            "softplus": lambda u: self.log(f"(+ 1 (exp {u}))"),
+            "softplus": lambda u: self.log(f"(+ 1.0 (exp {u}))"),
             "atan": self.atan,
             "pi": self.pi,
             "erf": _no_erf,
@@ -93,36 +93,39 @@ class _Query:
         return self.unknowns[kind, condition]
 
     def root(self, u: str, p: str, q: str) -> str:
-        return _power(self.unknown("root", f"(let ((u {u})) (=> (>= u 0) (and (>= w 0) (= {_power('w', q)} u))))"), p)
+        return _power(
+            self.unknown("root", f"(let ((u {u})) (=> (>= u 0.0) (and (>= w 0.0) (= {_power('w', q)} u))))"), p
+        )
 
     def log(self, u: str) -> str:
-        return self.unknown("log", f"(let ((u {u})) (=> (> u 0) (= (exp w) u)))")
+        return self.unknown("log", f"(let ((u {u})) (=> (> u 0.0) (= (exp w) u)))")
 
     def real_power(self, u: str, v: str) -> str:
-        return f"(ite (> {u} 0) (exp (* {v} {self.log(u)})) 0)"
+        return f"(ite (> {u} 0.0) (exp (* {v} {self.log(u)})) 0.0)"
 
     def atan(self, u: str) -> str:
-        return self.unknown("atan", f"(and (< (- 2) w) (< w 2) (> (cos w) 0) (= (sin w) (* {u} (cos w))))")
+        return self.unknown("atan", f"(and (< (- 2.0) w) (< w 2.0) (> (cos w) 0.0) (= (sin w) (* {u} (cos w))))")
 
     def pi(self) -> str:
-        return self.unknown("pi", "(and (< 3 w) (< w 4) (= (sin w) 0))")
+        return self.unknown("pi", "(and (< 3.0 w) (< w 4.0) (= (sin w) 0.0))")
 
 
 def _number(text: str) -> Piece:
-    if "e" not in text:
-        return text, Rank.ATOM
+    """Always a decimal, since 1 is an integer and no real in some logics."""
     digits, _, exponent = text.partition("e")
-    scale = "1" + "0" * abs(int(exponent))
-    return f"({'/' if int(exponent) < 0 else '*'} {digits} {scale})", Rank.ATOM
+    digits += ".0" * ("." not in digits)
+    if exponent:
+        digits = f"({'/' if int(exponent) < 0 else '*'} {digits} 1{'0' * abs(int(exponent))}.0)"
+    return digits, Rank.ATOM
 
 
 def _power(base: str, exponent: str) -> str:
     """The standard has no power, and solvers disagree on theirs."""
-    count = int(exponent)
+    count = int(exponent.removesuffix(".0"))
     if count < 2:
-        return base if count else "1"
+        return base if count else "1.0"
     if count > 8:
-        return f"(let ((u {base})) (* {_power(_power('u', str(count // 2)), '2')} {'u' if count % 2 else '1'}))"
+        return f"(let ((u {base})) (* {_power(_power('u', str(count // 2)), '2')} {'u' if count % 2 else '1.0'}))"
     return f"(let ((u {base})) (*{' u' * count}))" if base.startswith("(") else f"(*{f' {base}' * count})"
 
 

@@ -1,0 +1,181 @@
+import math
+import operator
+import random
+import re
+from functools import reduce
+
+import pytest
+import sympy
+
+import certify
+from certify.kernel.syntax import FUNCTIONS, parse
+from certify.report.smtlib import smtlib
+from certify.report.terms import Calculus
+
+from .support import CASES, VALUES, case, decided, every_kind, pinned_values, problem
+
+z3 = pytest.importorskip("z3")
+
+UNIT = {"x": ["-1", "1"]}
+POLYNOMIAL = [
+    *(
+        f"{path.parent.name}/{path.stem}"
+        for folder in ("paper", "families")
+        for path in (CASES / folder).glob("*.toml")
+    ),
+    *(f"traps/{name}" for name in "bound-rounded decimal-sum domain-hole integer-power negative-base".split()),
+    *(f"traps/{name}" for name in "real-power-at-zero reserved-names sympy-erases-domain".split()),
+    *(f"literature/{name}" for name in "henon-quadrilateral lorenz-ellipsoid strogatz-annulus".split()),
+    *(f"literature/{name}" for name in "foschini-miljanic-fading van-der-pol-reversed-level".split()),
+]
+
+
+def solve(text, effort=0):
+    solver = z3.SolverFor("QF_NRA", ctx=z3.Context())
+    solver.set(rlimit=effort)
+    solver.from_string(text)
+    return str(solver.check())
+
+
+def query(false_claim, proof=None):
+    """The query for a statement that the kernel never accepted, as if it had."""
+    return smtlib(case("paper/dirac-gan-0.03").theorem._replace(statement=false_claim.statement), proof or {})
+
+
+@pytest.mark.parametrize("name", sorted(POLYNOMIAL))
+def test_z3_agrees_with_the_verdict(name):
+    result = case(name)
+    assert solve(certify.export(result, "smtlib").text) == ("unsat" if result else "sat")
+
+
+def test_z3_agrees_on_random_claims():
+    generator, answers = random.Random(7), []
+    terms = "x y x*y y**2 Abs(x-y) Max(x,y,0) 1/(y+2) 1/y sqrt(x+1) sqrt(y) a*x d".split()
+    for _ in range(60):
+        dynamics = {v: f"-{v} + {generator.randint(-9, 9)}/10*({generator.choice(terms)})" for v in "xy"}
+        result = decided(
+            dynamics,
+            {"x": ["-1", "1"], "y": ["-1", "1"]},
+            rate=generator.choice([None, "0.5", "1.5"]),
+            strict=generator.random() < 0.7,
+            parameters={"a": ["0", "1"]},
+            definitions={"d": "x**2 + y**2"},
+            constraints=generator.choice([[], ["x + y <= 1"], ["d <= 0.8"]]),
+        )
+        try:
+            answer = solve(certify.export(result, "smtlib").text, 300_000)
+        except certify.InputError as error:
+            assert "no certificate" in str(error) or "direction" in str(error)
+            continue
+        assert answer in ("unknown", "unsat" if result else "sat"), result.theorem.statement.data
+        answers.append(answer)
+    assert min(answers.count("sat"), answers.count("unsat")) >= 10
+
+
+@pytest.mark.parametrize(
+    "false_claim",
+    [
+        problem({"x": "0*(1/x) - x"}, UNIT),
+        problem({"x": "0*x**-2 - x"}, UNIT, rate="0.5"),
+        problem({"x": "sqrt(x)**0 - 2*x"}, UNIT),
+        problem({"x": "0*d - x"}, UNIT, definitions={"d": "sqrt(-1 - x**2)"}),
+        problem({"x": "-x"}, {"x": ["1", "-1"]}),
+        problem({"x": "-x"}, {"x": ["-sqrt(a)", "1"]}, family={"a": ["-2", "-1"]}),
+        problem({"x": "1"}, UNIT, family={"a": ["2", "1"]}),
+        problem({"x": "1"}, UNIT, parameters={"a": ["2", "1"]}),
+        problem({"x": "x"}, UNIT, rate="-0.5"),
+        problem({"x": "-x"}, UNIT, rate="a", family={"a": "positive"}),
+        problem({"x": "-x"}, UNIT, constraints=["0*sqrt(x + 0.5) + x**2 <= 0.1"]),
+        problem({"x": "sqrt(-x)"}, {"x": ["-1", "0"]}, strict=False),
+        problem({"x": "2*x"}, UNIT, form="map"),
+    ],
+)
+def test_totality_and_empty_ranges_never_give_unsat(false_claim):
+    assert solve(query(false_claim)) == "sat"
+
+
+def test_hints_are_checked_and_not_believed():
+    empty = problem({"x": "1"}, UNIT, constraints=["x >= 2"])
+    assert solve(query(empty, {"inside": {"x": "2"}})) == "sat"
+    degenerate = problem({"x": "1"}, UNIT, strict=False, constraints=["x**3 <= 0"])
+    assert solve(query(degenerate, {"inside": {"x": "0"}, "direction": {"x": "-x - 0.5"}})) == "sat"
+    with pytest.raises(certify.InputError, match="direction"):
+        query(degenerate)
+
+
+def test_names_stay_apart_from_keywords_and_each_other():
+    names = ["let", "u", "w", "and", "theta", "θ", "thη", "F_u", "u_", "Real"]
+    dynamics = {name: f"{k} + 0*Abs(u) + 0*sqrt(w) - {name}" for k, name in enumerate(names)}
+    result = decided(dynamics, {name: [f"{k} - 0.1", f"{k} + 0.1"] for k, name in enumerate(names)}, name="a\n(exit)")
+    text = certify.export(result, "smtlib").text
+    assert text.isascii() and "exit" not in text
+    assert len(set(re.findall(r"declare-fun (\w+_) ", text))) == len(names)
+    assert solve(text) == "unsat"
+
+
+OPERATIONS = {
+    "+": lambda *x: sum(x),
+    "-": lambda x, y=None: -x if y is None else x - y,
+    "*": lambda *x: reduce(operator.mul, x),
+    "=": lambda x, y: abs(x - y) < 1e-12,
+    "=>": lambda x, y: y or not x,
+    "and": lambda *x: all(x),
+    "ite": lambda test, x, y: x if test else y,
+    **{"/": operator.truediv, "<": operator.lt, ">": operator.gt, ">=": operator.ge},
+    **{"exp": math.exp, "sin": math.sin, "cos": math.cos},
+}
+
+
+def read(tokens):
+    return list(iter(lambda: read(tokens), ")")) if (token := next(tokens)) == "(" else token
+
+
+def evaluate(form, values):
+    if isinstance(form, str):
+        return values[form] if form in values else float(form)
+    if form[0] == "let":
+        return evaluate(form[2], values | {name: evaluate(value, values) for name, value in form[1]})
+    return OPERATIONS[form[0]](*(evaluate(part, values) for part in form[1:]))
+
+
+def test_each_operation_has_its_value():
+    """Z3 has no exp, so the query is evaluated here. Exactly one candidate must meet each auxiliary assertion."""
+    candidates = [math.log(0.3), math.log(2), VALUES["softplus(0.3)"], 0.3**0.5, 0.3 ** (1 / 3), 2**0.5, 0, math.pi]
+    candidates += [-(2**0.5), math.atan(-3), math.atan(-3) + math.pi, 2 * math.pi]
+    values = {f"x{k}_": 0 for k in range(len(VALUES))}
+    for line in certify.export(pinned_values(), "smtlib").text.splitlines():
+        if line.startswith(("(define-fun", "(assert (let")):
+            form = read(iter(re.findall(r"[()]|[^() ]+", line)))
+            if form[0] == "define-fun":
+                values[form[1]] = evaluate(form[4], values)
+            else:
+                unknown = form[1][1][0][1]
+                (values[unknown],) = (c for c in candidates if evaluate(form[1], values | {unknown: c}))
+    assert [values[f"F_x{k}_"] for k in range(len(VALUES))] == pytest.approx(list(VALUES.values()), abs=1e-10)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{function}(x*y)" for function in sorted(FUNCTIONS - {"Min", "Max"})),
+        *["Min(x, y, 1)", "Max(x, y, 0)", "x**y", "x**(2/3)*y**-2", "x/y*(1 - x)/(x + y)", "-(x - y)**3 + x**0"],
+    ],
+)
+def test_derivatives_match_differences(text):
+    def value(term, x, y):
+        names = {"x": x, "y": y, "root": lambda u, p, q: u ** (p / q), "real_power": operator.pow}
+        names |= {"sigmoid": lambda u: 1 / (1 + sympy.exp(-u)), "softplus": lambda u: sympy.log(1 + sympy.exp(u))}
+        return float(sympy.sympify(str(term), names))
+
+    calculus, h = Calculus({}, "xy"), 1e-6
+    (change,) = calculus.along("d", [calculus.expand(parse(text))], {"x": parse("2"), "y": parse("-3")})
+    difference = value(text, 0.3 + 2 * h, 0.7 - 3 * h) - value(text, 0.3 - 2 * h, 0.7 + 3 * h)
+    assert value(change, 0.3, 0.7) == pytest.approx(difference / (2 * h), rel=1e-6)
+
+
+def test_refusals_give_the_reason():
+    with pytest.raises(certify.InputError, match="no erf"):
+        certify.export(decided({"x": "-erf(x)"}, UNIT), "smtlib")
+    for kind in "rate", "sweep", "equilibria", "qos":
+        with pytest.raises(certify.InputError, match=f"from `certify {kind}`"):
+            certify.export(every_kind()[kind], "smtlib")
