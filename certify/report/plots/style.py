@@ -1,0 +1,76 @@
+"""Colours, labels and files. The colours can be told apart with the common kinds of colour blindness."""
+
+import io
+import re
+import textwrap
+import unicodedata
+import warnings
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+BLUE, PALE_BLUE, ORANGE, RED, GREEN, PURPLE = "#0072B2", "#E6F1F8", "#E69F00", "#D55E00", "#009E73", "#CC79A7"
+INK, GREY, PALE_GREY = "#222222", "#A5ADB5", "#E4E4E4"
+SMALL = 9
+DPI = 200
+# Keeps matplotlib from reading users' text as mathematics or passing it to TeX.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+_GREEK = {unicodedata.name(c).split()[-1].lower().replace("lamda", "lambda"): c for c in map(chr, range(0x3B1, 0x3CA))}
+_GREEK["eps"] = _GREEK["epsilon"]
+
+
+def symbol(name: str) -> str:
+    """A declared name, which holds only letters, digits and underscores, as it would be typeset."""
+    if match := re.fullmatch(r"([^\W\d_]+)_?([0-9]*)", name):
+        letter, index = _GREEK.get(match[1], match[1]), match[2]
+        if len(letter) == 1:
+            return f"${letter}_{{{index}}}$" if index else f"${letter}$"
+    return name
+
+
+def canvas(panels: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
+    figure = Figure(
+        figsize=(width, height), dpi=DPI, layout=ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.06, wspace=0.05)
+    )
+    all_axes = list(figure.subplots(1, panels, squeeze=False)[0])
+    for axes in all_axes:
+        axes.tick_params(labelsize=SMALL)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, all_axes
+
+
+def finish(figure: Figure, title: str, status: str) -> None:
+    """Adds the title, and one legend for all panels under a line that says what has been verified."""
+    if title := "".join(c if c.isprintable() else " " for c in title[:1000]).strip():
+        lines = textwrap.fill(title, int(11 * figure.get_figwidth()), max_lines=3)
+        figure.suptitle(lines, fontsize=10.5, **LITERAL)
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    fits = sum(len(label) + 6 for label in entries) < 13 * figure.get_figwidth()
+    legend = figure.legend(
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=len(entries) if fits else min(-(-len(entries) // 2), 4),
+        frameon=False,
+        fontsize=SMALL,
+        columnspacing=1.2,
+        handlelength=1.5,
+    )
+    legend.set_title(status, prop={"size": SMALL, "style": "italic"})
+
+
+def render(figure: Figure, extension: str) -> bytes:
+    """The same figure always gives the same bytes. Fonts are embedded as TrueType, which publishers ask for."""
+    undated: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+    data = io.BytesIO()
+    with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "certify"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(data, format=extension, dpi=DPI, metadata=undated[extension])
+    return data.getvalue()
