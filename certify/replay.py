@@ -32,7 +32,7 @@ def replay(data: bytes, workers: Workers, arithmetic: str = "arb") -> Theorem:
 def _verify(data: bytes, share: tuple[int, int], deadline: float, arithmetic: str) -> Theorem:
     ladder = LADDER
     if arithmetic == "mpmath":
-        from .second_opinion import LADDER as ladder  # type: ignore[no-redef]
+        from .second_opinion import LADDER as ladder
     with rare_collections():
         return verify(data, Checker(ladder, deadline - time(), share))
 

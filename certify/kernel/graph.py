@@ -102,14 +102,11 @@ class Graph:
 
     def intern(self, operator: Operator, args: tuple[Node, ...], data: Any = None) -> Node:
         # Hashing a rational is ten times slower than hashing its two integers.
-        key = (
-            (operator, args, *[n for w in (data[0], *data[1]) for n in (w.p, w.q)])
-            if operator is SUM
-            else (operator, args, data)
-        )
+        integers = [n for w in (data[0], *data[1]) for n in (w.p, w.q)] if operator is SUM else []
+        key = (operator, args, *integers) if integers else (operator, args, data)
         node = self.nodes.get(key)
         if node is None:
-            self.size += 10 + len(args) + (sum(map(fmpz.bit_length, key[2:])) // 128 if operator is SUM else 0)
+            self.size += 10 + len(args) + sum(map(fmpz.bit_length, integers)) // 128
             if self.size > MAX_SIZE:
                 raise InputError("the expressions are past the size limit")
             node = self.nodes[key] = Node(self, operator, args, data)

@@ -25,15 +25,19 @@ def read_number(text: object) -> fmpq:
 
 
 def _read_decimal(text: object) -> tuple[int, int]:
-    if type(text) is not str or len(text) > MAX_DIGITS:
-        raise InputError(f"{quote(text)} is not a number written with at most {MAX_DIGITS} characters")
-    if not (decimal := _DECIMAL.fullmatch(text)):
-        raise InputError(f"{quote(text)} is not a number")
+    """The significant digits and the power of ten. The limits are on the number, however it is written."""
+    if type(text) is not str or not (decimal := _DECIMAL.fullmatch(text)):
+        raise InputError(f"{quote(text)} is not a number of at most {MAX_DIGITS} digits")
     sign, whole, decimals, exponent = decimal.groups("")
-    shift = int(exponent or 0) - len(decimals)
-    if abs(shift) > MAX_EXPONENT:
+    padded = (whole + decimals).lstrip("0")
+    if not (digits := padded.rstrip("0")):
+        return 0, 0
+    point = int(exponent or 0) - len(decimals) + len(padded)
+    if len(digits) > MAX_DIGITS:
+        raise InputError(f"{quote(text)} is past the limit of {MAX_DIGITS} digits")
+    if abs(point - 1) > MAX_EXPONENT:
         raise InputError(f"the exponent of {quote(text)} is past the limit of {MAX_EXPONENT}")
-    return int(sign + whole + decimals), shift
+    return int(sign + digits), point - len(digits)
 
 
 def write_number(value: fmpq) -> str:

@@ -51,7 +51,7 @@ class Term(NamedTuple):
         rank = _RANK[kind]
         shown = [f"({part})" if _RANK.get(part.kind, 3) <= rank else str(part) for part in parts]
         if kind == "power":
-            return "**".join(shown)
+            return f"{shown[0]}**{parts[1] if parts[1].kind == 'power' else shown[1]}"
         if kind == "product":
             return "".join(map(str.__add__, text, shown))[1:]
         rest = "".join(f" {sign} {part}" for sign, part in zip(text[1:], shown[1:], strict=True))

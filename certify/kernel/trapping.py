@@ -145,9 +145,7 @@ class Trapping:
         if role is Role.DEFINED:
             failure = f"{subject}, in {label.split()[1]}, is undefined at a point of T"
             if isinstance(subject, Term) and subject.kind == "power":
-                failure += (
-                    " (unless its exponent is a fixed integer, a power needs a base > 0, or 0 with an exponent > 0)"
-                )
+                failure += " (a negative base needs a fixed integer exponent, and a base of 0 a positive one)"
         elif self.is_flow:
             direction = "does not point strictly inward" if self.strict else "points outward"
             failure = f"F {direction} at a point of T where {subject} is active"
@@ -171,7 +169,7 @@ class Trapping:
         elif self.strict:
             claim = "F points strictly inward wherever an inequality of T is active"
         else:
-            claim = "from each point of T, the solution of dx/dt = F(x) exists and stays in T for all time"
+            claim = "from each point of T, the solution of dx/dt = F(x) exists and stays in T for all t >= 0"
         return [
             *([scope.strip()] if scope else []),
             f"T is not empty, {letter} is defined and continuous on T, and",

@@ -12,7 +12,7 @@ INSIDE = 1e-11  # how far inside an inequality a restored point is put, as a fra
 
 
 class Survey(NamedTuple):
-    """`least` is infinite if no point was found to meet the hypotheses. `typical` is a point where the goal is large."""
+    """`least` is infinite if no point met the hypotheses. `typical` is a point where the goal is far from 0."""
 
     least: float
     lowest: Array

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from flint import fmpq
 
 from ..kernel.algebra import Polynomial
-from ..kernel.goal import Goal
+from ..kernel.goal import Given, Goal
 from ..kernel.graph import Node, ordered
 from ..kernel.numbers import ONE
 from ..kernel.operators import RECIPROCAL, SUM, VARIABLE
@@ -101,6 +101,21 @@ def divide(goal: Goal) -> Step | None:
                 combination.add(ONE, [("given", number), ("any", expansion.text(quotient))])
                 return combination.step()
     return None
+
+
+def peel(goal: Goal, slack: Node, number: int | None) -> Step | None:
+    """The goal as its value where `slack` is 0, plus a multiple of `slack`. That is hypothesis `number`, or a bound."""
+    expansion = Expansion(goal._replace(given=(Given(slack),)))
+    if expansion.hypotheses[0].is_constant():
+        return None
+    quotient, remainder = divmod(expansion.target, expansion.hypotheses[0])
+    if quotient.is_zero() or remainder.is_zero():
+        return None
+    combination = Combination()
+    combination.add(ONE, [("positive" if goal.strict else "nonnegative", expansion.text(remainder))])
+    wall: Factor = ("given", number) if number else ("nonnegative", write(goal.space, slack))
+    combination.add(ONE, [wall, ("nonnegative", expansion.text(quotient))])
+    return combination.step()
 
 
 def expand(goal: Goal) -> Step | None:

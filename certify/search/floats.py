@@ -107,6 +107,7 @@ class FloatProgram:
             for start in range(0, len(group), step):
                 self._add_layer(group[start : start + step], row)
         self.roots = np.array([row[root] for root in roots], dtype=int)
+        self.uses = {place: node.variables for node, place in row.items()}
 
     def _add_layer(self, nodes: list[Node], row: dict[Node, int]) -> None:
         rows = slice(self.size, self.size + len(nodes))
@@ -133,7 +134,8 @@ class FloatProgram:
                 values[rows] = _weighted(weights, values[args[0]]) + constants
             else:
                 values[rows] = operator.value(FLOATS, *(values[a] for a in args))
-        return values[self.roots]
+        roots: Array = values[self.roots]
+        return roots
 
     def ranges(self, low: Array, high: Array) -> tuple[Array, Array]:
         """The range of every node."""

@@ -36,7 +36,8 @@ class Frame:
         return [gradient.get(self.variables[row], zero) for row in rows]
 
     def place(self, unit: Array) -> Array:
-        return self.origin + self.width * unit
+        placed: Array = self.origin + self.width * unit
+        return placed
 
     def to_point(self, unit: Array) -> Point:
         box = self.goal.box

@@ -20,7 +20,7 @@ def lift(checker: Checker, goal: Goal) -> Step | None:
     (root,) = goal.pinned(goal.node)
     graph, nodes = root.graph, ordered([root], root.variables)
     replaced: dict[Node, Node] = {}
-    lifts = []
+    lifts: list[list[str]] = []
     LADDER[1].activate()
     for group in _groups(goal, nodes):
         part = graph.sum(group)

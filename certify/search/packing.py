@@ -21,7 +21,7 @@ class Packed(NamedTuple):
     strict: bool
     box: Box
     coordinates: list[str]
-    index: dict[str, int]
+    numbering: dict[str, int]
     names: dict[str, int]
 
     def unpack(self) -> Goal:
@@ -33,7 +33,7 @@ class Packed(NamedTuple):
             else:
                 operator = op.natural_power(name) if isinstance(name, int) else op.root(name)
             nodes.append(space.graph.intern(operator, tuple([nodes[place] for place in places]), data))
-        space.coordinates, space.index = self.coordinates, self.index
+        space.coordinates, space.index = self.coordinates, self.numbering
         space.names = {name: nodes[place] for name, place in self.names.items()}
         node, *given = (nodes[place] for place in self.roots)
         return Goal(space, node, self.strict, self.box, tuple(map(Given, given, self.relations)))

@@ -145,11 +145,19 @@ class Partition:
         self.worst = float(np.fmax(bound, least[program.roots[0]])[unsettled].min())
         self._look_for_violation(batch, unsettled, plain, radius, slack)
         blame = relaxed.blame(joint)
+        self._blame_unbounded(blame, np.isnan(most - least) & unsettled, batch.high - batch.low)
         if frame.goal.given:
             hopeless = (abs(bound) + joint.error < 8 * slack) | ((batch.high - batch.low).max(axis=0) < 2.0**-30)
         else:
             hopeless = joint.error < 8 * slack
         self._refine(batch.take(unsettled), blame[:, unsettled], hopeless[unsettled])
+
+    def _blame_unbounded(self, blame: Array, unbounded: Array, widths: Array) -> None:
+        """Where a range is unbounded, only the variables under the innermost such node can help."""
+        first = np.where(unbounded.any(axis=0), unbounded.argmax(axis=0), -1)
+        for row in set(first.tolist()) - {-1}:
+            under = np.array([self.frame.program.uses[row] >> index & 1 for index in self.frame.variables])
+            blame[:, first == row] = widths[:, first == row] * under[:, None]
 
     def _close(self, batch: Batch, unsettled: Array, closes: Array, step: Callable[[int], Step]) -> None:
         columns = np.flatnonzero(unsettled & closes)

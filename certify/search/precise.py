@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from flint import fmpq
 
 from ..kernel import rules
+from ..kernel.algebra import identical
 from ..kernel.arithmetic import LADDER, Arithmetic, Range
 from ..kernel.bounds import is_positive
 from ..kernel.checker import Checker
+from ..kernel.errors import InputError, Rejected
 from ..kernel.goal import Goal
 from ..kernel.graph import Node, bit_set, indices
 from ..kernel.numbers import ONE, ZERO, write_number
@@ -18,15 +20,24 @@ from ..kernel.operators import Regularity
 from ..kernel.rules import Step
 from .outcomes import Stuck
 from .rationals import approximate, middle, simplest
-from .witnesses import attack_exactly
+from .witnesses import IDENTICALLY_ZERO, attack_exactly
 
 MAX_HALVINGS = 900
+MAX_HALVINGS_WITH_HYPOTHESES = 120
 MAX_STEPS = 300_000
 
 
 def closes_at_once(checker: Checker, goal: Goal) -> bool:
     LADDER[0].activate()
     return is_positive(checker.program((goal.node,)).enclose(LADDER[0], goal.box)[0][0], goal.strict)
+
+
+def _is_zero(goal: Goal) -> bool:
+    """Whether the goal is exactly 0 on its box although its parts are irrational, as sin(pi*x) is at 1."""
+    try:
+        return identical(*goal.pinned(goal.node, goal.space.graph.node(0)))
+    except (Rejected, InputError):
+        return False
 
 
 class PreciseSearch:
@@ -79,6 +90,8 @@ class PreciseSearch:
             return ["linear"], []
         if held:
             return ["forget", held], rules.forget(checker, goal, held)
+        if not moving and not goal.strict and _is_zero(goal):
+            return IDENTICALLY_ZERO[0], []
         slopes = self._slopes(A, goal, goal.node, moving)
         if step := self._monotone(A, goal, {i: ends for i, ends in slopes.items() if not constrained >> i & 1}):
             faces = {goal.coordinate(name): end for end in (0, 1) for name in step[1 + end]}
@@ -90,9 +103,9 @@ class PreciseSearch:
                 raise Stuck("the quick try ran out")
         for step in self._multipliers(A, goal, slopes, moving):
             return step, []
-        if self.work is None:
+        if self.work is None and (halvings < 64 or halvings % 8 < 2):
             self._attack(goal, moving, slopes, rung)
-        if not moving or halvings > MAX_HALVINGS:
+        if not moving or halvings > (MAX_HALVINGS_WITH_HYPOTHESES if goal.given else MAX_HALVINGS):
             raise Stuck("the margin is zero, or too close to zero to tell", goal.box, approximate(A.max(low, bound)))
         index = self._widest(A, goal, slopes, moving)
         a, b = goal.box[index]

@@ -15,7 +15,7 @@ from ..kernel.goal import Goal
 from ..kernel.graph import Node
 from ..kernel.rules import Step
 from .descent import Descent, Survey
-from .factoring import divide, expand, factor, has_one_denominator
+from .factoring import divide, expand, factor, has_one_denominator, peel
 from .floats import Array
 from .frame import Frame
 from .gridding import Gridding
@@ -136,7 +136,8 @@ class Solver:
         if proof := self.quick():
             return proof
         stuck = Stuck("no step applies", self.goal.box)
-        for attempt in [*self._attempts(boxes), partial(self._partition, own_boxes)]:
+        attempts: list[Attempt] = [*self._attempts(boxes), partial(self._partition, own_boxes)]
+        for attempt in attempts:
             try:
                 if proof := attempt():
                     return proof
@@ -176,6 +177,8 @@ class Solver:
         if boxes >= SOME_BOXES:
             if goal.given or tight:
                 yield tactic(partial(sum_of_products, checker, goal, self._suspect_point), 0)
+            if tight and goal.given and self.depth < 3:
+                yield from (tactic(partial(peel, goal, *wall), SOME_BOXES) for wall in self._active_walls()[:3])
             if not tight:
                 yield partial(self._grid, min(boxes, 2 * SOME_BOXES))
                 yield partial(self._partition, min(boxes, MANY_BOXES))
@@ -242,6 +245,22 @@ class Solver:
             return None
         step = self._gridding.step(min(boxes * ENTRIES_PER_NODE * self.frame.program.size, 1e6))
         return [step] if step else None
+
+    def _active_walls(self) -> list[tuple[Node, int | None]]:
+        """The bounds and numbered inequalities that the lowest point touches, most steeply descending first."""
+        goal, frame, lowest = self.goal, self.frame, self.survey.lowest
+        values, gradients = (array[..., 0] for array in self.descent.evaluate(lowest[:, None]))
+        walls: list[tuple[float, Node, int | None]] = []
+        for row, slope in zip(frame.moving, gradients[0], strict=True):
+            if min(lowest[row], 1 - lowest[row]) < 1e-6:
+                index, high = frame.variables[row], bool(lowest[row] > 0.5)
+                wall = (1 - 2 * high) * (goal.space.graph.variable(index) - goal.box[index][high])
+                walls.append((abs(slope), wall, None))
+        for number, given in enumerate(goal.given, 1):
+            length = float(np.linalg.norm(gradients[number]))
+            if given.relation != "=" and abs(values[number]) < 1e-6 * length:
+                walls.append((abs(gradients[0] @ gradients[number]) / length, given.node, number))
+        return [(wall, number) for _, wall, number in sorted(walls, key=lambda entry: -entry[0])]
 
     def _sample(self, node: Node) -> fmpq | None:
         return value_at(self.checker, self.goal, node, self.frame.to_point(self.survey.typical))

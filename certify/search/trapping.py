@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kernel.errors import InputError, OutOfTime, Rejected
 from ..kernel.goal import Goal
-from ..kernel.graph import Node
+from ..kernel.graph import Node, bit_set, indices
 from ..kernel.numbers import read_number
 from ..kernel.operators import MAX
 from ..kernel.statement import Statement
@@ -26,7 +26,7 @@ from .text import write
 from .witnesses import attack
 
 _SUPPORT = {
-    "lipschitz": "A closed flow claim needs a Lipschitz field, and {} is not Lipschitz on all of the region as written. "
+    "lipschitz": "A closed flow claim needs a Lipschitz field, and {} is not Lipschitz on all of the region. "
     "Try strict = true, or give a rate.",
     "smooth": "A flow claim needs constraints that are smooth where they are active, and {} is not. "
     "Write a constraint with Abs, Min or Max as several inequalities, or give a rate.",
@@ -68,7 +68,7 @@ def ill_formed(system: System, false: FalseObligation) -> InputError:
     label, _, goal, subject = false.obligation
     kind, where = label.split()[:2]
     hull = tuple((read_number(text),) * 2 for text in false.witness["point"].values())
-    located = locate(system, hull)  # type: ignore[arg-type]
+    located = locate(system, hull)
     used = [f"{name} = {located[name]}" for name, i in system.coordinate_of.items() if goal.node.variables >> i & 1]
     place = f" near {', '.join(used[:8])}" if used else ""
     if kind == "ordered":
@@ -99,10 +99,17 @@ def _candidates(system: System, search: Search) -> Iterator[Point]:
     box = system.on_box.box
     centre = {index: (low + high) / 2 for index, (low, high) in enumerate(box)}
     # The region is empty exactly if some slack is negative everywhere, so a witness against that is a point of it.
-    outside = -system.slacks[0]
-    for slack in system.slacks[1:]:
-        outside = system.graph.apply(MAX, outside, -slack)
-    goal = system.on_box.about(outside, True)
+    used = bit_set(index for slack in system.slacks for index in indices(slack.variables & system.state_bits))
+    walls = [
+        s * (system.graph.variable(i) - box[i][s < 0]) for i in indices(used) for s in (1, -1) if box[i][0] < box[i][1]
+    ]
+    violations = [-slack for slack in (*system.slacks, *walls)]
+    while len(violations) > 1:
+        violations = [
+            system.graph.apply(MAX, *violations[k : k + 2]) if k + 1 < len(violations) else violations[k]
+            for k in range(0, len(violations), 2)
+        ]
+    goal = system.on_box.about(violations[0], True)
     with np.errstate(all="ignore"):
         frame = Frame(goal)
         deepest = centre | frame.to_point(Descent(frame).survey(steps=30).lowest)
@@ -143,7 +150,7 @@ def _find_direction(claim: Trapping, search: Search, inside: dict[str, str]) -> 
         with suppress(FalseObligation, Undecided, Rejected, InputError):
             return hint, search.prove(claim.qualified(search.checker, hint))
     raise Undecided(
-        "F points inward or along the boundary, but a closed flow claim also needs constraints that are not degenerate, "
+        "F points inward or along the boundary. A closed flow claim also needs constraints that are not degenerate, "
         "and no direction was found that points strictly inward all along the boundary.",
         "Write each constraint so that its gradient does not vanish where it is active, or try strict = true.",
     )

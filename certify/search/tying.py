@@ -35,7 +35,7 @@ def tie(checker: Checker, goal: Goal) -> Step | None:
     if not 0 < len(curved) <= MAX_TIES:
         return None
     replaced: dict[Node, Node] = {}
-    lifts = []
+    lifts: list[list[str]] = []
     LADDER[1].activate()
     for form in (form for form in forms if form in curved):
         if (ends := outward(*checker.program((form,)).enclose(LADDER[1], goal.box)[0])) is None:

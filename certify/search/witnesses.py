@@ -12,10 +12,11 @@ from ..kernel.goal import Goal
 from ..kernel.graph import Node, indices
 from ..kernel.numbers import ZERO, write_number
 from ..kernel.witness import falsify, vanishing_parts
+from .factoring import divide
 from .outcomes import Disproved, Point
 from .rationals import middle, shortest_decimal, simplest
 
-IDENTICALLY_ZERO = [["combine", [], []]]
+IDENTICALLY_ZERO: list[list[Any]] = [["combine", [], []]]
 
 
 def value_at(checker: Checker, goal: Goal, node: Node, point: Point, rung: int = 1) -> fmpq | None:
@@ -117,8 +118,6 @@ def _offer(checker: Checker, goal: Goal, start: Point, end: Point, rung: int) ->
 
 def _multiple_of_equation(goal: Goal) -> Iterator[list[Any]]:
     """A proof that the goal vanishes wherever its equation holds, as for a flow along the boundary."""
-    from .factoring import divide
-
     try:
         if _has_equation(goal) and (step := divide(goal.about(-goal.node, False))):
             yield [step, ["enclose"]]
