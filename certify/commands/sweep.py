@@ -25,9 +25,11 @@ def sweep(
     """
     if tolerance is not None:
         check_tolerance(tolerance)
-    names = None if over is None else list(map(str, over)) if isinstance(over, Iterable) else [str(over)]
+    if over is not None:
+        over = list(over) if isinstance(over, Iterable) and not isinstance(over, str) else [over]
+    names = None if over is None else list(map(str, over))
     with problem.naming_errors():
-        search = Sweep(problem.statement, [over] if isinstance(over, str) else names, tolerance)
+        search = Sweep(problem.statement, names, tolerance)
     result = decide(problem, search.run, timeout, jobs)
     if result.theorem is not None:
         result.notes += search.notes

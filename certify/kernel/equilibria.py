@@ -11,9 +11,10 @@ from .checker import Checker
 from .errors import InputError, Rejected, expect, expect_pair, expect_table, quote
 from .finding import Finding, Verdict
 from .goal import Box, Given, Goal
-from .numbers import ZERO, read_number, write_number
+from .numbers import ONE, ZERO, read_number, write_number
 from .operators import ABS, Regularity
 from .statement import Statement
+from .syntax import parse
 from .system import Obligation, Role, System, discharge
 from .trapping import Trapping
 
@@ -25,6 +26,7 @@ class Zeros:
     """The statement's region inside a box with rational ends, so that the variables are the coordinates.
 
     `hull` gives those ends for each variable whose bounds are not rational; its bounds become constraints.
+    Variables are in the order of their names, so that the order of keys means nothing.
     """
 
     def __init__(self, checker: Checker, statement: Statement, hull: object) -> None:
@@ -32,12 +34,16 @@ class Zeros:
         given = System(statement)
         ends = expect_table(hull, "hull", [name for name in given.state if name not in given.index])
         region, constraints = dict(statement.data["region"]), list(map(str, statement.constraints))
-        for name, pair in ends.items():
+        for name, pair in sorted(ends.items()):
             (low, high), (a, b) = given.ends[name], map(read_number, expect_pair(pair, "hull"))
             checker.require_signs([(low - a, False), (-high + b, False)], given.on_box.box, "the hull is too small")
             constraints += [f"{name} >= {region[name][0]}", f"{name} <= {region[name][1]}"]
             region[name] = pair
-        self.system = system = System(statement.replace(region=region, constraints=constraints))
+        self.shown, field = (
+            list(statement.field),
+            {statement.form: dict(sorted(statement.data[statement.form].items()))},
+        )
+        self.system = system = System(statement.replace(region=region, constraints=constraints, **field))
         self.residuals = [f - system.state[n] if statement.form == "map" else f for n, f in system.field.items()]
 
     def read_box(self, table: object) -> Box:
@@ -49,7 +55,7 @@ class Zeros:
         return box
 
     def write_box(self, box: Box) -> dict[str, list[str]]:
-        return {name: list(map(write_number, ends)) for name, ends in zip(self.system.state, box, strict=True)}
+        return {name: list(map(write_number, box[self.system.index[name]])) for name in self.shown}
 
     def read_matrix(self, rows: object) -> Matrix:
         """One table per variable, from names to the entries that are not 0."""
@@ -81,7 +87,7 @@ class Zeros:
         """Zeros of F are fixed points of a contraction, so there is at most one in `around`."""
         hints = expect_table(hint, "unique", ("matrix", "weights", "goals"))
         goal = self.system.on_box._replace(box=around)
-        return self.contracts(goal, self.read_matrix(hints["matrix"]), self.read_weights(hints["weights"]), fmpq(1))
+        return self.contracts(goal, self.read_matrix(hints["matrix"]), self.read_weights(hints["weights"]), ONE)
 
     def exists(self, checker: Checker, box: Box, hint: object) -> Iterator[Obligation]:
         """`point` maps `box` into itself and T, and matrix*F(point) has a zero by the Poincare-Miranda theorem."""
@@ -102,17 +108,48 @@ class Zeros:
                 )
 
     def converges(self, contraction: object) -> Iterator[Obligation]:
-        table = expect_table(contraction, "claim.contraction", ("factor", "weights"))
-        rate, factor = self.step_size(), read_number(table["factor"])
-        if rate is None or not factor < 1:
-            raise Rejected("a contraction needs a map or a rational rate, and a factor below 1")
-        matrix = [[rate if i == j else ZERO for j in self.system.state] for i in self.system.state]
-        return self.contracts(self.system.on_region, matrix, self.read_weights(table["weights"]), factor)
+        """The step's derivative has a norm below the factor on T: a weighted maximum norm, or |matrix*x|."""
+        norm = "matrix" if "matrix" in expect(contraction, dict, "claim.contraction") else "weights"
+        table = expect_table(contraction, "claim.contraction", ("factor", norm))
+        system, graph, rate, factor = self.system, self.system.graph, self.step_size(), read_number(table["factor"])
+        if rate is None or not 0 < factor < 1:
+            raise Rejected("a contraction needs a map or a rational rate, and a factor between 0 and 1")
+        if norm == "weights":
+            matrix = [[rate if i == j else ZERO for j in system.state] for i in system.state]
+            yield from self.contracts(system.on_region, matrix, self.read_weights(table[norm]), factor)
+            return
+        goal, count, rows = system.on_region, len(system.state), self.read_matrix(table[norm])
+        yield from system.conditions("smooth", Role.SUPPORT, system.field_terms, goal, Regularity.SMOOTH)
+        direction = {i: graph.variable(count + i) for i in range(count)}
+        image = [direction[i] + graph.along(residual, direction) * rate for i, residual in enumerate(self.residuals)]
+        before, after = (
+            graph.sum([(ONE, graph.sum(zip(row, vector, strict=True)) ** 2) for row in rows])
+            for vector in (list(direction.values()), image)
+        )
+        goal = goal.about(before * factor**2 - after, True)._replace(box=goal.box + ((-ONE, ONE),) * count)
+        for i, name in enumerate(system.state):
+            yield Obligation(f"direction {name}", Role.SUPPORT, goal.within({count + i: (ONE, ONE)}))
+
+    def describe(self, contraction: dict[str, Any]) -> dict[str, str]:
+        """The factor and the norm of a contraction that `converges` has read."""
+        names = self.system.state
+        if "weights" in contraction:
+            pairs = zip(names, self.read_weights(contraction["weights"]), strict=True)
+            sizes = ", ".join(f"Abs({name})/({write_number(weight)})" for name, weight in pairs)
+            norm = f"Max({sizes})" if len(names) > 1 else sizes
+        else:
+            rows = (zip(names, row, strict=True) for row in self.read_matrix(contraction["matrix"]))
+            sums = (" + ".join(f"{write_number(c)}*{name}" for name, c in row if c != 0) for row in rows)
+            norm = f"sqrt({' + '.join(f'({text})**2' for text in sums)})"
+        return {
+            "factor": write_number(read_number(contraction["factor"])),
+            "norm": str(parse(norm.replace("+ -", "- "))),
+        }
 
     def step_size(self) -> fmpq | None:
         statement = self.system.statement
         if statement.rate is None:
-            return fmpq(1) if statement.form == "map" else None
+            return ONE if statement.form == "map" else None
         return self.system.lower("claim.rate", statement.rate).rational
 
     def no_zero(self) -> Goal:
@@ -195,9 +232,7 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
             raise Rejected("a contraction needs a trapping region and one equilibrium")
         if not trapping.confirm(checker, hints["trapping"]).facts["convex"]:
             raise Rejected("a contraction needs a convex region")
-        weights = map(write_number, zeros.read_weights(claim["contraction"]["weights"]))
-        factor = write_number(read_number(claim["contraction"]["factor"]))
-        facts["contraction"] = {"factor": factor, "weights": dict(zip(statement.field, weights, strict=True))}
+        facts["contraction"] = zeros.describe(claim["contraction"])
     else:
         zeros.cover(checker, [*surroundings, *undecided], proof["cover"])
     return Finding(Verdict.PROVED, list(_conclusion(statement, facts)), [], facts)
@@ -223,4 +258,4 @@ def _conclusion(statement: Statement, facts: Mapping[str, Any]) -> Iterator[str]
         step = "G(x)" if statement.rate is None else f"x + rate*F(x), with rate = {statement.rate},"
         yield f"The step {step} maps T into T, and every run that starts in T converges to the equilibrium."
         yield f"Each step multiplies the distance to it by at most {contraction['factor']}, where the size of x is"
-        yield f"    max({', '.join(f'|{name}|/{weight}' for name, weight in contraction['weights'].items())})."
+        yield f"    {contraction['norm']}."

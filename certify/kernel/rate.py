@@ -9,11 +9,12 @@ from .numbers import read_number, write_number
 from .statement import Statement
 from .system import Obligation, Role, System, discharge
 from .trapping import Trapping
+from .witness import falsify
 
 
-def at_rate(statement: Statement, rate: str | None) -> Statement:
-    """The trapping claim for one rate, or for the flow."""
-    claim = {"kind": "trapping", "strict": statement.claim["strict"]}
+def at_rate(statement: Statement, rate: str | None, strict: bool = False) -> Statement:
+    """The trapping claim for one rate, or for the flow. It is strict if the statement is, or if `strict` is set."""
+    claim = {"kind": "trapping", "strict": strict or statement.claim["strict"]}
     return statement.replace(claim=claim if rate is None else claim | {"rate": rate})
 
 
@@ -28,7 +29,21 @@ def at_rest(system: System) -> list[Obligation]:
 
 def no_return(flow: Trapping, label: str) -> list[Obligation]:
     """The inequality of the goal `label` has a concave slack, so a ray that leaves through it does not come back."""
-    return [o for o in flow.convex() if label == f"inward constraint {o.label.split()[1]}"]
+    if not label.startswith("inward constraint "):
+        return []
+    return [o for o in flow.convex() if o.label.split()[1] == label.split()[2]]
+
+
+def require_curving_away(checker: Checker, flow: Trapping, proof: dict[str, Any]) -> None:
+    """At the witness the slack is strictly concave along F, so even a step along the tangent leaves T."""
+    system, graph, count = flow.system, flow.system.graph, len(flow.system.coordinates)
+    numbers = [k for k in system.curved if proof["goal"] == f"inward constraint {k + 1}"]
+    if not numbers:
+        raise Rejected("a tangent needs a curved constraint")
+    ray = {name: x + graph.variable(count) * system.field[name] for name, x in system.state.items()}
+    (slack,) = system.at([flow.statement.constraints[numbers[0]].slack()], ray)
+    (bend,) = graph.substitute([graph.partial(graph.partial(slack, count), count)], {count: graph.node(0)})
+    falsify(checker, next(o.goal for o in flow.core() if o.label == proof["goal"]), proof["witness"], [(-bend, True)])
 
 
 def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
@@ -39,19 +54,27 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
         raise Rejected("claim.safe_rates must be bracketed, all or some")
     ends = ["proved_rate", "refuted_rate"] * (extent == "bracketed")
     claim = expect_table(statement.claim, "claim", ["kind", "strict", "safe_rates", *ends])
+    expect(claim["strict"], bool, "claim.strict")
     facts = {"safe_rates": extent, "proved_rate": None, "refuted_rate": None}
 
     def decide(rate: str | None, key: str, *verdicts: Verdict) -> tuple[Trapping, Finding]:
         if expect(proof[key], dict, key).get("verdict") not in verdicts:
             raise Rejected(f"{key} needs the verdict {verdicts[0]}")
-        trapping = Trapping(at_rate(statement, rate))
+        trapping = Trapping(at_rate(statement, rate, strict=key == "tangent"))
         return trapping, (trapping.confirm if Verdict.PROVED in verdicts else trapping.refute)(checker, proof[key])
 
     if extent == "some":
-        expect_table(proof, "proof", ("flow", "goals"))
-        flow, failure = decide(None, "flow", Verdict.REFUTED, Verdict.UNDEFINED)
-        discharge(checker, no_return(flow, proof["flow"]["goal"]), proof["goals"])
-        conclusion = ["No positive rate makes T trapping, because the claim for the flow fails.", *failure.conclusion]
+        key = "tangent" if "tangent" in proof else "flow"
+        expect_table(proof, "proof", (key, "goals"))
+        flow, failure = decide(None, key, Verdict.REFUTED, Verdict.UNDEFINED)
+        discharge(checker, no_return(flow, proof[key]["goal"]), proof["goals"])
+        conclusion = [
+            "No positive rate makes T trapping, because this claim about the flow fails.",
+            *failure.conclusion,
+        ]
+        if key == "tangent":
+            require_curving_away(checker, flow, proof[key])
+            conclusion.append("The boundary curves away from F there, so every step from that point leaves T.")
         return Finding(failure.verdict, conclusion, [], failure.facts | facts | {"safe_rates": "none"})
     if extent == "all":
         expect_table(proof, "proof", ("safe", "goals"))

@@ -68,7 +68,7 @@ def refute_throughout(checker: Checker, claim: Trapping, part: Part, proof: dict
     claim.refute(checker, proof)
     system = claim.system
     witness = expect_table(proof["witness"], "witness", ("point", "to", "steps"))
-    ends = [{n: read_number(x) for n, x in (witness["point"] | other).items()} for other in ({}, witness["to"])]
+    ends = [{n: read_number(x) for n, x in end.items()} for end in (witness["point"], witness["point"] | witness["to"])]
     if any((ends[0][name], ends[1][name]) != part[name] for name in part):
         raise Rejected("the witness does not span its part")
     # A boundary that moves with a swept constant must cross the segment for each of its values.

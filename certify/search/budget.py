@@ -7,13 +7,9 @@ from time import monotonic
 from .obligations import Search
 
 
-def remaining(search: Search) -> float:
-    return inf if search.checker.deadline is None else search.checker.deadline - monotonic()
-
-
 def limited(search: Search, share: float, most: float = inf) -> Search:
     """The same search, to end after `share` of its remaining time or `most` seconds."""
     shorter = copy(search)
     shorter.checker = copy(search.checker)
-    shorter.checker.deadline = monotonic() + min(share * remaining(search), most)
+    shorter.checker.deadline = monotonic() + min(share * search.checker.remaining(), most)
     return shorter

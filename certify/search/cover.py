@@ -1,23 +1,29 @@
 """Branch and prune: splits the bounds into pieces that hold no zero, lie around a known one, or stay undecided."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from math import floor, log10
+from typing import Any
 
 import numpy as np
 from flint import fmpq
 
+from ..kernel import rules
+from ..kernel.arithmetic import LADDER
+from ..kernel.checker import Checker
+from ..kernel.errors import Rejected
 from ..kernel.goal import Box
 from ..kernel.numbers import read_number
 from ..kernel.rules import Step
-from .budget import remaining
 from .floats import Array, FloatProgram, Relaxed
 from .newton import Newton
 from .obligations import Search
 
 THINNEST = 1e-10  # as a share of the bounds
-MAX_WORK = 300_000_000  # pieces, times nodes, times variables
+MAX_OPEN = 30_000
+MAX_PRECISE = 64  # pieces in one batch that go to the kernel's arithmetic
 MAX_PIECES = 300_000
 MAX_SINGULAR = 100  # more pieces than this beside singular zeros suggest a continuum
 MAX_REPORTED = 64
@@ -46,7 +52,8 @@ class Cover:
     def __init__(self, newton: Newton, search: Search, known: list[Box], explore: Callable[[Array], Array]) -> None:
         self.newton, self.search, self.known, self.explore = newton, search, known, explore
         self.count, self.names = newton.count, list(newton.zeros.system.state)
-        self.program = FloatProgram([given.node for given in newton.zeros.no_zero().given], range(self.count))
+        self.goal, self.precise = newton.zeros.no_zero(), Checker(LADDER[:2])
+        self.program = FloatProgram([given.node for given in self.goal.given], range(self.count))
         self.root = Piece(newton.low[:, 0], newton.high[:, 0])
         self.exhausted = False
         self._float_ends = cache(self._floats)
@@ -57,12 +64,12 @@ class Cover:
         size = max(1, BATCH_ENTRIES // (self.program.size * (self.count + 1)))
         while level:
             visited += len(level)
-            if visited > min(MAX_PIECES, MAX_WORK / (self.program.size * self.count)) or remaining(self.search) <= 0:
+            if visited > MAX_PIECES or len(level) > MAX_OPEN or self.search.checker.remaining() <= 0:
                 self.exhausted = True
                 break
             level = self._unknown(level)
             for start in range(0, len(level), size):
-                if remaining(self.search) > 0:
+                if self.search.checker.remaining() > 0:
                     self._close(level[start : start + size])
             level = self._unknown(self._promising([piece for piece in level if piece.step is None]))
             shave = self.count > 3 and len(level) * self.count <= 200
@@ -124,6 +131,23 @@ class Cover:
                 steps[place] = next(filter(None, found[k * tries : (k + 1) * tries]), None)
         for piece, step in zip(pieces, steps, strict=True):
             piece.step = step
+        # Floats see nothing where they overflow, or past their last digit.
+        low, high = _ends(pieces)
+        blind: Any = ~np.isfinite(self.program.values((low + high) / 2)).all(axis=0)
+        blind |= ((high - low) <= 2 * THINNEST * self.newton.width).all(axis=0)
+        for piece in [p for p, unseen in zip(pieces, blind, strict=True) if unseen and p.step is None][:MAX_PRECISE]:
+            piece.step = self._precisely(piece)
+
+    def _precisely(self, piece: Piece) -> Step | None:
+        goal = self.goal._replace(box=self._box(piece.low, piece.high))
+        for number in range(1, len(goal.given) + 1):
+            with suppress(Rejected):
+                rules.exclude(self.precise, goal, number)
+                return ["exclude", number]
+        return None
+
+    def _box(self, low: Array, high: Array) -> Box:
+        return tuple((self._exact(low[i], i, 0), self._exact(high[i], i, 1)) for i in range(self.count))
 
     def _multipliers(self, low: Array, high: Array) -> Array:
         """For each piece, combinations of the hypotheses to try: Newton's rows, the best plane, and each constraint."""
@@ -189,11 +213,11 @@ class Cover:
     def _shave(self, piece: Piece) -> tuple[Piece, ...]:
         """Cuts slabs with no zero off all faces at once, since halving needs 2**n pieces to narrow every side."""
         count, widths = self.count, piece.high - piece.low
-        faces = [(i, side) for i in np.flatnonzero(widths > THINNEST * self.newton.width[:, 0]) for side in (0, 1)]
         slabs = [
-            (i, side, _rounded((piece.high, piece.low)[1 - side][i] + (1 - 2 * side) * s * widths[i], widths[i]))
-            for i, side in faces
-            for s in SHAVINGS
+            (i, side, _rounded(end[i] + (1 - 2 * side) * share * widths[i], widths[i]))
+            for i in np.flatnonzero(widths > THINNEST * self.newton.width[:, 0]).tolist()
+            for side, end in enumerate((piece.low, piece.high))
+            for share in SHAVINGS
         ]
         if not slabs:
             return ()
@@ -203,8 +227,9 @@ class Cover:
         weights = self._multipliers(piece.low[:, None], piece.high[:, None])[0][[i for i, _, _ in slabs]].T
         best: dict[tuple[int, int], tuple[float, Step]] = {}
         # A slab that one equation excludes is far cheaper to check, so combinations are for when those gain little.
-        for find in (lambda: self._by_range(low, high)), lambda: self._by_combination(low, high, weights):
-            for (i, side, at), step in zip(slabs, find(), strict=True):
+        for combined in False, True:
+            steps = self._by_combination(low, high, weights) if combined else self._by_range(low, high)
+            for (i, side, at), step in zip(slabs, steps, strict=True):
                 if step and ((i, side) not in best or (at - best[i, side][0]) * (1 - 2 * side) > 0):
                     best[i, side] = at, step
             gain = sum(abs(at - (piece.low, piece.high)[side][i]) / widths[i] for (i, side), (at, _) in best.items())
@@ -224,12 +249,11 @@ class Cover:
         while pending:
             pieces.append(piece := pending.pop())
             pending += reversed(piece.halves)
-        undecided = [
-            tuple((self._exact(a, i, 0), self._exact(b, i, 1)) for i, (a, b) in enumerate(zip(*ends, strict=True)))
-            for ends in self._clusters(self._unknown([piece for piece in pieces if piece.step is None]))
-        ]
+        unsettled = self._unknown([piece for piece in pieces if piece.step is None])
+        undecided = [self._box(*ends) for ends in self._clusters(unsettled)]
         homes = dict(zip(pieces, self._homes(pieces, [*self.known, *undecided]).tolist(), strict=True))
-        steps, pending = [], [self.root]
+        steps: list[Any] = []
+        pending = [self.root]
         while pending:
             piece = pending.pop()
             steps.append(homes[piece] or piece.step)
@@ -243,7 +267,8 @@ class Cover:
         low, high = _ends(pieces)
         reach = 1e-3 * self.newton.width
         while True:
-            clusters, left = [], np.ones(len(pieces), dtype=bool)
+            clusters: list[tuple[Array, Array]] = []
+            left = np.ones(len(pieces), dtype=bool)
             while left.any() and len(clusters) < MAX_REPORTED:
                 first = left.argmax()
                 near = left & ((low >= low[:, [first]] - reach) & (high <= high[:, [first]] + reach)).all(axis=0)

@@ -76,8 +76,9 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
         return statement, {"verdict": "undefined", "goal": false.obligation.label, "witness": false.witness}
     hull = _hull(claim.system, search)
     zeros = Zeros(search.checker, statement, hull)
+    proof: dict[str, Any] = {"hull": hull}
     try:
-        proof = {"hull": hull, "goals": search.prove([*zeros.system.well_formed(), *zeros.system.defined()])}
+        proof["goals"] = search.prove([*zeros.system.well_formed(), *zeros.system.defined()])
     except FalseObligation:
         raise Undecided(
             "A constraint is undefined just outside a bound that is not rational; round that bound."
@@ -89,7 +90,8 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
         newton = Newton(zeros)
         census, starts = Census(newton, search), _starts(newton)
         census.explore(starts[:, : max(8, 4000 // newton.count**2)])
-        contraction, undecided = None, []
+        undecided: list[Box] = []
+        contraction = None
         if len(census.found) == 1:
             centre = [float(low) for low, _ in census.found[0].box]
             contraction = search_contraction(

@@ -104,7 +104,7 @@ class Isolation:
         smooth = (self.smooth.ranges(low, high)[0][self.smooth.roots] > 0).all(axis=0)
         least, most = (ends[newton.program.roots[count:]].T for ends in newton.program.ranges(low, high))
         centres, radii = (((most + s * least) / 2).reshape(-1, count, count) for s in (1, -1))
-        for k in np.flatnonzero(smooth):
+        for k in np.flatnonzero(smooth).tolist():
             # A diagonal matrix makes the goals n times shorter, which is worth a smaller box when n is large.
             options = [(np.diag(1 / np.diag(centres[j])), j) for j in range(k, min(k + 1 + count // 10, len(RADII)))]
             for matrix, j in [*options, (newton.inverses(centres[k : k + 1])[0], k)]:

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from ..kernel.errors import InputError
+from ..kernel.errors import InputError, OutOfTime, Rejected
 from ..kernel.numbers import ZERO, read_number, write_number
-from ..kernel.rate import at_rate, at_rest, no_return
+from ..kernel.rate import at_rate, at_rest, no_return, require_curving_away
 from ..kernel.statement import Statement
-from ..kernel.system import Obligation, Role
+from ..kernel.system import Obligation, Role, System
 from ..kernel.trapping import Trapping
 from .budget import limited
 from .descent import Descent
-from .floats import Array
+from .floats import Array, FloatProgram
 from .frame import Frame
 from .obligations import FalseObligation, Search
 from .outcomes import Disproved, Point, Undecided
 from .precise import closes_at_once
-from .rationals import exact, shortest_decimal
+from .rationals import approximate, exact, shortest_decimal
 from .trapping import search_trapping
 from .witnesses import attack
 
@@ -42,8 +42,14 @@ class FirstExit:
         step = {name: x + system.graph.variable(self.index) * system.field[name] for name, x in system.state.items()}
         template = system.on_region._replace(box=(*system.on_region.box, (ZERO, ZERO)))
         self.goals = {o.label: o.goal for o in system.contains("step", Role.CLAIM, step, template)}
-        self.rate, self.label, self.collapsed = HUGE, "", False
+        self.rate, self.label = HUGE, ""
+        self.crossing = _crossing_time(system)
         self.point: Point = {}
+
+    @property
+    def collapsed(self) -> bool:
+        """Steps this short are lost in rounding, so some point of the boundary leaves at once."""
+        return self.rate < 1e-11 * self.crossing
 
     def scan(self) -> None:
         for label in self.goals:
@@ -67,11 +73,20 @@ class FirstExit:
                     return
                 self.rate, self.label = _exit_time(frame, survey.lowest, before, noise), label
                 self.point = frame.to_point(survey.lowest)
-                # A point that leaves in proportion to the rate, beyond noise, is on the boundary.
-                self.collapsed = before < HUGE and self.rate < 1e-10 * before
                 if self.collapsed or (unit is not None and self.rate > before * (1 - self.tolerance / 200)):
                     return
                 unit = None if self.rate < before / 2 else survey.lowest
+
+
+def _crossing_time(system: System) -> float:
+    """The rate at which a typical step crosses the box."""
+    low, high = np.array([list(map(approximate, ends)) for ends in system.on_box.box]).T[:, :, None]
+    widths = [top - bottom for bottom, top in map(system.ends.__getitem__, system.state)]
+    with np.errstate(all="ignore"):
+        points = low + (high - low) * np.random.default_rng(0).random((len(low), 32))
+        values = FloatProgram([*widths, *system.field.values()], range(len(low))).values(points)
+        times = np.fmin.reduce(abs(values[: len(widths)] / values[len(widths) :]))
+    return float(np.median(times[np.isfinite(times)])) if np.isfinite(times).any() else 0.0
 
 
 def _exit_time(frame: Frame, unit: Array, rate: float, noise: float) -> float:
@@ -95,10 +110,14 @@ def search_rate(statement: Statement, search: Search, tolerance: float) -> Answe
     if estimate.rate == HUGE and (answer := _every_rate(flow, search)):
         return answer
     refuted: tuple[fmpq, dict[str, Any]] | None = None
-    for attempt in range(ATTEMPTS):
-        if (attempt == 1 or estimate.collapsed or estimate.rate == HUGE) and (answer := _no_rate(flow, search)):
-            return answer
-        if estimate.collapsed or estimate.rate == HUGE:
+    flow_tested = False
+    for _ in range(ATTEMPTS):
+        hopeless = estimate.collapsed or estimate.rate == HUGE
+        if not flow_tested and (hopeless or refuted or estimate.rate < 1e-3 * estimate.crossing):
+            flow_tested = True
+            if answer := _no_rate(flow, search):
+                return answer
+        if hopeless:
             break
         rate, width = exact(estimate.rate), exact(estimate.rate * tolerance / (1 + tolerance))
         # The proof gets most of the room, as a witness costs the same however close it is.
@@ -125,7 +144,8 @@ def search_rate(statement: Statement, search: Search, tolerance: float) -> Answe
         raise Undecided("No step was seen to leave the region, but it is not certified that every rate works.")
     raise Undecided(
         f"No safe rate was found: in floats, steps leave the region at rates as small as {estimate.rate:.3g}.",
-        "It is not certified that no rate works. F may run along a curved boundary, or grow without limit in a family.",
+        "It is not certified that no rate works."
+        + " The safe rate may depend on the [family]; try `certify prove` with such a rate." * bool(statement.family),
     )
 
 
@@ -155,8 +175,10 @@ def _every_rate(flow: Trapping, search: Search) -> Answer | None:
 
 
 def _no_rate(flow: Trapping, search: Search) -> Answer | None:
+    if not flow.strict and (answer := _tangent(flow, limited(search, 1 / 8))):
+        return answer
     try:
-        proof = search_trapping(flow.statement, limited(search, 1 / 2))
+        proof = search_trapping(flow.statement, limited(search, 1 / 3))
     except Undecided:
         return None
     if proof["verdict"] == "proved":
@@ -166,6 +188,23 @@ def _no_rate(flow: Trapping, search: Search) -> Answer | None:
     except (FalseObligation, Undecided):
         raise Undecided(
             f"The flow fails the goal '{proof['goal']}', as `certify prove` shows when no rate is given.",
-            "That constraint is not shown to be convex, so it is not certified that no rate works: a step may jump the gap.",
+            "That constraint is not shown to be convex, so a long step may jump the gap.",
+            "It is not certified that no rate works.",
         ) from None
     return _stating(flow, "some"), {"flow": proof, "goals": goals}
+
+
+def _tangent(flow: Trapping, search: Search) -> Answer | None:
+    """The flow may run along a curved boundary, as gradient play on a bilinear game does, while every step leaves."""
+    strict = Trapping(at_rate(flow.statement, None, strict=True))
+    for obligation in strict.points_inward("inward", Role.CLAIM, strict.system.field, True):
+        if concave := no_return(strict, obligation.label):
+            with suppress(FalseObligation, Undecided, Rejected, OutOfTime):
+                try:
+                    search.prove([obligation])
+                except FalseObligation as false:
+                    proof = {"verdict": "refuted", "goal": obligation.label, "witness": false.witness}
+                    strict.refute(search.checker, proof)
+                    require_curving_away(search.checker, strict, proof)
+                    return _stating(flow, "some"), {"tangent": proof, "goals": search.prove(concave)}
+    return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from flint import fmpq
@@ -14,7 +15,7 @@ from ..kernel.numbers import read_number, write_number
 from ..kernel.statement import Statement
 from ..kernel.sweep import Part, narrowed, refute_throughout, whole
 from ..kernel.trapping import Trapping
-from .budget import limited, remaining
+from .budget import limited
 from .obligations import Search
 from .outcomes import Disproved, Point, Stuck, Undecided
 from .precise import closes_at_once
@@ -62,16 +63,17 @@ class Sweep:
         level, self.notes = [tree], []
         while level:
             for branch in level:
-                if remaining(search) > 0:
+                if search.checker.remaining() > 0:
                     branch.proof = self._decide(branch, limited(search, 1 / 4))
             level = [branch for branch in level if branch.proof is None]
-            if level and remaining(search) <= 0:
+            if level and search.checker.remaining() <= 0:
                 self.notes.append("Time ran out before the tolerance was reached. Try a longer --timeout.")
                 break
             if len(level) >= (MAX_OPEN if len(self.root) > 1 else MAX_OPEN_ALONE):
                 self.notes.append(f"Splitting stopped with {len(level)} parts undecided. Try narrower ranges.")
                 break
             level = [half for branch in level for half in self._split(branch)]
+        self._borrow_witnesses([branch for branch in tree.walk() if not branch.cut], search)
         proofs = [branch.proof for branch in tree.walk() if branch.proof]
         if isinstance(self.obstacle, InputError) and not proofs:
             raise self.obstacle
@@ -85,6 +87,14 @@ class Sweep:
         ]
         claim = self.statement.claim | {"kind": "sweep", "over": list(self.root), "parts": parts}
         return self.statement.replace(claim=claim), {str(number): proof for number, proof in enumerate(proofs, 1)}
+
+    def _borrow_witnesses(self, leaves: list[Branch], search: Search) -> None:
+        """A part's own witness may only just fail, where that of its neighbour fails throughout."""
+        for giver, taker in [*pairwise(leaves), *pairwise(reversed(leaves))]:
+            if taker.proof is None and giver.proof and "witness" in giver.proof and search.checker.remaining() > 0:
+                with suppress(InputError, OutOfTime):
+                    claim = Trapping(narrowed(self.statement, taker.part))
+                    taker.proof = _spread(claim, taker.part, giver.proof, search)
 
     def _split(self, branch: Branch) -> tuple[Branch, ...]:
         part = branch.part
@@ -120,10 +130,8 @@ def _spread(claim: Trapping, part: Part, found: Proof, search: Search) -> Proof 
     goal = next((o.goal for o in claim.core() if o.label == found["goal"]), None)
     if goal is None:
         return None
-    start, end = (
-        {goal.coordinate(name): read_number(x) for name, x in (found["witness"]["point"] | other).items()}
-        for other in ({}, found["witness"].get("to", {}))
-    )
+    start = {goal.coordinate(name): read_number(x) for name, x in found["witness"]["point"].items()}
+    end = start | {goal.coordinate(name): read_number(x) for name, x in found["witness"].get("to", {}).items()}
     swept = {goal.coordinate(name): ends for name, ends in part.items()}
     for first, last in _segments(goal, start, end, swept, search):
         first, last = (point | {i: ends[k] for i, ends in swept.items()} for k, point in enumerate((first, last)))

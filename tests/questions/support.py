@@ -1,0 +1,32 @@
+import json
+from fractions import Fraction
+from pathlib import Path
+
+import certify
+
+CASES = Path(__file__).parents[1] / "cases"
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def problem(field, bounds, form="dynamics", **more):
+    """`bounds` is a table, or one pair for all variables."""
+    region = bounds if isinstance(bounds, dict) else dict.fromkeys(field, bounds)
+    return certify.Problem(**{form: field}, region=region, **more)
+
+
+def document(result):
+    return json.loads(result.certificate)
+
+
+def recheck(certificate):
+    return certify.check(json.dumps(certificate).encode())
+
+
+def assert_rejected(certificate, reason):
+    result = recheck(certificate)
+    assert result.verdict == "rejected"
+    assert reason in result.reason
+
+
+def ends(pair):
+    return tuple(map(Fraction, pair))
