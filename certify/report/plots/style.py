@@ -10,6 +10,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 BLUE, PALE_BLUE, ORANGE, RED, GREEN, PURPLE = "#0072B2", "#E6F1F8", "#E69F00", "#D55E00", "#009E73", "#CC79A7"
@@ -63,7 +64,7 @@ def finish(figure: Figure, title: str, status: str) -> None:
         columnspacing=1.2,
         handlelength=1.5,
     )
-    legend.set_title(status, prop={"size": SMALL, "style": "italic"})
+    legend.set_title(status, prop=FontProperties(size=SMALL, style="italic"))
 
 
 def render(figure: Figure, extension: str) -> bytes:

@@ -31,7 +31,7 @@ def safe_points(motion: Motion) -> Array:
     for centre, part in (motion.low, slice(1, None, 4)), (motion.low + motion.width / 2, slice(2, None, 4)):
         points[:, part] = centre + (points[:, part] - centre) * 10 ** motion.random.uniform(-3, 0, 500)
     usable: Array = motion.is_safe(points) & np.isfinite(motion.velocity(points)).all(axis=0)
-    return points[:, np.flatnonzero(usable)[:RUNS]]
+    return np.compress(usable, points, axis=1)[:, :RUNS]
 
 
 def follow(motion: Motion, starts: Array) -> Runs:

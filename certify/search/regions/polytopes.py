@@ -17,42 +17,26 @@ FEW_WALLS, GROWTH = 6, 1.15
 LEAST_PUSH, MOST_PUSH = 0.0002, 0.04  # in widths of the polytope
 
 
-def directions(motion: Motion, frames: list[Array], settled: Array) -> Iterator[Array]:
+def directions(motion: Motion, frames: list[Array]) -> Iterator[Array]:
     """Sets of slanted normals, the simplest first. Each frame maps the unit ball to a likely shape."""
     axes = np.eye(motion.size)
     diagonals = np.array([a + sign * b for a, b in combinations(axes, 2) for sign in (1, -1)])
     yield diagonals
     fans = [np.vstack([axes, diagonals])]
     if motion.size == 2:
-        angles = (np.arange(count) * np.pi / count for count in (8, 24))
+        angles = (np.arange(count) * np.pi / count for count in ((8, 24) if motion.is_flow else (8, 24, 72)))
         fans = [np.column_stack([np.cos(angle), np.sin(angle)]) for angle in angles]
     for fan, frame in product(fans, frames):
-        yield np.unique(np.vstack([diagonals, _short(fan @ np.linalg.inv(frame), frame, 2)]), axis=0)
-    if motion.size == 2 and len(sides := _long_sides(settled)):
-        normals = np.vstack([sides, fans[-1] @ np.linalg.inv(frames[0])])
-        yield np.unique(_short(normals, frames[0], 3), axis=0)
+        yield np.unique(np.vstack([diagonals, _short(fan @ np.linalg.inv(frame), frame)]), axis=0)
 
 
-def _short(normals: Array, frame: Array, decimals: int) -> Array:
-    """The slanted ones of `normals`, rounded in units of the frame's extent along each axis."""
+def _short(normals: Array, frame: Array) -> Array:
+    """The slanted ones of `normals`, to two decimals in units of the frame's extent along each axis."""
     units = 10.0 ** np.round(np.log10(np.linalg.norm(frame, axis=1)))
     normals = normals * units
-    normals = np.round(normals / normals[np.arange(len(normals)), abs(normals).argmax(axis=1), None], decimals)
+    normals = np.round(normals / normals[np.arange(len(normals)), abs(normals).argmax(axis=1), None], 2)
     slanted: Array = normals[np.count_nonzero(normals, axis=1) > 1] * units.max() / units
     return slanted
-
-
-def _long_sides(points: Array) -> Array:
-    """Normals of the hull of an attractor in the plane, which a tight polygon has to follow closely."""
-    from scipy.spatial import ConvexHull, QhullError
-
-    try:
-        hull = ConvexHull(points.T)
-    except QhullError:
-        return np.empty((0, 2))
-    first, second = hull.points[hull.simplices.T] / points.std(axis=1)
-    normals: Array = hull.equations[np.linalg.norm(first - second, axis=1).argsort()[-8:], :2]
-    return normals
 
 
 class Polytopes(Walls):
@@ -140,6 +124,8 @@ class Polytopes(Walls):
             return None
         near = 1e-9 * self.extents(offsets)[:, None]
         touching = abs(self.normals @ vertices - offsets[:, None]) <= near
+        # Many walls are short walls, which need fewer samples each.
+        count = min(count, max(4, count * 12 // touching.any(axis=1).sum()))
         weights = self._weights[:count, np.arange(vertices.shape[1]) % 61] * touching[touching.any(axis=1), None]
         weights = weights.reshape(-1, vertices.shape[1])
         points = np.hstack([np.tile(vertices, 8 if motion.setting_count else 1), vertices @ weights.T / weights.sum(1)])

@@ -95,6 +95,6 @@ class Proposals:
     def _polytopes(self) -> Iterator[Candidate]:
         if 2 <= self.motion.size <= polytopes.MAX_SIZE:
             frames = [self._guesses[0].frame, self._guesses[-1].frame]
-            for slanted in polytopes.directions(self.motion, frames, self.runs.settled()):
+            for slanted in polytopes.directions(self.motion, frames):
                 for cut in self._cuts:
                     yield from self._grow(polytopes.Polytopes(self.motion, slanted, cut), 2e-3)
