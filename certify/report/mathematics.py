@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ..kernel.errors import InputError
 from ..kernel.finding import Finding
 from ..kernel.statement import Statement
-from ..kernel.syntax import NAME, Term, parse
+from ..kernel.syntax import NAME, parse
 from .notation import INFIX, Form, Notation, Piece, Rank, greek_name
 
 # Past this many characters a formula needs line breaks, which TeX makes only outside fractions and tall brackets.
@@ -40,6 +40,8 @@ def _forms(opening: str, closing: str) -> dict[str, Form]:
     return {
         **INFIX,
         "negate": Form("-{}", Rank.SUM, (Rank.PRODUCT,)),
+        "*": Form(_times, Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER)),
+        "/": Form("{}/{}", Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER)),
         "pi": Form(r"\pi"),
         **{f: applied("\\" + f) for f in ("exp", "log", "sin", "cos", "tan", "tanh", "sinh", "cosh")},
         **{f: applied(rf"\operatorname{{{f}}}") for f in ("erf", "sigmoid", "softplus", "sqrt")},
@@ -52,20 +54,16 @@ def _forms(opening: str, closing: str) -> dict[str, Form]:
 
 
 def _times(left: str, right: str) -> str:
-    return rf"{left} \cdot {right}" if right[0].isdigit() else rf"{left}\,{right}"
+    """Without its dot, a/b*c would read as a/(b*c)."""
+    return rf"{left} \cdot {right}" if right[0].isdigit() or "/" in left else rf"{left}\,{right}"
 
 
-DISPLAYED = _forms(r"{\left(", r"\right)}") | {
-    "*": Form(_times, Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER)),
-    "/": Form(r"\frac{{{}}}{{{}}}", Rank.PRODUCT),
+FLOWING = _forms("(", ")")
+INLINE = _forms(r"{\left(", r"\right)}") | {
     "sqrt": Form(r"\sqrt{{{}}}", Rank.POWER),
     "Abs": Form(r"\left\lvert {}\right\rvert "),
 }
-FLOWING = _forms("(", ")") | {
-    "*": Form(r"{} \cdot {}", Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER)),
-    "/": Form("{}/{}", Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER)),
-}
-INLINE = DISPLAYED | {"/": Form("{}/{}", Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER))}
+DISPLAYED = INLINE | {"/": Form(r"\frac{{{}}}{{{}}}", Rank.PRODUCT)}
 
 
 def _number(text: str) -> Piece:
@@ -132,8 +130,6 @@ class Typesetter:
         return sides[0] + "".join(f" {RELATIONS[r]} {side}" for r, side in zip(parts[1::2], sides[1:], strict=True))
 
     def _side(self, text: str, displayed: bool, long: bool) -> str:
-        if text.startswith("[") and text.endswith("]"):
-            return "[" + ", ".join(self._side(end, False, long) for end in _runs_of_list(text[1:-1])) + "]"
         components: dict[str, str] = {}
 
         def hide(match: re.Match[str]) -> str:
@@ -144,18 +140,9 @@ class Typesetter:
             return key
 
         term = parse(re.sub(r"\|([^|]+)\|", r"Abs(\1)", _COMPONENT.sub(hide, text)))
-        forms = FLOWING if long else DISPLAYED if displayed else FLOWING if _divides_midway(term) else INLINE
+        forms = FLOWING if long else DISPLAYED if displayed else INLINE
         brackets = "({})" if forms is FLOWING else r"{{\left({}\right)}}"
         return Notation(lambda name: components.get(name) or self.symbols[name], _number, brackets, forms).write(term)
-
-
-def _divides_midway(whole: Term) -> bool:
-    """a/b*c needs its dot, or it reads as a/(b*c)."""
-    return any(term.kind == "product" and "/*" in term.text for term in whole.walk())
-
-
-def _runs_of_list(text: str) -> list[str]:
-    return [run.removesuffix(",") for run in _runs(text)]
 
 
 def _runs(line: str) -> Iterator[str]:
