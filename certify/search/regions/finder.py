@@ -20,7 +20,7 @@ from .motion import Motion
 from .proposals import Proposals
 
 MAX_VARIABLES = 500
-MAX_PER_SHAPE = 6
+MAX_PER_SHAPE, MAX_UNFINISHED_PER_SHAPE = 6, 3
 LONGEST_ATTEMPT = 300.0
 
 Start = dict[str, Term]
@@ -92,10 +92,10 @@ class RegionFinder:
 
     def _statements(self, proposals: Proposals) -> Iterator[Statement]:
         for candidates in proposals.by_shape(self.shapes) if proposals.obstacle() is None else ():
-            limit = len(self._tried) + MAX_PER_SHAPE
+            limit, patience = len(self._tried) + MAX_PER_SHAPE, self._unfinished + MAX_UNFINISHED_PER_SHAPE
             for candidate in candidates:
                 yield candidate.statement(self.statement, proposals.motion)
-                if len(self._tried) >= limit:
+                if len(self._tried) >= limit or self._unfinished >= patience:
                     break
 
     def _attempt(self, statement: Statement) -> dict[str, Any] | None:

@@ -15,6 +15,7 @@ from .landmarks import equilibria, follow, safe_points
 from .motion import Motion
 from .walls import Walls
 
+MAX_COMPARED = 4  # with more variables, an ellipsoid is much harder to prove than a box
 SMALL = 0.005  # below this share of the problem's widths, one region is as small as another
 
 
@@ -43,15 +44,15 @@ class Proposals:
         return None
 
     def by_shape(self, shapes: Sequence[str]) -> list[Iterator[Candidate]]:
-        """A stream of candidates for each shape. Boxes give way to ellipsoids that are better by half in width."""
+        """A stream of candidates for each shape. One ellipsoid goes first if it beats the first box by half."""
         makers = {"box": self._boxes, "ellipsoid": self._ellipsoids, "polytope": self._polytopes}
         streams = [makers[shape]() for shape in shapes]
-        if len(streams) > 1 and self.motion.size <= ellipsoids.MAX_RESHAPED and (box := next(streams[0], None)):
+        if len(streams) > 1 and self.motion.size <= MAX_COMPARED and (box := next(streams[0], None)):
             streams[0] = chain([box], streams[0])
             if self._shortfall(box) > np.log(2) and (ellipsoid := next(streams[1], None)):
                 streams[1] = chain([ellipsoid], streams[1])
                 if self._shortfall(box) - self._shortfall(ellipsoid) > np.log(2):
-                    streams[:2] = streams[1], streams[0]
+                    streams.insert(0, iter([ellipsoid]))
         return streams
 
     def _shortfall(self, candidate: Candidate) -> float:
