@@ -50,7 +50,12 @@ def check(
         return Result(Verdict.UNDECIDED, notes=[f"A worker failed: {error}. Try again, or with --jobs 1."])
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    return Result(theorem.finding.verdict, theorem, data)
+    notes = []
+    if against is not None and against.statement.kind != theorem.statement.kind:
+        notes.append(
+            "The system and region are the problem's. The verdict is on the theorem above, not on its [claim]."
+        )
+    return Result(theorem.finding.verdict, theorem, data, notes)
 
 
 def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, str]:

@@ -1,7 +1,6 @@
 """The state of one check: its arithmetics, its time limit, and its share of the work."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 from math import inf
 from time import monotonic
 
@@ -12,6 +11,7 @@ from .goal import Box, Goal
 from .graph import Node
 from .operators import Condition
 
+MAX_KEPT_OPERANDS = 100_000
 RUN_OF_TESTS = 32  # neighbouring boxes share work, so a share takes them together
 
 
@@ -24,7 +24,16 @@ class Checker:
         self.ladder, self.share = ladder, share
         self.deadline = monotonic() + (inf if seconds is None else seconds)
         self.tests = 0
-        self.program: Callable[[tuple[Node, ...]], Program] = lru_cache(maxsize=512)(Program)
+        self._programs: dict[tuple[Node, ...], Program] = {}
+        self._kept = 0
+
+    def program(self, roots: tuple[Node, ...]) -> Program:
+        if (program := self._programs.get(roots)) is None:
+            if self._kept > MAX_KEPT_OPERANDS:
+                self._programs, self._kept = {}, 0
+            program = self._programs[roots] = Program(roots)
+            self._kept += sum(1 + len(node.args) for node in program.nodes) + 20
+        return program
 
     def remaining(self) -> float:
         return self.deadline - monotonic()

@@ -106,10 +106,10 @@ class Graph:
         key = (operator, args, *integers) if integers else (operator, args, data)
         node = self.nodes.get(key)
         if node is None:
-            self.size += 10 + len(args) + sum(map(fmpz.bit_length, integers)) // 128
+            node = self.nodes[key] = Node(self, operator, args, data)
+            self.size += 10 + len(args) + (sum(map(fmpz.bit_length, integers)) + node.variables.bit_length()) // 200
             if self.size > MAX_SIZE:
                 raise InputError("the expressions are past the size limit")
-            node = self.nodes[key] = Node(self, operator, args, data)
         return node
 
     def variable(self, index: int) -> Node:

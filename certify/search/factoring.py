@@ -118,6 +118,18 @@ def peel(goal: Goal, slack: Node, number: int | None) -> Step | None:
     return combination.step()
 
 
+def subtract(goal: Goal, number: int, multiplier: fmpq) -> Step | None:
+    """The goal as a multiple of a hypothesis plus the expanded rest, for a goal that is nearly that multiple."""
+    expansion = Expansion(goal)
+    rest = expansion.target - multiplier * expansion.hypotheses[number - 1]
+    if len(rest) > MAX_TERMS:
+        return None
+    combination = Combination()
+    combination.add(ONE, [("positive" if goal.strict else "nonnegative", expansion.text(rest))])
+    combination.add(multiplier, [("given", number)])
+    return combination.step()
+
+
 def expand(goal: Goal) -> Step | None:
     """The goal multiplied out, if enough cancels to make it shorter."""
     expansion = Expansion(goal)

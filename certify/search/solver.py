@@ -15,7 +15,7 @@ from ..kernel.goal import Goal
 from ..kernel.graph import Node
 from ..kernel.rules import Step
 from .descent import Descent, Survey
-from .factoring import divide, expand, factor, has_one_denominator, peel
+from .factoring import divide, expand, factor, has_one_denominator, peel, subtract
 from .floats import Array
 from .frame import Frame
 from .gridding import Gridding
@@ -24,15 +24,18 @@ from .outcomes import Disproved, Point, Stuck
 from .partition import Batch, Partition, Unfinished
 from .precise import PreciseSearch, closes_at_once
 from .products import sum_of_products
-from .simplifying import choose_argument, forget_unrelated
+from .rationals import exact, shortest_decimal
+from .simplifying import choose_argument, forget_unrelated, pin
 from .squares import complete_squares
 from .tying import tie
+from .walls import active_walls
 from .witnesses import attack, value_at
 
 QUICK_WORK = 160
 FEW_BOXES, SOME_BOXES, MANY_BOXES = 60, 1500, 30_000
 ENTRIES_PER_NODE = 5  # grid entries that cost as much as one node on one box, search and replay together
 MAX_DEPTH = 8
+NEAR = fmpq(1, 10**10)
 
 Attempt = Callable[[], list[Step] | None]
 quietly = np.errstate(all="ignore")
@@ -164,8 +167,11 @@ class Solver:
             if has_one_denominator(goal.node):
                 yield tactic(partial(factored, self.frame.program.size), 0)
             yield tactic(partial(lift, checker, goal), boxes)
+            yield tactic(partial(pin, goal), boxes)
         if tight or (goal.given and self._inherited is None):
             yield tactic(partial(complete_squares, goal), 0)
+        if goal.given and self._inherited is None and self.survey.least < 1e-3 * self.survey.scale:
+            yield tactic(self._subtract_wall, 2 * SOME_BOXES)
         if tight:
             yield tactic(partial(expand, goal), SOME_BOXES)
             yield tactic(partial(divide, goal), SOME_BOXES)
@@ -178,7 +184,8 @@ class Solver:
             if goal.given or tight:
                 yield tactic(partial(sum_of_products, checker, goal, self._suspect_point), 0)
             if tight and goal.given and self.depth < 3:
-                yield from (tactic(partial(peel, goal, *wall), SOME_BOXES) for wall in self._active_walls()[:3])
+                for wall in active_walls(self.descent, self.survey.lowest)[:3]:
+                    yield tactic(partial(peel, goal, wall.slack, wall.number), SOME_BOXES)
             if not tight:
                 yield partial(self._grid, min(boxes, 2 * SOME_BOXES))
                 yield partial(self._partition, min(boxes, MANY_BOXES))
@@ -212,7 +219,9 @@ class Solver:
                 self._suspect_point(false.point)
                 return None
             except Stuck:
-                if boxes == inf and step[0] == "forget":  # the same search again would end the same way
+                if boxes == inf and (
+                    step[0] == "forget" or (step[0] == "rewrite" and len(step) == 2)
+                ):  # the same search again would end the same way
                     self.depth, self._partition_is_hopeless = MAX_DEPTH + 1, True
                 raise
             except OutOfTime:
@@ -227,7 +236,7 @@ class Solver:
         if self._partition_is_hopeless or not boxes:
             return None
         try:
-            if self.careful or not self.frame.moving:
+            if self.careful or not self.frame.moving or self.frame.overflows:
                 return PreciseSearch(self.checker, self.goal).run(self.goal) if boxes >= MANY_BOXES else None
             self.partition = self.partition or Partition(self.checker, self.frame, self._suspect)
             return self.partition.proof() if self.partition.run(boxes) else None
@@ -246,21 +255,15 @@ class Solver:
         step = self._gridding.step(min(boxes * ENTRIES_PER_NODE * self.frame.program.size, 1e6))
         return [step] if step else None
 
-    def _active_walls(self) -> list[tuple[Node, int | None]]:
-        """The bounds and numbered inequalities that the lowest point touches, most steeply descending first."""
-        goal, frame, lowest = self.goal, self.frame, self.survey.lowest
-        values, gradients = (array[..., 0] for array in self.descent.evaluate(lowest[:, None]))
-        walls: list[tuple[float, Node, int | None]] = []
-        for row, slope in zip(frame.moving, gradients[0], strict=True):
-            if min(lowest[row], 1 - lowest[row]) < 1e-6:
-                index, high = frame.variables[row], bool(lowest[row] > 0.5)
-                wall = (1 - 2 * high) * (goal.space.graph.variable(index) - goal.box[index][high])
-                walls.append((abs(slope), wall, None))
-        for number, given in enumerate(goal.given, 1):
-            length = float(np.linalg.norm(gradients[number]))
-            if given.relation != "=" and abs(values[number]) < 1e-6 * length:
-                walls.append((abs(gradients[0] @ gradients[number]) / length, given.node, number))
-        return [(wall, number) for _, wall, number in sorted(walls, key=lambda entry: -entry[0])]
+    def _subtract_wall(self) -> Step | None:
+        """With a small rate, the slack after a step is almost the slack before it. Bounds miss that; algebra does not."""
+        for wall in active_walls(self.descent, self.survey.lowest)[:1]:
+            if wall.number is not None and wall.multiplier > 0 and self.depth == 0:
+                multiplier = exact(wall.multiplier)
+                return subtract(
+                    self.goal, wall.number, shortest_decimal(multiplier * (1 - NEAR), multiplier * (1 + NEAR))
+                )
+        return None
 
     def _sample(self, node: Node) -> fmpq | None:
         return value_at(self.checker, self.goal, node, self.frame.to_point(self.survey.typical))
