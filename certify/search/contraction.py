@@ -77,7 +77,7 @@ def _euclidean_norms(steps: Array, names: list[str], width: Array) -> list[Norm]
     factors = [float(np.linalg.norm(m @ steps @ np.linalg.inv(m), 2, axis=(1, 2)).max()) for m in matrices]
     sampled, best = min(factors), matrices[int(np.argmin(factors))]
     rows = [zip(names, _texts(row, sampled), strict=True) for row in best / abs(best).max()]
-    return [(sampled, {"matrix": [{name: text for name, text in row if float(text)} for row in rows]})]
+    return [(sampled, {"matrix": [{name: text for name, text in row if abs(float(text)) > 1e-14} for row in rows]})]
 
 
 def _texts(values: Array, factor: float) -> list[str]:

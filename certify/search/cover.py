@@ -29,7 +29,7 @@ MAX_SINGULAR = 100  # more pieces than this beside singular zeros suggest a cont
 MAX_REPORTED = 64
 TINY = 1e-290
 BATCH_ENTRIES = 400_000
-SHAVINGS = np.array([0.9, 0.75, 0.6, 0.48, 0.4, 0.3, 0.2, 0.1, 0.04])
+SHAVINGS = np.array([0.9, 0.75, 0.6, 0.48, 0.4, 0.3, 0.2, 0.1, 0.04, 0.012])
 
 
 @dataclass(eq=False, slots=True)
@@ -224,18 +224,20 @@ class Cover:
         low, high = (np.repeat(ends[:, None], len(slabs), axis=1) for ends in (piece.low, piece.high))
         for k, (i, side, at) in enumerate(slabs):
             (high, low)[side][i, k] = at
-        weights = self._multipliers(piece.low[:, None], piece.high[:, None])[0][[i for i, _, _ in slabs]].T
+        rows = [i for i, _, _ in slabs]
+        newton_rows = self._multipliers(piece.low[:, None], piece.high[:, None])[0][rows].T
+        own_rows = np.eye(len(newton_rows))[:, rows]
         best: dict[tuple[int, int], tuple[float, Step]] = {}
         # A slab that one equation excludes is far cheaper to check, so combinations are for when those gain little.
-        for combined in False, True:
-            steps = self._by_combination(low, high, weights) if combined else self._by_range(low, high)
+        for weights in None, own_rows, newton_rows:
+            steps = self._by_range(low, high) if weights is None else self._by_combination(low, high, weights)
             for (i, side, at), step in zip(slabs, steps, strict=True):
                 if step and ((i, side) not in best or (at - best[i, side][0]) * (1 - 2 * side) > 0):
                     best[i, side] = at, step
             gain = sum(abs(at - (piece.low, piece.high)[side][i]) / widths[i] for (i, side), (at, _) in best.items())
             if gain > count / 8:
                 break
-        if gain < 0.3:
+        if gain < min(0.3, 3 / count):
             return ()
         for (i, side), (at, step) in best.items():
             if not piece.low[i] < at < piece.high[i]:

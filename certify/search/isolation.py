@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from math import floor, log10
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from ..kernel.equilibria import inside
 from ..kernel.errors import InputError, Rejected
 from ..kernel.goal import Box
 from ..kernel.graph import Node, indices
-from ..kernel.numbers import ONE, ZERO, write_number
+from ..kernel.numbers import ZERO, write_number
 from ..kernel.operators import Regularity
 from ..kernel.system import DEFAULT_PROOF, Obligation, Role, distinct
 from .floats import Array, FloatProgram
@@ -61,6 +60,13 @@ def prove_briefly(search: Search, obligations: Iterable[Obligation], boxes: int 
             except Rejected:
                 proofs[label] = Solver(search.checker, goal, search.careful).solve(boxes)
     return {label: proof for label, proof in proofs.items() if proof != DEFAULT_PROOF}
+
+
+def _decimals_around(x: fmpq, radius: fmpq) -> tuple[fmpq, fmpq]:
+    slack = radius / 20
+    return shortest_decimal(x - radius - slack, x - radius + slack), shortest_decimal(
+        x + radius - slack, x + radius + slack
+    )
 
 
 class Isolation:
@@ -149,7 +155,7 @@ class Isolation:
             scale = self.newton.width[free]
             sizes = self.newton.balanced(jacobian[None])[1][0]
             inverse = scale * np.linalg.pinv(jacobian @ slopes * scale.T / sizes) / sizes.T
-            if not normals and (2 * abs(np.diag(jacobian)) > 1.01 * abs(jacobian).sum(axis=1)).all():
+            if not normals and (2 * abs(np.diag(jacobian)) > 1.06 * abs(jacobian).sum(axis=1)).all():
                 yield from self._enclosure(
                     centre, around, nodes, slopes, self._rows(np.diag(1 / np.diag(jacobian)), jacobian)
                 )
@@ -165,12 +171,10 @@ class Isolation:
         # The smaller boxes are for a zero that is close to the boundary, and not on it.
         for size in 1e-12, 1e-18, 1e-27:
             radii = size * np.minimum(1, 1e4 * spans)
-            radii = np.maximum(radii, 30 * abs(slopes) @ radii[free] * [i not in free for i in range(len(nodes))])
-            units = [fmpq(10) ** floor(log10(radius)) for radius in radii]
-            nearest = [(x / unit + ONE / 2).floor() for x, unit in zip(centre, units, strict=True)]
+            radii = np.maximum(radii, 2 * abs(slopes) @ radii[free] * [i not in free for i in range(len(nodes))])
             box = tuple(
-                ((k - 1) * unit, (k + 1) * unit) if node.rational is None else (node.rational, node.rational)
-                for k, unit, node in zip(nearest, units, nodes, strict=True)
+                _decimals_around(x, exact(radius)) if node.rational is None else (node.rational, node.rational)
+                for x, radius, node in zip(centre, radii, nodes, strict=True)
             )
             yield box, {"point": point, "matrix": rows, "goals": {}}
 

@@ -86,6 +86,12 @@ def test_planted_roots_of_mixed_equations(seed):
     assert_exactly(result, [(a / 7, b / 7) for a, b in product(*roots) if max(abs(a), abs(b)) <= 7])
 
 
+def test_fifty_firms_that_meet_through_one_total():
+    total = "(" + " + ".join(f"x{i}" for i in range(50)) + ")/50"
+    field = {f"x{i}": f"exp(1 - q) - x{i}**2" for i in range(50)}
+    assert_exactly(certify.equilibria(problem(field, (0.3, 2), definitions={"q": total})), [(1,) * 50])
+
+
 def test_fifty_variables():
     field = {f"x{i}": f"1 - 3*x{i} - x{i}**3 + x{(i + 1) % 50} + x{(i - 1) % 50}" for i in range(50)}
     assert_exactly(certify.equilibria(problem(field, (-3, 3))), [(0.6823278038280193,) * 50])

@@ -10,7 +10,6 @@ from certify.cli import main
 from .support import EXAMPLES, assert_rejected, document, ends, problem, recheck
 
 GAN = {"psi": "-(4*psi**3 + eps*theta)", "theta": "-(4*theta**3 - eps*psi)"}
-HOPF = {"x": "x - y - x*(x**2 + y**2)", "y": "x + y - y*(x**2 + y**2)"}
 
 
 def line(result):
@@ -66,7 +65,7 @@ def test_undefined_parts():
 
 
 def test_a_boundary_that_moves_with_the_part():
-    stated = problem(HOPF, (-3, 3), constraints=["x**2 + y**2 <= r**2"], family={"r": (0.5, 2)})
+    stated = problem({"x": "x - x**3"}, (-3, 3), constraints=["x**2 <= r**2"], family={"r": (0.5, 2)})
     parts = line(certify.sweep(stated, tolerance=0.05))
     assert [verdict for verdict, _, _ in parts] == ["refuted", "undecided", "proved"]
     assert parts[1][1] <= 1 <= parts[1][2]
