@@ -15,7 +15,7 @@ from .isolation import perron_weights, prove_briefly
 from .newton import Newton
 from .obligations import Search
 from .outcomes import Disproved, Stuck, Undecided
-from .rationals import exact, shortest_decimal
+from .rationals import approximate, exact, shortest_decimal
 from .solver import SOME_BOXES
 from .trapping import search_trapping
 
@@ -33,7 +33,7 @@ def search_contraction(
     if (rate := zeros.step_size()) is None:
         return None
     slacks = FloatProgram(zeros.system.slacks, range(newton.count)).values(points)
-    steps = np.eye(newton.count) + float(rate) * newton.evaluate(points[:, (slacks >= -1e-12).all(axis=0)])[1]
+    steps = np.eye(newton.count) + approximate(rate) * newton.evaluate(points[:, (slacks >= -1e-12).all(axis=0)])[1]
     if not len(steps) or not np.isfinite(steps).all() or abs(np.linalg.eigvals(steps)).max() >= 1:
         return None
     names = list(zeros.system.state)
@@ -67,6 +67,7 @@ def _euclidean_norms(steps: Array, names: list[str], width: Array) -> list[Norm]
     """For steps that rotate. The candidates are the plain norm, and Lyapunov norms of the mean and the last step."""
     if (count := len(names)) > MAX_EUCLIDEAN:
         return []
+    width = np.maximum(width / width.max(), 1e-12)
     matrices = [np.eye(count), np.diag(1 / width[:, 0])]
     for step, share in product((steps.mean(axis=0), steps[-1]), (0.1, 1)):
         radius = abs(np.linalg.eigvals(step)).max()

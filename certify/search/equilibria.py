@@ -26,6 +26,7 @@ from .rationals import outward, shortest_decimal
 from .trapping import find_inside, ill_formed
 
 MAX_FAILURES = 30
+LARGEST_BOUND = 10**150
 
 
 class Census:
@@ -77,6 +78,9 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
     hull = _hull(claim.system, search)
     zeros = Zeros(search.checker, statement, hull)
     proof: dict[str, Any] = {"hull": hull}
+    for name, ends in zip(zeros.system.state, zeros.system.on_box.box, strict=True):
+        if max(map(abs, ends)) > LARGEST_BOUND:
+            raise InputError(f"region.{name}: equilibria are found only within bounds of size 1e150; rescale it")
     try:
         proof["goals"] = search.prove([*zeros.system.well_formed(), *zeros.system.defined()])
     except FalseObligation:

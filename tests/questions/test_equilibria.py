@@ -211,6 +211,8 @@ def test_a_contraction_needs_a_convex_trapping_region():
 
 
 def test_bad_input():
+    with pytest.raises(certify.InputError, match=r"region\.x: .*1e150"):
+        certify.equilibria(problem({"x": "x"}, (0, "1e400")))
     with pytest.raises(certify.InputError, match=r"parameters\.a: .* one value"):
         certify.equilibria(problem({"x": "a - x"}, (-1, 1), parameters={"a": (0, 1)}))
     with pytest.raises(certify.InputError, match="empty"):
