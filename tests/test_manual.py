@@ -66,6 +66,6 @@ def test_the_certificate_in_the_specification():
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "proofs/README.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
+    prose = re.sub(r"```.*?```|`[^`]*`|\n    [^\n]*", "", page.read_text(encoding="utf-8"), flags=re.S)
     targets = [target for target in re.findall(r"\]\(([^)#]+)", prose) if "://" not in target]
     assert [target for target in targets if not (page.parent / target).exists()] == []

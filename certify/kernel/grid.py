@@ -1,7 +1,7 @@
 """The least value of a sum over a grid, found one variable at a time so that sparse sums stay cheap."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial, reduce
+from functools import partial
 from itertools import chain
 from math import prod
 from operator import add
@@ -91,7 +91,12 @@ class Grid:
         return table if weight == 1 else self._combine(lambda value: factor * value, table)
 
     def _total(self, tables: list[Table]) -> Table:
-        return reduce(partial(self._combine, add), sorted(tables, key=lambda table: (len(table.values), table.axes)))
+        """Adds neighbours in pairs, as they share most axes, so that few of the additions are on large tables."""
+        tables = sorted(tables, key=lambda table: table.axes)
+        while len(tables) > 1:
+            pairs = [self._combine(add, *tables[k : k + 2]) for k in range(0, len(tables) - 1, 2)]
+            tables = pairs + tables[2 * len(pairs) :]
+        return tables[0]
 
     def _combine(self, function: Callable[..., Number], *tables: Table) -> Table:
         axes = tuple(sorted({axis for table in tables for axis in table.axes}))
@@ -105,6 +110,8 @@ class Grid:
     def spread(self, table: Table, axes: tuple[int, ...]) -> list[Number]:
         """The values of `table`, repeated along those of `axes` that it lacks."""
         values, block = table.values, 1
+        if table.axes == axes:
+            return values
         for axis in reversed(axes):
             size = self.sizes[axis]
             if axis not in table.axes:

@@ -55,6 +55,8 @@ class Operator:
         first, second = at_low - slope * low, at_high - slope * high
         least, most = A.min(first, second), A.max(first, second)
         for point in self.tangent_points(A, slope):
+            if (point < low) is True or (point > high) is True:
+                continue
             inside = A.min(A.max(point, low), high)
             gap = self.value(A, inside) - slope * inside
             least, most = A.min(least, gap), A.max(most, gap)

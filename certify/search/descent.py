@@ -8,6 +8,7 @@ from .floats import Array, FloatProgram
 from .frame import Frame
 
 STARTS = 48
+MAX_ACTIVE = 6
 INSIDE = 1e-11  # how far inside an inequality a restored point is put, as a fraction of the box
 
 
@@ -60,7 +61,7 @@ class Descent:
             points[frame.moving] = np.clip(moved + _least_change(normals * ~blocked, needed), 0, 1)
         return points, np.where(feasible & ~np.isnan(values[0]), values[0], np.inf), gradients[0]
 
-    def survey(self, start: Array | None = None, steps: int = 10) -> Survey:
+    def survey(self, start: Array | None = None, steps: int = 8) -> Survey:
         """Descends from spread-out points, or from around `start`."""
         frame, random = self.frame, np.random.default_rng(0)
         points = random.random((len(frame.variables), STARTS))
@@ -90,8 +91,11 @@ class Descent:
 
 def _least_change(normals: Array, needed: Array) -> Array:
     """For each point, the shortest move whose component along each normal is as `needed`."""
-    rows = normals.transpose(2, 0, 1)
-    gram = rows @ rows.transpose(0, 2, 1) + 1e-13 * np.eye(len(normals))
-    weights = np.linalg.solve(np.nan_to_num(gram), np.nan_to_num(needed.T[:, :, None]))
+    rows, needed = normals.transpose(2, 0, 1), needed.T
+    if len(normals) > MAX_ACTIVE:
+        chosen = np.argsort(-abs(needed) - 1e-30 * abs(rows).sum(axis=2), axis=1)[:, :MAX_ACTIVE]
+        rows, needed = np.take_along_axis(rows, chosen[:, :, None], 1), np.take_along_axis(needed, chosen, 1)
+    gram = rows @ rows.transpose(0, 2, 1) + 1e-13 * np.eye(rows.shape[1])
+    weights = np.linalg.solve(np.nan_to_num(gram), np.nan_to_num(needed[:, :, None]))
     move: Array = np.nan_to_num((rows * weights).sum(axis=1).T)
     return move

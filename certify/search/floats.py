@@ -165,6 +165,7 @@ class Relaxed:
 
     def __init__(self, program: FloatProgram, least: Array, most: Array) -> None:
         self.program, self.least, self.most = program, least, most
+        self.sizes = np.maximum(-least, most)
         self.centres, self.radii = np.zeros((2, *least.shape))
         self.centres[: program.count] = (least[: program.count] + most[: program.count]) / 2
         self.slopes: list[Sequence[Array]] = []
@@ -194,7 +195,7 @@ class Relaxed:
 
     def rounding(self, affine: Affine) -> Any:
         """A generous estimate of what rounding may have added to `affine`."""
-        return 2e-14 * np.nansum(abs(affine.coefficients) * np.maximum(abs(self.least), abs(self.most)), axis=0)
+        return 2e-14 * np.fmax(abs(affine.coefficients) * self.sizes, 0).sum(axis=0)
 
     def blame(self, affine: Affine) -> Any:
         """The error of `affine`, shared out among the variables whose widths cause it."""
@@ -218,7 +219,9 @@ def _incidence(rows: bytes) -> tuple[Array, Array]:
 
 def _scatter(table: Array, rows: Array, values: Array) -> None:
     """table[rows] += values, where rows may repeat. A small matrix product is several times faster than `add.at`."""
-    if len(rows) > 400:
+    if len(rows) == 1:
+        table[rows[0]] += values[0]
+    elif len(rows) > 400:
         np.add.at(table, rows, values)
     else:
         targets, incidence = _incidence(rows.tobytes())

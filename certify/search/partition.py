@@ -82,7 +82,7 @@ class Partition:
 
     def unfinished(self) -> Unfinished:
         """The open boxes dealt out like cards, so that each batch gets some wide ones."""
-        boxes = Batch(*(np.concatenate(arrays, axis=-1) for arrays in zip(*self.pending, strict=True)))
+        boxes = _joined(self.pending)
         batches = [boxes.take(slice(k, None, PARTS)) for k in range(min(PARTS, len(boxes.places)))]
         for k, batch in enumerate(batches):
             self.subproofs |= {int(place): [[None, k, column]] for column, place in enumerate(batch.places)}
@@ -105,7 +105,7 @@ class Partition:
         parts = [self.pending.pop()]
         while self.pending and sum(len(part.places) for part in parts) < self.batch_size // 2:
             parts.insert(0, self.pending.pop())
-        batch = Batch(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+        batch = _joined(parts)
         if len(batch.places) > self.batch_size:
             self.pending.append(batch.take(slice(None, -self.batch_size)))
             batch = batch.take(slice(-self.batch_size, None))
@@ -144,7 +144,9 @@ class Partition:
             return
         self.worst = float(np.fmax(bound, least[program.roots[0]])[unsettled].min())
         self._look_for_violation(batch, unsettled, plain, radius, slack)
-        blame = relaxed.blame(joint)
+        # Of two variables that cause as much error, the steeper one is more likely to leave a half that is safe.
+        steepness = abs(joint.slopes) * radius
+        blame = relaxed.blame(joint) * np.sqrt(steepness + 0.2 * steepness.mean(axis=0) + 1e-300)
         self._blame_unbounded(blame, np.isnan(most - least) & unsettled, batch.high - batch.low)
         if frame.goal.given:
             hopeless = (abs(bound) + joint.error < 8 * slack) | ((batch.high - batch.low).max(axis=0) < 2.0**-30)
@@ -189,7 +191,7 @@ class Partition:
             seeds[number] = -values.astype(float)
         joint = relaxed.affine(seeds)
         # The multipliers are written with 8 digits, which moves the bound a little.
-        spread = (abs(seeds[1:]) * np.maximum(abs(relaxed.least), abs(relaxed.most))[frame.program.roots[1:]]).sum(
+        spread = (abs(seeds[1:]) * relaxed.sizes[frame.program.roots[1:]]).sum(
             axis=0
         )
         self._close(
@@ -231,7 +233,7 @@ class Partition:
         halves.high[rows, first] = halves.low[rows, first + 1] = cuts
         faces = batch.take(reduced)._replace(places=self._new_places(batch.places[reduced], 1))
         if len(halves.places) + len(faces.places):
-            self.pending.append(Batch(*(np.concatenate(pair, axis=-1) for pair in zip(halves, faces, strict=True))))
+            self.pending.append(_joined([halves, faces] if len(faces.places) else [halves]))
 
     def _new_places(self, parents: Array, each: int) -> Array:
         places = np.arange(self.size, self.size + each * len(parents))
@@ -257,6 +259,12 @@ class Partition:
         ):
             self.steps[place] = ["monotone", *([n for n, moves in zip(names, g, strict=True) if moves] for g in groups)]
         return reduced
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    return Batch(*(np.concatenate(arrays, axis=-1) for arrays in zip(*batches, strict=True)))
 
 
 def _least(affine: Affine, radius: Array) -> Array:

@@ -12,7 +12,7 @@ from ..kernel.arithmetic import LADDER
 from ..kernel.checker import Checker
 from ..kernel.errors import InputError, OutOfTime, Rejected
 from ..kernel.goal import Goal
-from ..kernel.graph import Node
+from ..kernel.graph import Node, ordered
 from ..kernel.rules import Step
 from .descent import Descent, Survey
 from .factoring import divide, expand, factor, has_one_denominator, peel, subtract
@@ -66,7 +66,11 @@ class Solver:
 
     def hunt(self) -> list[Step] | None:
         """A quick proof, or else a look for a counterexample."""
-        if (proof := self.quick()) is None:
+        proof = self.quick()
+        if proof is None and not self.goal.given and has_one_denominator(self.goal.node):
+            at_centre = partial(value_at, self.checker, self.goal, point={})
+            proof = self._follow(partial(factor, self.goal, at_centre, len(ordered([self.goal.node]))), 0)
+        if proof is None:
             _ = self.survey
         return proof
 
@@ -136,7 +140,7 @@ class Solver:
 
     @quietly
     def _first_proof(self, boxes: float, own_boxes: float) -> list[Step] | None:
-        if proof := self.quick():
+        if not self.tried_quick and (proof := self.hunt()):
             return proof
         stuck = Stuck("no step applies", self.goal.box)
         attempts: list[Attempt] = [*self._attempts(boxes), partial(self._partition, own_boxes)]
@@ -153,6 +157,8 @@ class Solver:
     def _attempts(self, boxes: float) -> Iterator[Attempt]:
         """In order of cost. A margin near zero calls for algebra, and a real margin for bounds."""
         goal, checker, tight = self.goal, self.checker, self.margin.tight
+        # A strict goal on a plain box that is true has a real margin, however small.
+        near_zero, tight = tight, tight and (not goal.strict or bool(goal.given))
 
         def tactic(find: Callable[[], Step | None], budget: float) -> Attempt:
             return partial(self._follow, find, min(boxes, budget))
@@ -163,9 +169,7 @@ class Solver:
         yield tactic(partial(choose_argument, goal, self._sample), boxes)
         if tight:
             yield tactic(factored, MANY_BOXES)
-        elif self._inherited is None:
-            if has_one_denominator(goal.node):
-                yield tactic(partial(factored, self.frame.program.size), 0)
+        elif self._inherited is None and not near_zero:
             yield tactic(partial(lift, checker, goal), boxes)
             yield tactic(partial(pin, goal), boxes)
         if tight or (goal.given and self._inherited is None):
@@ -256,7 +260,7 @@ class Solver:
         return [step] if step else None
 
     def _subtract_wall(self) -> Step | None:
-        """With a small rate, the slack after a step is almost the slack before it. Bounds miss that; algebra does not."""
+        """With a small rate the slack after a step is almost the slack before it, which only algebra sees."""
         for wall in active_walls(self.descent, self.survey.lowest)[:1]:
             if wall.number is not None and wall.multiplier > 0 and self.depth == 0:
                 multiplier = exact(wall.multiplier)
