@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.problem import Problem
 from ..result import Result
-from ..search.equilibria import search_equilibria
+from ..search.equilibria.claim import search_equilibria
 from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
 
 

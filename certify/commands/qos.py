@@ -6,7 +6,7 @@ from typing import Any
 from ..kernel.finding import Verdict
 from ..model.problem import Problem
 from ..result import Result
-from ..search.qos import search_qos
+from ..search.qos.claim import search_qos
 from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
 
 

@@ -191,9 +191,7 @@ class Partition:
             seeds[number] = -values.astype(float)
         joint = relaxed.affine(seeds)
         # The multipliers are written with 8 digits, which moves the bound a little.
-        spread = (abs(seeds[1:]) * relaxed.sizes[frame.program.roots[1:]]).sum(
-            axis=0
-        )
+        spread = (abs(seeds[1:]) * relaxed.sizes[frame.program.roots[1:]]).sum(axis=0)
         self._close(
             batch,
             unsettled,

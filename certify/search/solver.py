@@ -15,20 +15,20 @@ from ..kernel.goal import Goal
 from ..kernel.graph import Node, ordered
 from ..kernel.rules import Step
 from .descent import Descent, Survey
-from .factoring import divide, expand, factor, has_one_denominator, peel, subtract
 from .floats import Array
 from .frame import Frame
-from .gridding import Gridding
-from .lifting import lift
 from .outcomes import Disproved, Point, Stuck
 from .partition import Batch, Partition, Unfinished
 from .precise import PreciseSearch, closes_at_once
-from .products import sum_of_products
 from .rationals import exact, shortest_decimal
-from .simplifying import choose_argument, forget_unrelated, pin
-from .squares import complete_squares
-from .tying import tie
-from .walls import active_walls
+from .tactics.factoring import divide, expand, factor, has_one_denominator, peel, subtract
+from .tactics.gridding import Gridding
+from .tactics.lifting import lift
+from .tactics.products import sum_of_products
+from .tactics.simplifying import choose_argument, forget_unrelated, pin
+from .tactics.squares import complete_squares
+from .tactics.tying import tie
+from .tactics.walls import active_walls
 from .witnesses import attack, value_at
 
 QUICK_WORK = 160

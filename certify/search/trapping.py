@@ -17,11 +17,11 @@ from ..kernel.trapping import Trapping
 from ..kernel.witness import locate
 from .descent import Descent
 from .frame import Frame
-from .implied import implied_bounds
 from .obligations import FalseObligation, Proofs, Search
 from .outcomes import Disproved, Point, Stuck, Undecided
 from .rationals import simplest
 from .solver import SOME_BOXES, Solver
+from .tactics.implied import implied_bounds
 from .text import write
 from .witnesses import attack
 

@@ -12,9 +12,9 @@ from ..kernel.goal import Goal
 from ..kernel.graph import Node, indices
 from ..kernel.numbers import ZERO, write_number
 from ..kernel.witness import falsify, vanishing_parts
-from .factoring import divide
 from .outcomes import Disproved, Point
 from .rationals import middle, shortest_decimal, simplest
+from .tactics.factoring import divide
 
 IDENTICALLY_ZERO: list[list[Any]] = [["combine", [], []]]
 

@@ -2,13 +2,13 @@
 
 from flint import fmpq
 
-from ..kernel.algebra import Algebra, Polynomial
-from ..kernel.goal import Goal
-from ..kernel.graph import Node
-from ..kernel.numbers import write_number
-from ..kernel.operators import RECIPROCAL, Root
-from ..kernel.rules import Step
-from .text import write
+from ...kernel.algebra import Algebra, Polynomial
+from ...kernel.goal import Goal
+from ...kernel.graph import Node
+from ...kernel.numbers import write_number
+from ...kernel.operators import RECIPROCAL, Root
+from ...kernel.rules import Step
+from ..text import write
 
 BUDGET = 3_000_000  # far below the kernel's, which must also expand the answer
 

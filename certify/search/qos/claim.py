@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ..kernel.errors import OutOfTime
-from ..kernel.numbers import write_number
-from ..kernel.qos import CONDITIONS, QosGame, describe
-from ..kernel.statement import Statement
-from ..kernel.system import Role
-from .obligations import FalseObligation, Proofs, Search
-from .outcomes import Stuck, Undecided
-from .qos_ascent import Ascent
-from .qos_chain import Chain
-from .qos_goals import prove_goals
-from .qos_trap import find_trap
-from .solver import MANY_BOXES, SOME_BOXES
-from .trapping import ill_formed
+from ...kernel.errors import OutOfTime
+from ...kernel.numbers import write_number
+from ...kernel.qos import CONDITIONS, QosGame, describe
+from ...kernel.statement import Statement
+from ...kernel.system import Role
+from ..obligations import FalseObligation, Proofs, Search
+from ..outcomes import Stuck, Undecided
+from ..solver import MANY_BOXES, SOME_BOXES
+from ..trapping import ill_formed
+from .ascent import Ascent
+from .chain import Chain
+from .goals import prove_goals
+from .trap import find_trap
 
 # What the verdict does not rest on may take only this much of the remaining time, each.
 EXTRA_TIME_SHARE = 0.2

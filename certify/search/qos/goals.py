@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from ..kernel.system import DEFAULT_PROOF, Obligation, distinct
-from .bernstein import prove_by_walls
-from .obligations import FalseObligation, Proofs, Search
-from .outcomes import Disproved
-from .precise import closes_at_once
-from .solver import Solver
-from .witnesses import attack_exactly
+from ...kernel.system import DEFAULT_PROOF, Obligation, distinct
+from ..obligations import FalseObligation, Proofs, Search
+from ..outcomes import Disproved
+from ..precise import closes_at_once
+from ..solver import Solver
+from ..tactics.bernstein import prove_by_walls
+from ..witnesses import attack_exactly
 
 
 def prove_goals(obligations: Iterable[Obligation], search: Search, boxes: int | None = None) -> Proofs:

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ..kernel.equilibria import step_claim
-from ..kernel.errors import InputError, OutOfTime
-from ..kernel.numbers import write_number
-from ..kernel.statement import Statement
-from .floats import Array, FloatProgram
+from ...kernel.equilibria import step_claim
+from ...kernel.errors import InputError, OutOfTime
+from ...kernel.numbers import write_number
+from ...kernel.statement import Statement
+from ..floats import Array, FloatProgram
+from ..obligations import Search
+from ..outcomes import Disproved, Stuck, Undecided
+from ..rationals import approximate, exact, shortest_decimal
+from ..solver import SOME_BOXES
+from ..trapping import search_trapping
 from .isolation import perron_weights, prove_briefly
 from .newton import Newton
-from .obligations import Search
-from .outcomes import Disproved, Stuck, Undecided
-from .rationals import approximate, exact, shortest_decimal
-from .solver import SOME_BOXES
-from .trapping import search_trapping
 
 Norm = tuple[float, dict[str, Any]]  # the largest factor seen at the samples, and the claim's entry
 

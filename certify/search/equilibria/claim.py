@@ -6,24 +6,24 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from ..kernel.arithmetic import LADDER
-from ..kernel.equilibria import Zeros, meet, require_fixed_system
-from ..kernel.errors import InputError, OutOfTime
-from ..kernel.goal import Box
-from ..kernel.numbers import write_number
-from ..kernel.statement import Statement
-from ..kernel.system import Role, System
-from ..kernel.trapping import Trapping
-from .budget import limited
+from ...kernel.arithmetic import LADDER
+from ...kernel.equilibria import Zeros, meet, require_fixed_system
+from ...kernel.errors import InputError, OutOfTime
+from ...kernel.goal import Box
+from ...kernel.numbers import write_number
+from ...kernel.statement import Statement
+from ...kernel.system import Role, System
+from ...kernel.trapping import Trapping
+from ..budget import limited
+from ..floats import Array
+from ..obligations import FalseObligation, Search
+from ..outcomes import Undecided
+from ..rationals import outward, shortest_decimal
+from ..trapping import find_inside, ill_formed
 from .contraction import search_contraction
 from .cover import Cover
-from .floats import Array
 from .isolation import Isolated, Isolation
 from .newton import Newton
-from .obligations import FalseObligation, Search
-from .outcomes import Undecided
-from .rationals import outward, shortest_decimal
-from .trapping import find_inside, ill_formed
 
 MAX_FAILURES = 30
 LARGEST_BOUND = 10**150

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from flint import fmpq
 
-from ..kernel.algebra import Polynomial
-from ..kernel.goal import Given, Goal
-from ..kernel.graph import Node, ordered
-from ..kernel.numbers import ONE
-from ..kernel.operators import RECIPROCAL, SUM, VARIABLE
-from ..kernel.rules import Step
+from ...kernel.algebra import Polynomial
+from ...kernel.goal import Given, Goal
+from ...kernel.graph import Node, ordered
+from ...kernel.numbers import ONE
+from ...kernel.operators import RECIPROCAL, SUM, VARIABLE
+from ...kernel.rules import Step
+from ..text import write
 from .polynomials import Combination, Expansion
-from .text import write
 
 MAX_TERMS = 3000
 Factor = tuple[str, str | int]

@@ -5,15 +5,15 @@ Many agents that act through one sum then cost one dimension, and a multilinear 
 
 from flint import fmpq
 
-from ..kernel.arithmetic import LADDER
-from ..kernel.checker import Checker
-from ..kernel.goal import Goal
-from ..kernel.graph import Node, ordered
-from ..kernel.numbers import ONE, ZERO, write_number
-from ..kernel.operators import SUM, VARIABLE
-from ..kernel.rules import Step
-from .rationals import outward
-from .text import write
+from ...kernel.arithmetic import LADDER
+from ...kernel.checker import Checker
+from ...kernel.goal import Goal
+from ...kernel.graph import Node, ordered
+from ...kernel.numbers import ONE, ZERO, write_number
+from ...kernel.operators import SUM, VARIABLE
+from ...kernel.rules import Step
+from ..rationals import outward
+from ..text import write
 
 
 def lift(checker: Checker, goal: Goal) -> Step | None:

@@ -7,25 +7,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from ..kernel import rules
-from ..kernel.arithmetic import LADDER
-from ..kernel.checker import Checker
-from ..kernel.equilibria import inside
-from ..kernel.errors import InputError, Rejected
-from ..kernel.goal import Box
-from ..kernel.graph import Node, indices
-from ..kernel.numbers import ZERO, write_number
-from ..kernel.operators import Regularity
-from ..kernel.system import DEFAULT_PROOF, Obligation, Role, distinct
-from .floats import Array, FloatProgram
+from ...kernel import rules
+from ...kernel.arithmetic import LADDER
+from ...kernel.checker import Checker
+from ...kernel.equilibria import inside
+from ...kernel.errors import InputError, Rejected
+from ...kernel.goal import Box
+from ...kernel.graph import Node, indices
+from ...kernel.numbers import ZERO, write_number
+from ...kernel.operators import Regularity
+from ...kernel.system import DEFAULT_PROOF, Obligation, Role, distinct
+from ..floats import Array, FloatProgram
+from ..obligations import Proofs, Search
+from ..outcomes import Disproved, Stuck
+from ..precise import closes_at_once
+from ..rationals import approximate, exact, shortest_decimal, simplest
+from ..solver import FEW_BOXES, Solver
+from ..text import write
+from ..witnesses import value_at
 from .newton import Newton
-from .obligations import Proofs, Search
-from .outcomes import Disproved, Stuck
-from .precise import closes_at_once
-from .rationals import approximate, exact, shortest_decimal, simplest
-from .solver import FEW_BOXES, Solver
-from .text import write
-from .witnesses import value_at
 
 RADII = 0.5 ** np.arange(56)  # of the box around a zero, as shares of the bounds
 CLOSE = fmpq(1, 10**30)

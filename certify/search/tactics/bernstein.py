@@ -8,20 +8,20 @@ from math import comb
 
 from flint import fmpq
 
-from ..kernel import operators as op
-from ..kernel import rules
-from ..kernel.algebra import Polynomial
-from ..kernel.checker import Checker
-from ..kernel.errors import InputError, Rejected
-from ..kernel.goal import Given, Goal
-from ..kernel.graph import Node
-from ..kernel.numbers import ONE
-from ..kernel.rules import Step
+from ...kernel import operators as op
+from ...kernel import rules
+from ...kernel.algebra import Polynomial
+from ...kernel.checker import Checker
+from ...kernel.errors import InputError, Rejected
+from ...kernel.goal import Given, Goal
+from ...kernel.graph import Node
+from ...kernel.numbers import ONE
+from ...kernel.rules import Step
+from ..precise import closes_at_once
+from ..text import write
+from ..witnesses import value_at
 from .factoring import Factor, factor
 from .polynomials import Combination, Expansion
-from .precise import closes_at_once
-from .text import write
-from .witnesses import value_at
 
 MAX_PRODUCTS, MAX_DEGREE, MAX_DEPTH = 4000, 12, 6
 

@@ -5,16 +5,16 @@ Splitting that one coordinate then does what would take splits of every term, an
 
 from flint import fmpq
 
-from ..kernel.arithmetic import LADDER
-from ..kernel.checker import Checker
-from ..kernel.goal import Goal
-from ..kernel.graph import Node, ordered
-from ..kernel.numbers import write_number
-from ..kernel.operators import MUL, SUM
-from ..kernel.rules import Step
+from ...kernel.arithmetic import LADDER
+from ...kernel.checker import Checker
+from ...kernel.goal import Goal
+from ...kernel.graph import Node, ordered
+from ...kernel.numbers import write_number
+from ...kernel.operators import MUL, SUM
+from ...kernel.rules import Step
+from ..rationals import outward
+from ..text import write
 from .lifting import replace
-from .rationals import outward
-from .text import write
 
 MAX_TIES = 2
 

@@ -3,13 +3,13 @@
 import numpy as np
 from flint import fmpq
 
-from ..kernel.algebra import Polynomial
-from ..kernel.goal import Goal
-from ..kernel.numbers import ONE, ZERO
-from ..kernel.rules import Step
-from .floats import Array
+from ...kernel.algebra import Polynomial
+from ...kernel.goal import Goal
+from ...kernel.numbers import ONE, ZERO
+from ...kernel.rules import Step
+from ..floats import Array
+from ..rationals import approximate, exact, simplest
 from .polynomials import Combination, Expansion
-from .rationals import approximate, exact, simplest
 
 MAX_VARIABLES = 60
 MAX_HYPOTHESES = 6

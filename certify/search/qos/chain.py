@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from ..kernel.arithmetic import LADDER
-from ..kernel.numbers import ZERO, read_number
-from ..kernel.qos import MAX_WIDTH, Profile, QosGame
-from .floats import Array
-from .obligations import FalseObligation, Proofs, Search
-from .outcomes import Undecided
-from .qos_ascent import Ascent, solve
-from .qos_goals import prove_goals
-from .rationals import approximate, exact, middle, shortest_decimal, simplest
+from ...kernel.arithmetic import LADDER
+from ...kernel.numbers import ZERO, read_number
+from ...kernel.qos import MAX_WIDTH, Profile, QosGame
+from ..floats import Array
+from ..obligations import FalseObligation, Proofs, Search
+from ..outcomes import Undecided
+from ..rationals import approximate, exact, middle, shortest_decimal, simplest
+from .ascent import Ascent, solve
+from .goals import prove_goals
 
 MAX_STEPS, MAX_SETBACKS = 2000, 60
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from ..kernel.numbers import write_number
-from ..kernel.qos import Profile, QosGame
-from .floats import Array
-from .obligations import FalseObligation, Proofs, Search
-from .outcomes import Undecided
-from .qos_ascent import SAMPLES, Ascent
-from .rationals import approximate, exact, shortest_decimal
+from ...kernel.numbers import write_number
+from ...kernel.qos import Profile, QosGame
+from ..floats import Array
+from ..obligations import FalseObligation, Proofs, Search
+from ..outcomes import Undecided
+from ..rationals import approximate, exact, shortest_decimal
+from .ascent import SAMPLES, Ascent
 
 
 def find_trap(

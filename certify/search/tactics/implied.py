@@ -1,8 +1,8 @@
 """Upper bounds that follow from an affine constraint and the lower bounds, as on a simplex, need no search."""
 
-from ..kernel.numbers import ONE, ZERO
-from ..kernel.rules import Step
-from ..kernel.trapping import Trapping
+from ...kernel.numbers import ONE, ZERO
+from ...kernel.rules import Step
+from ...kernel.trapping import Trapping
 from .polynomials import Combination
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel.graph import Node
-from .descent import Descent
-from .floats import Array
+from ...kernel.graph import Node
+from ..descent import Descent
+from ..floats import Array
 
 TOUCHING = 1e-6
 

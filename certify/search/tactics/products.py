@@ -6,17 +6,17 @@ from itertools import islice
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from ..kernel.algebra import Polynomial
-from ..kernel.arithmetic import LADDER
-from ..kernel.checker import Checker
-from ..kernel.goal import Goal
-from ..kernel.numbers import ZERO
-from ..kernel.operators import VARIABLE
-from ..kernel.rules import Step
+from ...kernel.algebra import Polynomial
+from ...kernel.arithmetic import LADDER
+from ...kernel.checker import Checker
+from ...kernel.goal import Goal
+from ...kernel.numbers import ZERO
+from ...kernel.operators import VARIABLE
+from ...kernel.rules import Step
+from ..outcomes import Point
+from ..rationals import approximate, exact, outward
 from .factoring import Factor
-from .outcomes import Point
 from .polynomials import Combination, Expansion
-from .rationals import approximate, exact, outward
 
 MAX_COLUMNS = 12_000
 MAX_SUPPORT = 700

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from ..kernel import rules
-from ..kernel.arithmetic import LADDER
-from ..kernel.checker import Checker
-from ..kernel.errors import Rejected
-from ..kernel.goal import Box
-from ..kernel.numbers import read_number
-from ..kernel.rules import Step
-from .floats import Array, FloatProgram, Relaxed
+from ...kernel import rules
+from ...kernel.arithmetic import LADDER
+from ...kernel.checker import Checker
+from ...kernel.errors import Rejected
+from ...kernel.goal import Box
+from ...kernel.numbers import read_number
+from ...kernel.rules import Step
+from ..floats import Array, FloatProgram, Relaxed
+from ..obligations import Search
 from .newton import Newton
-from .obligations import Search
 
 THINNEST = 1e-10  # as a share of the bounds
 MAX_OPEN = 30_000

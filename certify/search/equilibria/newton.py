@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from ..kernel.arithmetic import LADDER
-from ..kernel.checker import Checker
-from ..kernel.equilibria import Zeros
-from .floats import Array, FloatProgram
-from .rationals import approximate, exact
+from ...kernel.arithmetic import LADDER
+from ...kernel.checker import Checker
+from ...kernel.equilibria import Zeros
+from ..floats import Array, FloatProgram
+from ..rationals import approximate, exact
 
 STEPS = 40
 LEAST_SINGULAR_VALUE = 1e-11

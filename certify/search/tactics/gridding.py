@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..kernel.arithmetic import LADDER
-from ..kernel.checker import Checker
-from ..kernel.errors import Rejected
-from ..kernel.goal import Box
-from ..kernel.graph import bit_set, indices, ordered
-from ..kernel.grid import Grid, Table, summands
-from ..kernel.operators import Regularity
-from ..kernel.rules import Step
-from .descent import Descent
-from .floats import FLOATS, Array, FloatProgram
+from ...kernel.arithmetic import LADDER
+from ...kernel.checker import Checker
+from ...kernel.errors import Rejected
+from ...kernel.goal import Box
+from ...kernel.graph import bit_set, indices, ordered
+from ...kernel.grid import Grid, Table, summands
+from ...kernel.operators import Regularity
+from ...kernel.rules import Step
+from ..descent import Descent
+from ..floats import FLOATS, Array, FloatProgram
 
 MAX_AXES = 400
 MAX_CELLS = 10_000

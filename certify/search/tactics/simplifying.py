@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from flint import fmpq
 
-from ..kernel import operators as op
-from ..kernel.goal import Goal
-from ..kernel.graph import Node, bit_set, indices, ordered
-from ..kernel.rules import Step
-from .text import write
+from ...kernel import operators as op
+from ...kernel.goal import Goal
+from ...kernel.graph import Node, bit_set, indices, ordered
+from ...kernel.rules import Step
+from ..text import write
 
 
 def forget_unrelated(goal: Goal) -> Step | None:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..kernel.graph import Node
-from ..kernel.operators import SUM
-from ..kernel.qos import QosGame
-from .floats import Array, FloatProgram
-from .rationals import approximate
+from ...kernel.graph import Node
+from ...kernel.operators import SUM
+from ...kernel.qos import QosGame
+from ..floats import Array, FloatProgram
+from ..rationals import approximate
 
 # Places along a segment, dense near both ends.
 _NEAR_ENDS = 2.0 ** -np.arange(6, 21)

@@ -1,0 +1,1 @@
+"""The search for equilibria, and for a contraction."""

@@ -1,0 +1,1 @@
+"""The search for quality-of-service games."""
