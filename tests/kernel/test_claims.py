@@ -7,7 +7,7 @@ from soundness.certificates import certificate, proof_of, search, statement, ver
 
 from certify.kernel.certificate import verify
 from certify.kernel.checker import Checker
-from certify.kernel.errors import InputError, Rejected
+from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.statement import Statement
 from certify.kernel.system import discharge
 from certify.kernel.trapping import Trapping
@@ -31,6 +31,10 @@ def proved(goals=None, **hints):
 
 def witness(goal, point, verdict="refuted", **more):
     return {"verdict": verdict, "goal": goal, "witness": {"point": point, **more}}
+
+
+def by_lemma(label):
+    return ["combine", [["proved", label]], [["1", [1]]]]
 
 
 def table(**rows):
@@ -57,6 +61,7 @@ def reason(data, proof):
         family=(flow("-x", {"x": (0, "k")}, family={"k": ["1", "2"]}, strict=False), proved()),
         strict_flow_needs_no_lipschitz_field=(flow("1/2 - sqrt(x)", {"x": (0, 1)}), proved()),
         constraint=(mapping("x/4", constraints=["x <= 1/2"]), proved(inside={"x": "0"})),
+        lemma=(mapping("x/2;x/2", SQUARE), proved({"step y low": [by_lemma("step x low")]})),
         unused_definition=(flow("-x", definitions={"d": "log(x)"}), proved()),
         outward=(flow("x"), witness("inward x high", {"x": "1"})),
         zero_margin=(flow("1 - x**2"), witness("inward x low", {"x": "-1"})),
@@ -88,6 +93,30 @@ FALSE_CLAIMS = table(
     strict_step=(flow("-x", rate="2"), proved(), "step x"),
     closed_step=(flow("-x", rate="2 + 1e-300", strict=False), proved(), "step x"),
     strict_map=(mapping("x**2"), proved(), "step x high"),
+    low_side_of_a_map=(mapping("x**2 - 1"), proved(), "step x low"),
+    inside_point_incomplete=(mapping("0", constraints=["x <= 1"]), proved(inside={}), "each variable"),
+    utilities=(statement(LINE, utilities={"x": "x/2"}, targets={"x": "1"}), proved(), "no dynamics"),
+    lemma_is_the_goal_itself=(mapping("-2"), proved({"step x low": [by_lemma("step x low")]}), "earlier goal"),
+    lemma_comes_later=(
+        mapping("2;2", SQUARE),
+        proved({"step x high": [by_lemma("step y high")], "step y high": [by_lemma("step x high")]}),
+        "earlier goal",
+    ),
+    lemma_is_from_another_face=(
+        flow("1 - y;x", SQUARE, strict=False),
+        proved({"inward x high": [by_lemma("inward x low")]}),
+        "earlier goal",
+    ),
+    lemma_has_other_hypotheses=(
+        mapping("x;x", SQUARE, strict=False, constraints=["x <= 2"]),
+        proved({"step y low": [["forget", [1]], by_lemma("step x low")]}, inside=ORIGIN | {"y": "0"}),
+        "earlier goal",
+    ),
+    lemma_is_not_strict=(
+        mapping("x + 0*sqrt(x + 1)"),
+        proved({"defined map.x #1": [E], "step x low": [by_lemma("defined map.x #1")]}),
+        "strictly positive",
+    ),
     escape_from_the_interior=(mapping("3/2 - x**2"), proved(), "step x high"),
     noise=(flow("w - x", parameters={"w": ["-0.9", "1"]}), proved(), "inward x high"),
     family=(flow("-x", {"x": ("-k", "k")}, family={"k": ["0", "2"]}), proved(), "inward x"),
@@ -139,7 +168,11 @@ FALSE_CLAIMS = table(
         proved(CUT_AWAY | {"inward constraint 1": [["exclude", 1]]}, inside={"x": "2"}),
         "inside x high",
     ),
-    inside_point_undefined=(mapping("1/4", constraints=["x >= 0"]), proved(inside={"x": "Abs(tanh(1/0))"}), "inside"),
+    inside_point_undefined=(
+        mapping("1/4", constraints=["x >= 0"]),
+        proved(inside={"x": "sqrt(-1)"}),
+        "may be undefined",
+    ),
     inside_point_missing=(mapping("1/4", constraints=["x >= 0"]), proved(), "inside"),
     step_leaves_a_constraint=(mapping("1/2", constraints=["x <= 1/2"]), proved(inside=ORIGIN), "step constraint 1"),
     second_constraint=(
@@ -365,6 +398,11 @@ GOOD = certificate(flow("-x"), proved())
 def test_malformed_certificates_give_no_theorem(data):
     with pytest.raises((InputError, Rejected)):
         verify(data)
+
+
+def test_a_check_that_runs_out_of_time_gives_no_theorem():
+    with pytest.raises(OutOfTime):
+        verify(GOOD, Checker(seconds=-1))
 
 
 def test_line_ends_and_a_byte_order_mark_change_nothing():

@@ -49,6 +49,7 @@ HOSTILE = {
     "endless halving": lambda: hostile("x", [["split", "x"]] * 100_000),
     "many open boxes": lambda: hostile("x", [["split", "x"]] * 50_000, count=5000),
     "many lifts": lambda: hostile("x", [["rewrite", "x", [["0", "0", "0"]] * 150_000]]),
+    "wide bit sets": lambda: hostile("-d**2", count=20_000, definitions={"d": "*".join(["y9999", "y19999"] * 250_000)}),
     "long exact sum": lambda: hostile("".join(f"-1/(x + 1e1200 + {k})" for k in range(3000))),
     "many exact powers": lambda: hostile("".join(f"-(x + {k} + 1/(1e600 + 1))**1000" for k in range(2000))),
     "fine grid": lambda: hostile("erf(x) - 1", [["grid", [["x", 900_000]]]]),
@@ -80,3 +81,15 @@ def test_ordinary_large_statements_are_within_the_limits():
 def test_optimised_python_rejects_the_same():
     child = subprocess.run([sys.executable, "-O", "-c", CHILD], input=hostile("x"), capture_output=True, timeout=300)
     assert child.stdout.strip() == b"no theorem"
+
+
+@needs_limits
+def test_a_tall_tower_of_powers_is_printed_and_read_back():
+    script = """
+import resource
+resource.setrlimit(resource.RLIMIT_CPU, (3, 3))
+from certify.kernel.syntax import parse
+tower = parse("x**" * 70 + "x")
+print(parse(str(tower)) == tower)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=300).stdout.strip() == b"True"

@@ -3,7 +3,9 @@
 import pytest
 
 from certify.kernel.checker import Checker
+from certify.kernel.errors import Rejected
 from certify.kernel.rules import RULES, apply
+from certify.kernel.witness import falsify
 
 from .support import box_of, goal, rejection
 
@@ -108,6 +110,13 @@ FALSE = [
     row("-1/x > 0", ["monotone", ["x"], []], E, **WIDE),
     row("sqrt(x) - 1/2 >= 0", ["monotone", ["x"], []], ["rewrite", "sqrt(x) - 1/2"], E, **WIDE),
     row("log(x) >= 0", ["monotone", ["x"], []], E, x=(-1, 2)),  # K3: the face is outside the domain
+    # On the face x = -1 the goal is nowhere defined, so anything can be proved there.
+    row(
+        "x**1.5 - 1/2 >= 0",
+        ["monotone", ["x"], []],
+        combine(["square sqrt(x) - 1", "square sqrt(x)"], ["1/2", [1]], ["1/2", [2]]),
+        **WIDE,
+    ),
     row("x + sqrt(y) - 1 >= 0", ["monotone", ["x"], ["y"]], E),
     row("x**2 - x + 0.24 > 0", ["grid", [["x", 1]]]),
     row("x**2 - x + 0.249 > 0", ["grid", [["x", 9]]]),
@@ -208,6 +217,26 @@ def test_the_halves_of_a_split_share_the_cut_and_keep_the_rest():
     whole = goal("x*y > 0", ["y >= 0"])
     halves = apply(Checker(), whole, ["split", "y", "1/49"])
     assert halves == [whole._replace(box=box_of({"y": ends})) for ends in ((0, "1/49"), ("1/49", 1))]
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        ([["rewrite", "x", [["x", "0", "1"]] * 1001]], "coordinates are added"),
+        ([["rewrite", "x", [["x", "1", "0"]]]], "reversed"),
+        ([combine(["obvious x"])], "unknown kind"),
+        ([["split", "x"]] * 25_000, "too many goals"),
+    ],
+    ids=["lifts", "reversed", "factor", "splits"],
+)
+def test_a_rejection_names_the_cause(steps, cause):
+    assert cause in rejection(goal("x >= 0"), steps)
+
+
+def test_a_witness_cannot_meet_two_equations_at_different_points():
+    impossible = goal("-1 > 0", ["x - 1/3 = 0", "x - 2/3 = 0"])
+    with pytest.raises(Rejected, match="two equations"):
+        falsify(Checker(), impossible, {"point": dict.fromkeys("xyz", "0"), "to": {"x": "1"}})
 
 
 def test_a_rejection_names_the_step():

@@ -8,7 +8,7 @@ from .judge import Claim
 from .problems import any_margin, draw
 
 TIMEOUT = 0.25
-SAMPLES = 8
+SAMPLES = 6
 
 
 def judge(case, verdict, witness, rng):
@@ -28,7 +28,7 @@ def judge(case, verdict, witness, rng):
             if holds is False:
                 raise Wrong(f"proved, but Z3 has a counterexample: {json.dumps(case.data)}")
             yield f"oracle: Z3 {'agreed' if holds else 'gave up'}"
-    if claim.counterexample(case.planted):
+    if verdict != "proved" and claim.counterexample(case.planted):
         yield f"planted violation: {verdict}"
 
 

@@ -13,8 +13,14 @@ from .certificates import statement
 from .problems import Case, draw
 
 
-def test_verdicts_agree_with_the_oracle(monkeypatch):
-    monkeypatch.setattr(differential, "TIMEOUT", 1)
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """On a busy machine the usual time limit would leave too little decided."""
+    for module in differential, neighbours:
+        monkeypatch.setattr(module, "TIMEOUT", 1)
+
+
+def test_verdicts_agree_with_the_oracle():
     tally, faults = run(differential.trial, 60, seed=0)
     assert faults == []
     assert all(tally[f"verdict: {verdict}"] for verdict in ("proved", "refuted", "undefined"))
