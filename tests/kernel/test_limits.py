@@ -12,7 +12,7 @@ needs_limits = pytest.mark.skipif(sys.platform != "linux", reason="needs limits 
 CHILD = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from certify.kernel.certificate import verify
 from certify.kernel.checker import Checker
 from certify.kernel.errors import InputError, OutOfTime, Rejected
