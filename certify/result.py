@@ -26,7 +26,8 @@ class Result:
         self.verdict, self.theorem, self.certificate, self.notes = verdict, theorem, certificate, list(notes)
         self.facts = dict(facts or {})
         if theorem is not None:
-            self.facts |= {"statement_sha256": theorem.statement.sha256, **theorem.finding.facts}
+            self.facts |= {"statement_sha256": theorem.statement.sha256, "kind": theorem.statement.kind}
+            self.facts |= theorem.finding.facts
 
     def __getattr__(self, name: str) -> Any:
         try:

@@ -4,7 +4,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING, Any
 
-from ..kernel.certificate import MAX_BYTES
+from ..kernel.certificate import CLAIMS, MAX_BYTES
 from ..kernel.errors import InputError, OutOfTime, Rejected, quote
 from ..kernel.finding import Verdict
 from ..kernel.statement import Statement
@@ -24,11 +24,18 @@ def check(
     certificate: "PathLike | bytes | Result",
     *,
     against: "Problem | PathLike | None" = None,
+    kind: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     jobs: Jobs = None,
     arithmetic: str = "arb",
 ) -> Result:
-    """Replays a certificate. With `against`, its statement must also be that problem's."""
+    """Replays a certificate. With `against`, its statement must also be that problem's.
+
+    A certificate from `rate`, `sweep` or `equilibria` does not decide the problem's own claim, so it passes against a
+    problem only if `kind` asks for it.
+    """
+    if kind is not None and kind not in CLAIMS:
+        raise InputError(f"kind: must be one of {', '.join(CLAIMS)}, not {quote(kind)}")
     if arithmetic not in ARITHMETICS:
         raise InputError(f"arithmetic: must be one of {', '.join(ARITHMETICS)}, not {quote(arithmetic)}")
     workers = Workers(jobs, timeout)
@@ -40,6 +47,10 @@ def check(
     try:
         with workers:
             theorem = replay(data, workers, arithmetic)
+        wanted, found = kind or (against and against.statement.kind), theorem.statement.kind
+        if wanted not in (None, found):
+            advice = f"; to compare only the system and the region, add --kind {found}" * (kind is None)
+            raise Rejected(f"the certificate holds a claim of the kind {found}, not {wanted}{advice}")
         if against is not None:
             _compare(theorem.statement, against.statement)
     except Rejected as error:
@@ -50,12 +61,7 @@ def check(
         return Result(Verdict.UNDECIDED, notes=[f"A worker failed: {error}. Try again, or with --jobs 1."])
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    notes = []
-    if against is not None and against.statement.kind != theorem.statement.kind:
-        notes.append(
-            "The system and region are the problem's. The verdict is on the theorem above, not on its [claim]."
-        )
-    return Result(theorem.finding.verdict, theorem, data, notes)
+    return Result(theorem.finding.verdict, theorem, data)
 
 
 def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, str]:
@@ -88,13 +94,14 @@ def _compare(certified: Statement, stated: Statement) -> None:
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("certificates", nargs="+", metavar="CERT")
     parser.add_argument("--against", metavar="FILE", help="require the statement to be this problem's")
+    parser.add_argument("--kind", choices=CLAIMS, help="require this kind of claim; by default, that of --against")
     parser.add_argument("--arithmetic", choices=ARITHMETICS, default="arb", help="mpmath gives a second opinion")
     work_arguments(parser, DEFAULT_TIMEOUT)
 
 
 def run(options: argparse.Namespace) -> "Result | Results":
     with work_options(options) as work:
-        work |= {"against": options.against, "arithmetic": options.arithmetic}
+        work |= {"against": options.against, "kind": options.kind, "arithmetic": options.arithmetic}
         results = {path: check(path, **work) for path in options.certificates}
     return Results(results) if len(options.certificates) > 1 else results[options.certificates[0]]
 

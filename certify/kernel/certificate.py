@@ -50,7 +50,12 @@ def read(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise InputError(f"the certificate is past the limit of {MAX_BYTES} bytes")
     try:
-        document = json.loads(data, object_pairs_hook=_without_repeats, parse_float=_no_float, parse_constant=_no_float)
+        document = json.loads(
+            data.decode("utf-8-sig"),
+            object_pairs_hook=_without_repeats,
+            parse_float=_no_float,
+            parse_constant=_no_float,
+        )
     except (ValueError, RecursionError) as error:
         raise InputError(f"not a certificate: {quote(error, 200)}") from None
     if type(document) is not dict or document.get("format") != FORMAT:

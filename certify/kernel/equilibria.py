@@ -11,7 +11,7 @@ from .checker import Checker
 from .errors import InputError, Rejected, expect, expect_pair, expect_table, quote
 from .finding import Finding, Verdict
 from .goal import Box, Given, Goal
-from .numbers import ONE, ZERO, read_number, write_number
+from .numbers import ONE, ZERO, read_canonical, read_number, write_number
 from .operators import ABS, Regularity
 from .statement import Statement
 from .syntax import parse
@@ -36,7 +36,8 @@ class Zeros:
         region, constraints = dict(statement.data["region"]), list(map(str, statement.constraints))
         for name, pair in sorted(ends.items()):
             (low, high), (a, b) = given.ends[name], map(read_number, expect_pair(pair, "hull"))
-            checker.require_signs([(low - a, False), (-high + b, False)], given.on_box.box, "the hull is too small")
+            signs = [(low - a, False), (high - low, False), (b - high, False)]
+            checker.require_signs(signs, given.on_box.box, "the bounds are reversed, or the hull is too small")
             constraints += [f"{name} >= {region[name][0]}", f"{name} <= {region[name][1]}"]
             region[name] = pair
         self.shown, field = (
@@ -199,12 +200,21 @@ def step_claim(statement: Statement, strict: object) -> Statement:
     return statement.replace(claim={"kind": "trapping", "strict": strict, **rate})
 
 
+def _require_canonical(value: object) -> None:
+    if isinstance(value, dict | list):
+        for entry in value.values() if isinstance(value, dict) else value:
+            _require_canonical(entry)
+    else:
+        read_canonical(value)
+
+
 def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
     converging = "contraction" in statement.claim
     claim = expect_table(
         statement.claim, "claim", ("kind", "equilibria", "undecided"), ["rate", "contraction"] * converging
     )
     expect_table(proof, "proof", ("hull", "goals", "equilibria", "contraction" if converging else "cover"))
+    _require_canonical([claim["equilibria"], claim["undecided"], claim.get("contraction", [])])
     zeros = Zeros(checker, statement, proof["hull"])
     discharge(checker, [*zeros.system.well_formed(), *zeros.system.defined()], proof["goals"])
     boxes, undecided = (list(map(zeros.read_box, expect(claim[key], list, key))) for key in ("equilibria", "undecided"))

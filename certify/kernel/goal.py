@@ -29,7 +29,6 @@ class Space:
         self.coordinates: list[str] = []
         self.index: dict[str, int] = {}
         self.names: dict[str, Node] = {}
-        self.proved: dict[str, Goal] = {}
 
     def name_of(self, index: int) -> str:
         return self.coordinates[index] if index < len(self.coordinates) else f"_{index + 1 - len(self.coordinates)}"
@@ -43,6 +42,7 @@ class Goal(NamedTuple):
     strict: bool
     box: Box
     given: tuple[Given, ...] = ()
+    lemmas: Mapping[str, "Goal"] = {}  # other obligations that the first step may cite
 
     def about(self, node: Node, strict: bool) -> "Goal":
         return Goal(self.space, node, strict, self.box, self.given)

@@ -47,6 +47,13 @@ def write_number(value: fmpq) -> str:
     return _write_decimal(scaled.p, -places) if scaled.q == 1 else str(value)
 
 
+def read_canonical(text: object) -> fmpq:
+    """A number in a claim has one spelling, so that a claim has one hash."""
+    if write_number(value := read_number(text)) != text:
+        raise InputError(f"{quote(text)} must be written as {quote(write_number(value))}")
+    return value
+
+
 def canonical_decimal(text: str) -> str:
     return _write_decimal(*_read_decimal(text))
 

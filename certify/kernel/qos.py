@@ -15,12 +15,12 @@ from .checker import Checker
 from .errors import InputError, Rejected, expect, expect_pair, expect_table, quote
 from .finding import Finding, Verdict
 from .goal import Given
-from .graph import Node, indices
-from .numbers import ONE, ZERO, read_number, write_number
+from .graph import Node, indices, ordered
+from .numbers import ONE, ZERO, read_canonical, write_number
 from .operators import Regularity
 from .statement import Statement
 from .syntax import parse
-from .system import Obligation, Role, System, discharge, distinct
+from .system import Obligation, Role, System, discharge
 from .witness import falsify, locate
 
 MAX_PLAYERS = 1000
@@ -57,11 +57,14 @@ class QosGame:
         self.shortfalls = [
             system.lower(*target) - u for target, u in zip(self._targets.items(), self.utilities, strict=True)
         ]
-        walls = (wall for x, limit in zip(system.state.values(), self.limits, strict=True) for wall in (x, limit - x))
+        limit = dict(zip(self.players, self.limits, strict=True))
+        walls = (wall for name, x in sorted(system.state.items()) for wall in (x, limit[name] - x))
         self.interior = self.box._replace(given=tuple(Given(wall, ">") for wall in walls))
-        noise = system.lower("claim.noise", parse(statement.claim.get("noise", "0"), "claim.noise")).rational
-        if noise is None or noise < 0 or system.lowered["claim.noise"].uses:
+        term = statement.noise or parse("0")
+        noise = system.lower("claim.noise", term).rational
+        if noise is None or noise < 0 or not term.is_rational(statement.rational_names):
             raise InputError("claim.noise: must be a rational number, at least 0")
+        self._targets["claim.noise"] = term
         self.noise = noise
 
     def basic(self) -> Iterator[Obligation]:
@@ -73,6 +76,7 @@ class QosGame:
         if which == "smooth":
             terms = self.system.field_terms
             yield from self.system.conditions(which, Role.SUPPORT, terms, self.interior, Regularity.SMOOTH)
+        by_name = sorted(self.system.index.items())
         for n, (name, u) in enumerate(zip(self.players, self.utilities, strict=True)):
             if which == "nonnegative":
                 yield Obligation(f"{which} {name}", Role.CLAIM, self.box.about(u, False), name)
@@ -82,11 +86,11 @@ class QosGame:
                     yield Obligation(f"{which} {name} {side}", Role.CLAIM, face, name)
             elif which != "smooth":
                 gradient, zero, first = self.graph.gradient(u), self.graph.node(0), dict[tuple[bool, Node], str]()
-                for m, other in enumerate(self.players):
+                for other, m in by_name:
                     if m != n:
                         first.setdefault(_sign_and_base(gradient.get(m, zero)), other)
                 for (negative, base), other in first.items():
-                    rest = self.graph.product(_factors_besides_actions(base))
+                    rest = _without_actions(base)
                     goal = self.interior.about(rest if negative else -rest, which == "strict")
                     yield Obligation(f"{which} {name} {other}", Role.CLAIM, goal, f"{name} and m = {other}")
 
@@ -105,7 +109,7 @@ class QosGame:
 
     def infeasible(self) -> Obligation:
         """The direct way, which needs no condition on the game."""
-        met = tuple(Given(-shortfall) for shortfall in self.shortfalls)
+        met = tuple(Given(-self.shortfalls[n]) for _, n in sorted(self.system.index.items()))
         return Obligation("infeasible", Role.CLAIM, self.box._replace(node=self.graph.node(-1), given=met))
 
     def trap(self, corner: Profile, noise: fmpq, step: fmpq, clipped: bool) -> Iterator[Obligation]:
@@ -123,7 +127,7 @@ class QosGame:
                 )
 
     def profile(self, texts: object, where: str) -> Profile:
-        point = list(map(_canonical, expect(texts, list, where)))
+        point = list(map(read_canonical, expect(texts, list, where)))
         if len(point) != len(self.limits) or not all(0 <= x <= b for x, b in zip(point, self.limits, strict=True)):
             raise Rejected(f"{where} is not an action profile")
         return point
@@ -135,7 +139,7 @@ class QosGame:
         self, checker: Checker, obligations: Iterator[Obligation], hint: object
     ) -> tuple[Obligation, dict[str, Any]]:
         hints = expect_table(hint, "counterexample", ("goal", "witness"))
-        for obligation in distinct(obligations):
+        for obligation in obligations:
             if obligation.label == hints["goal"] and obligation.role in (Role.DEFINED, Role.CLAIM):
                 premises = [(o.goal.node, o.goal.strict) for o in self.basic() if o.role is Role.SETUP]
                 return obligation, locate(self.system, falsify(checker, obligation.goal, hints["witness"], premises))
@@ -149,23 +153,16 @@ def _sign_and_base(node: Node) -> tuple[bool, Node]:
     return False, node
 
 
-def _factors_besides_actions(node: Node) -> Iterator[Node]:
-    """Actions and their powers are positive on the interior, so they do not change a product's sign."""
-    pending, opened = [node], set()
-    while pending:
-        factor = pending.pop()
-        base = factor.args[0] if isinstance(factor.op, op.NaturalPower | op.Root) else factor
-        if factor.op is op.MUL and factor not in opened:
-            opened.add(factor)  # a shared product is opened once, or the work could double at each level
-            pending += factor.args
-        elif base.op is not op.VARIABLE:
-            yield factor
-
-
-def _canonical(text: object) -> fmpq:
-    if write_number(value := read_number(text)) != text:
-        raise Rejected(f"{quote(text)} must be written as {quote(write_number(value))}")
-    return value
+def _without_actions(product: Node) -> Node:
+    """Actions and their powers are positive on the interior, so as factors they do not change a product's sign."""
+    graph, rest = product.graph, dict[Node, Node]()
+    for node in ordered([product]):
+        base = node.args[0] if isinstance(node.op, op.NaturalPower | op.Root) else node
+        if node.op is op.MUL:
+            rest[node] = graph.product([rest[factor] for factor in node.args])
+        else:
+            rest[node] = graph.one if base.op is op.VARIABLE else node
+    return rest[product]
 
 
 def describe(point: dict[str, Any]) -> str:
@@ -198,7 +195,8 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
         raise Rejected("a chain needs the condition weak")
     obligations = [*game.basic(), *(o for which in known if known[which] for o in game.condition(which))]
     chain = [[ZERO] * len(game.players)]
-    chain += [game.profile(point, "a point of the chain") for point in expect(hints.get("chain", []), list, "chain")]
+    for point in expect(hints.get("chain", []), list, "chain"):
+        chain.append(game.profile(game.by_player(point, "a point of the chain"), "a point of the chain"))
 
     facts: dict[str, Any] = {"feasible": feasible, "conditions": {k: known.get(k) for k in CONDITIONS}, "witnesses": {}}
     lines = ["u is defined and continuous on T. A point x of T is feasible if u[n](x) >= target[n] for every player n."]
@@ -236,8 +234,8 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
         trap = expect_table(claim["trap"], "claim.trap", ("corner", "noise", "step", "clipped"))
         corner = game.profile(game.by_player(trap["corner"], "claim.trap.corner"), "the corner of the trap")
         noise, step, clipped = (
-            _canonical(trap["noise"]),
-            _canonical(trap["step"]),
+            read_canonical(trap["noise"]),
+            read_canonical(trap["step"]),
             expect(trap["clipped"], bool, "clipped"),
         )
         if not (step > 0 and noise >= game.noise and all(x < b for x, b in zip(corner, game.limits, strict=True))):

@@ -5,7 +5,7 @@ from typing import Any
 from .checker import Checker
 from .errors import InputError, Rejected, expect, expect_table
 from .finding import Finding, Verdict
-from .numbers import read_number, write_number
+from .numbers import read_canonical, write_number
 from .statement import Statement
 from .system import Obligation, Role, System, discharge
 from .trapping import Trapping
@@ -83,7 +83,7 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
         conclusion = [*safe.conclusion, "F is 0 on all of T, so the same holds for every positive rate."]
         return Finding(Verdict.PROVED, conclusion, [], facts)
     expect_table(proof, "proof", ("safe", "unsafe"))
-    low, high = (write_number(read_number(claim[end])) for end in ends)
+    low, high = (write_number(read_canonical(claim[end])) for end in ends)
     safe, unsafe = decide(low, "safe", Verdict.PROVED)[1], decide(high, "unsafe", Verdict.REFUTED)[1]
     if safe.facts["convex"]:
         summary = f"T is convex, so every positive rate up to {low} is safe, and no rate from {high} up is."

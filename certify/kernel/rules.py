@@ -138,8 +138,8 @@ def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None, ti
         return all(A.number(low) <= least and most <= A.number(high) for (least, most), (low, high) in ranges)
 
     checker.require(covers, "a lifted expression may leave its range")
-    ties = [Given(graph.variable(index) - node, "=") for index, node in values.items() if expect(tied, bool, "tied")]
-    return [lifted._replace(node=restated, given=(*goal.given, *ties))]
+    ties = [Given(graph.variable(i) - node, "=") for i, node in values.items()] if expect(tied, bool, "tied") else []
+    return [Goal(goal.space, restated, goal.strict, lifted.box, (*goal.given, *ties))]
 
 
 def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> list[Goal]:
@@ -151,9 +151,8 @@ def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> lis
         if kind == "given":
             known.append(goal.hypothesis(hint))
         elif kind == "proved":
-            lemma = goal.space.proved.get(expect(hint, str, "label"))
-            if lemma is None or (lemma.box, lemma.given) != (goal.box, goal.given):
-                raise Rejected(f"{quote(hint)} is not an earlier goal with the same box and hypotheses")
+            if (lemma := goal.lemmas.get(expect(hint, str, "label"))) is None:
+                raise Rejected(f"this goal cannot cite {quote(hint)}")
             known.append((lemma.node, ">" if lemma.strict else ">="))
         elif kind in ("positive", "nonnegative"):
             subgoals.append(goal.about(goal.read(hint), kind == "positive"))
@@ -201,7 +200,8 @@ def argument(checker: Checker, goal: Goal, text: object) -> list[Goal]:
 
 def forget(checker: Checker, goal: Goal, numbers: object) -> list[Goal]:
     dropped = [goal.hypothesis(number) for number in expect(numbers, list, "hypotheses")]
-    return [goal._replace(given=tuple(given for given in goal.given if given not in dropped))]
+    kept = tuple(given for given in goal.given if given not in dropped)
+    return [Goal(goal.space, goal.node, goal.strict, goal.box, kept)]
 
 
 RULES: dict[str, Callable[..., list[Goal]]] = {
@@ -217,6 +217,8 @@ def apply(checker: Checker, goal: Goal, step: object) -> list[Goal]:
     most = rule.__code__.co_argcount - 2
     if not most - len(rule.__defaults__ or ()) <= len(step) - 1 <= most:
         raise Rejected(f"{step[0]} has the wrong number of hints")
+    if None in step:
+        raise Rejected("a hint is null")
     checker.check_time()
     return rule(checker, goal, *step[1:])
 

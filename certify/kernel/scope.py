@@ -1,6 +1,6 @@
 """From syntax trees to graph nodes, noting every operation whose domain or regularity needs a proof."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from flint import fmpq
@@ -36,14 +36,15 @@ class Lowered(NamedTuple):
 _DIRECT = {o.name: o for o in (op.EXP, op.LOG, op.SIN, op.COS, op.TANH, op.ATAN, op.ERF, op.ABS)}
 
 
-def lower(graph: Graph, term: Term, names: Mapping[str, Node]) -> Lowered:
-    lowering = _Lowering(graph, names)
+def lower(graph: Graph, term: Term, names: Mapping[str, Node], rational_names: Container[str] = ()) -> Lowered:
+    """`rational_names` are those that may stand in a rational exponent."""
+    lowering = _Lowering(graph, names, rational_names)
     return Lowered(lowering.node(term), lowering.uses)
 
 
 class _Lowering:
-    def __init__(self, graph: Graph, names: Mapping[str, Node]) -> None:
-        self.graph, self.names = graph, names
+    def __init__(self, graph: Graph, names: Mapping[str, Node], rational_names: Container[str]) -> None:
+        self.graph, self.names, self.rational_names = graph, names, rational_names
         self.uses: list[Use] = []
 
     def node(self, term: Term) -> Node:
@@ -56,7 +57,11 @@ class _Lowering:
             signs = (ONE if sign == "+" else -ONE for sign in text)
             return self.graph.sum(list(map(self.scaled, parts, signs)))
         if kind == "power":
-            return self.power(term, *map(self.node, parts))
+            base, exponent = map(self.node, parts)
+            if exponent.rational is not None and parts[1].is_rational(self.rational_names):
+                return self.power(term, base, exponent.rational)
+            self.uses.append(Use(op.POWER, (base, exponent), term))
+            return self.graph.apply(op.POWER, base, exponent)
         if kind == "call":
             return self.call(term, *map(self.node, parts))
         return self.graph.sum([self.scaled(term, ONE)])
@@ -78,10 +83,7 @@ class _Lowering:
             self.uses.append(Use(operator, args, source))
         return result
 
-    def power(self, source: Term, base: Node, exponent: Node | fmpq) -> Node:
-        value = exponent.rational if isinstance(exponent, Node) else exponent
-        if value is None:
-            return self.use(source, op.POWER, base, self.graph.node(exponent))
+    def power(self, source: Term, base: Node, value: fmpq) -> Node:
         if value.q != 1:
             base, value = self.use(source, op.root(abs(value)), base), ONE if value > 0 else -ONE
         return (self.use(source, op.RECIPROCAL, base) if value < 0 else base) ** abs(value)

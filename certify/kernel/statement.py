@@ -42,9 +42,10 @@ class Statement:
         ]
         self.claim: dict[str, Any] = dict(expect(table["claim"], dict, "claim"))
         self.kind = expect(self.claim.get("kind"), str, "claim.kind")
-        self.rate = parse(self.claim["rate"], "claim.rate") if "rate" in self.claim else None
-        if self.rate is not None:
-            self.claim["rate"] = str(self.rate)
+        given = [key for key in self.claim if key in ("rate", "noise")]
+        terms = {key: parse(self.claim[key], f"claim.{key}") for key in given}
+        self.rate, self.noise = terms.get("rate"), terms.get("noise")
+        self.claim |= _texts(terms)
         self._check_declarations()
         self._check_dependencies()
 
@@ -80,6 +81,10 @@ class Statement:
             raise InputError(
                 f"definitions: these depend on each other: {quote(', '.join(error.args[1][1:]))}"
             ) from None
+        self.rational_names: set[str] = set()
+        for name, term in self.abbreviations.items():
+            if term.is_rational(self.rational_names):
+                self.rational_names.add(name)
         for name, term in self.field.items():
             self._names(term, f"{self.form}.{name}")
         family = self._dependents(self.family)
@@ -161,7 +166,7 @@ def _named(table: dict[str, Any], section: str) -> list[tuple[str, Any]]:
         raise InputError(f"{section}: there are more than {MAX_NAMES} entries")
     for name in entries:
         if name in RESERVED:
-            raise InputError(f"{section}.{name}: the name is taken by a built-in function or constant")
+            raise InputError(f"{section}.{name}: the name is taken by a built-in function, constant or key")
         if not NAME.fullmatch(name):
             raise InputError(
                 f"{section}: {quote(name)} is not a name. A name is a Latin or Greek letter, then up to 63 letters, "

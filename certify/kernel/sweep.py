@@ -10,7 +10,7 @@ from .checker import Checker
 from .errors import InputError, Rejected, expect, expect_pair, expect_table, quote
 from .finding import Finding, Verdict
 from .graph import bit_set
-from .numbers import read_number, write_number
+from .numbers import read_canonical, read_number, write_number
 from .statement import Statement
 from .trapping import Trapping
 
@@ -18,7 +18,8 @@ Part = dict[str, tuple[fmpq, fmpq]]
 MEANINGS = {
     "proved": "the claim holds with the ranges narrowed to the part",
     "refuted": "the claim is false for each single value in the part, held fixed",
-    "undefined": "for each single value in the part, the system is undefined somewhere in T",
+    "undefined": "for each single value in the part, the system as written is undefined somewhere in T "
+    "(a power whose exponent is swept needs a base >= 0, even at integers)",
     "undecided": "nothing is claimed",
 }
 
@@ -55,7 +56,7 @@ def leaves(root: Part, tree: object) -> Iterator[tuple[str, Part]]:
         name, text = expect_pair(entry, "claim.parts")
         if (
             expect(name, str, "claim.parts") not in part
-            or not part[name][0] < (cut := read_number(text)) < part[name][1]
+            or not part[name][0] < (cut := read_canonical(text)) < part[name][1]
         ):
             raise Rejected(f"claim.parts: the cut {quote(entry)} is not inside its part")
         pending += [part | {name: (cut, part[name][1])}, part | {name: (part[name][0], cut)}]

@@ -1,7 +1,7 @@
 """Expressions as they are written: the grammar, its parser and its printer. Nothing is simplified here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
@@ -12,7 +12,7 @@ MAX_NESTING = 100
 
 FUNCTIONS = frozenset("exp log sqrt sin cos tan tanh sinh cosh atan erf sigmoid softplus Abs Min Max".split())
 ALIASES = {"abs": "Abs", "min": "Min", "max": "Max", "ln": "log"}
-RESERVED = frozenset({*FUNCTIONS, *ALIASES, "pi"})
+RESERVED = frozenset({*FUNCTIONS, *ALIASES, "pi", "π", "constraints"})
 
 # Greek letters that look like Latin ones are left out, so that two names never look the same.
 _LETTER = "A-Za-zα-ξπ-ωΓΔΘΛΞΠΣΦΨΩϑϕϵ"
@@ -42,6 +42,15 @@ class Term(NamedTuple):
     def names(self) -> set[str]:
         return {term.text for term in self.walk() if term.kind == "name"} - {"pi"}
 
+    def is_rational(self, names: Container[str]) -> bool:
+        """Whether this is plain arithmetic on numbers and `names`. No simplification has a say in that."""
+        return all(
+            term.kind in ("number", "sum", "product")
+            or (term.kind == "name" and term.text in names)
+            or (term.kind == "power" and term.parts[1].kind == "number" and term.parts[1].text.isdigit())
+            for term in self.walk()
+        )
+
     def __str__(self) -> str:
         kind, text, parts = self
         if not parts:
@@ -51,7 +60,7 @@ class Term(NamedTuple):
         rank = _RANK[kind]
         shown = [f"({part})" if _RANK.get(part.kind, 3) <= rank else str(part) for part in parts]
         if kind == "power":
-            return f"{shown[0]}**{parts[1] if parts[1].kind == 'power' else shown[1]}"
+            return f"{shown[0]}**{shown[1][1:-1] if parts[1].kind == 'power' else shown[1]}"
         if kind == "product":
             return "".join(map(str.__add__, text, shown))[1:]
         rest = "".join(f" {sign} {part}" for sign, part in zip(text[1:], shown[1:], strict=True))
@@ -137,7 +146,7 @@ class _Parser:
             self.close()
         else:
             base = self.leaf(token)
-            if base.kind == "name" and (self.tokens[self.at] == "(" or (token in RESERVED and token != "pi")):
+            if base.kind == "name" and (self.tokens[self.at] == "(" or token in FUNCTIONS or token in ALIASES):
                 base = self.call(ALIASES.get(token, token), depth + 1)
         if self.tokens[self.at] in ("**", "^"):
             self.at += 1

@@ -1,6 +1,5 @@
 """A statement's system and region as graph nodes over one rational box, and the obligations that all claims share."""
 
-from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
@@ -38,7 +37,11 @@ class Obligation(NamedTuple):
 
 class System(Space):
     """A variable with rational bounds is a coordinate. Any other is low + (high - low)*_name with _name in [0, 1],
-    and a positive constant is _name/(1 - _name) with _name in (0, 1)."""
+    and a positive constant is _name/(1 - _name) with _name in (0, 1).
+
+    Each expression is lowered over *free* variables, and its conditions are read off there. Every other instance comes
+    from that node by substitution, which cannot shrink its domain. Lowering it afresh could.
+    """
 
     def __init__(self, statement: Statement) -> None:
         super().__init__()
@@ -48,11 +51,17 @@ class System(Space):
         self.coordinate_of: dict[str, int] = {}
         self._ranges: list[tuple[fmpq, fmpq]] = []
         self._bound_terms: dict[str, Term] = {}
+        self._free_names: dict[str, Node] = {}
+        self._rescaled: dict[int, Node] = {}
         self._declare("family", statement.family)
         self._declare("region", {name: statement.region[name] for name in statement.field})
         self._declare("parameters", statement.ranged)
-        self._abbreviate(statement.abbreviations)
         self.state = {name: self.names[name] for name in statement.field}
+        self.free = {name: self.index.get(name, len(self.coordinates) + k) for k, name in enumerate(self.state)}
+        self._free_names |= {name: self.graph.variable(index) for name, index in self.free.items()}
+        self._rescaled = {self.free[name]: x for name, x in self.state.items() if name not in self.index}
+        self._free_bits = bit_set(self.free.values())
+        self._abbreviate(statement.abbreviations)
         self.state_bits = bit_set(self.coordinate_of[name] for name in self.state)
         self.field_terms = {f"{statement.form}.{name}": term for name, term in statement.field.items()}
         self.field = dict(zip(self.state, map(self.lower, self.field_terms, self.field_terms.values()), strict=True))
@@ -68,17 +77,23 @@ class System(Space):
 
     def lower(self, where: str, term: Term) -> Node:
         try:
-            self.lowered[where] = lower(self.graph, term, self.names)
+            self.lowered[where] = self._lower_freely(term)
+            return self._bind([self.lowered[where].node])[0]
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        return self.lowered[where].node
+
+    def _lower_freely(self, term: Term) -> Lowered:
+        return lower(self.graph, term, self._free_names, self.statement.rational_names)
+
+    def _bind(self, nodes: Iterable[Node]) -> list[Node]:
+        return self.graph.substitute(nodes, self._rescaled) if self._rescaled else list(nodes)
 
     def _abbreviate(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.names:
-                self.names[name] = self.lower(
-                    f"{self.statement.sections[name]}.{name}", self.statement.abbreviations[name]
-                )
+                where = f"{self.statement.sections[name]}.{name}"
+                self.names[name] = self.lower(where, self.statement.abbreviations[name])
+                self._free_names[name] = self.lowered[where].node
 
     def _declare(self, section: str, table: Mapping[str, Bounds | None]) -> None:
         self._abbreviate(self.statement.needed_by(term for bounds in table.values() for term in bounds or ()))
@@ -93,7 +108,7 @@ class System(Space):
                 low, high = map(self.lower, terms, terms.values())
                 self.ends[name] = low, high
                 if low.rational is None or high.rational is None:
-                    if (high - low).rational == 0:  # the variable would vanish from the graph, with its obligations
+                    if (high - low).rational == 0:  # the variable would vanish from the graph
                         raise InputError(f"{section}.{name}: equal bounds must be rational; make {name} a parameter")
                     self.names[name] = low + (high - low) * unit
                 elif low.rational <= high.rational:
@@ -103,26 +118,18 @@ class System(Space):
             self.coordinates.append(label)
             self._ranges.append(ends)
             self.index[label], self.names[label] = index, unit
+            self._free_names[name] = self.names[name]
 
     def at(self, terms: Iterable[Term], state: Mapping[str, Node]) -> list[Node]:
         """The value of `terms` when the variables are `state`."""
-        terms, names = list(terms), ChainMap(dict(state), self.names)
-        for name in self.statement.needed_by(terms):
-            names[name] = lower(self.graph, self.statement.abbreviations[name], names).node
-        return [lower(self.graph, term, names).node for term in terms]
+        values = {index: state.get(name, self.state[name]) for name, index in self.free.items()}
+        return self.graph.substitute([self._lower_freely(term).node for term in terms], values)
 
     def gradients(self, terms: Iterable[Term]) -> list[dict[str, Node]]:
         """The nonzero derivatives of each term in the variables, which differ from those in rescaled coordinates."""
-        graph, count = self.graph, len(self.coordinates)
-        free = {name: self.index.get(name, count + k) for k, name in enumerate(self.state)}
-        names, bits = {index: name for name, index in free.items()}, bit_set(free.values())
-        back = {index: self.state[name] for name, index in free.items() if index >= count}
-        gradients = [
-            graph.gradient(n, bits) for n in self.at(terms, {name: graph.variable(i) for name, i in free.items()})
-        ]
-        return [
-            dict(zip(map(names.__getitem__, g), graph.substitute(g.values(), back), strict=True)) for g in gradients
-        ]
+        names = {index: name for name, index in self.free.items()}
+        gradients = [self.graph.gradient(self._lower_freely(term).node, self._free_bits) for term in terms]
+        return [dict(zip(map(names.__getitem__, g), self._bind(g.values()), strict=True)) for g in gradients]
 
     @cached_property
     def normals(self) -> list[dict[str, Node]]:
@@ -142,8 +149,8 @@ class System(Space):
         """The obligations that make `terms`, and the abbreviations that they use, regular as written."""
         used = [f"{self.statement.sections[name]}.{name}" for name in self.statement.needed_by(terms.values())]
         for where in [*used, *terms]:
-            for k, (node, strict, source) in enumerate(self.lowered[where].conditions(level, self.state_bits), 1):
-                yield Obligation(f"{prefix} {where} #{k}", role, goal.about(node, strict), source)
+            for k, (node, strict, source) in enumerate(self.lowered[where].conditions(level, self._free_bits), 1):
+                yield Obligation(f"{prefix} {where} #{k}", role, goal.about(self._bind([node])[0], strict), source)
 
     def well_formed(self) -> Iterator[Obligation]:
         """The bounds are defined and in order, and the constraints are defined on the whole box."""
@@ -167,15 +174,19 @@ class System(Space):
 
     def contains(self, prefix: str, role: Role, point: Mapping[str, Node], goal: Goal) -> Iterator[Obligation]:
         """`point` meets each inequality of the region, strictly if `goal` is strict."""
+        region, first = self.statement.region, []
         for name in self.state:
             above = goal.about(point[name] - self.ends[name][0], goal.strict)
-            yield Obligation(f"{prefix} {name} low", role, above, f"{name} >= {self.statement.region[name][0]}")
+            first.append(Obligation(f"{prefix} {name} low", role, above, f"{name} >= {region[name][0]}"))
         for k, slack in enumerate(self.at(self.slack_terms.values(), point)):
             within = goal.about(slack, goal.strict)
-            yield Obligation(f"{prefix} constraint {k + 1}", role, within, self.statement.constraints[k])
+            first.append(Obligation(f"{prefix} constraint {k + 1}", role, within, self.statement.constraints[k]))
+        yield from first
+        # Upper bounds may cite the goals above, which cite nothing.
+        lemmas = {obligation.label: obligation.goal for obligation in first}
         for name in self.state:
-            below = goal.about(self.ends[name][1] - point[name], goal.strict)
-            yield Obligation(f"{prefix} {name} high", role, below, f"{name} <= {self.statement.region[name][1]}")
+            below = goal.about(self.ends[name][1] - point[name], goal.strict)._replace(lemmas=lemmas)
+            yield Obligation(f"{prefix} {name} high", role, below, f"{name} <= {region[name][1]}")
 
     def read_vector(self, checker: Checker, hint: object, where: str) -> dict[str, Node]:
         """One expression per variable, from a hint, defined on the whole box."""
@@ -217,8 +228,6 @@ def discharge(checker: Checker, obligations: Iterable[Obligation], proofs: objec
             proved.add(key)
         replay(checker, goal, table.get(label, DEFAULT_PROOF), label)
         unused.discard(label)
-        if isinstance(goal.space, System) and goal.box is goal.space.on_box.box:
-            goal.space.proved[label] = goal
     for key, (label, _, goal, _) in conditions.items():
         if key not in proved:
             replay(checker, goal, DEFAULT_PROOF, label)

@@ -190,9 +190,8 @@ class Trapping:
                 found.append("T is a box, so each variable may use its own smaller positive rate.")
         if convex:
             kind = "a fixed point of G" if self.statement.form == "map" else "an equilibrium, a point where F = 0"
-            found.append(
-                f"T is convex, so it holds {kind}{', for each fixed value of the parameters' * bool(self.statement.ranged)}."
-            )
+            scope = ", for each fixed value of the parameters" * bool(self.statement.ranged)
+            found.append(f"T is convex, so it holds {kind}{scope}.")
         return found
 
 

@@ -40,6 +40,6 @@ class Sketch:
 
     def _build(self, term: Term, where: str) -> Lowered:
         try:
-            return lower(self.graph, term, self.names)
+            return lower(self.graph, term, self.names, self.statement.rational_names)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None

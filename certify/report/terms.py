@@ -82,7 +82,7 @@ class Calculus:
                     product = product * value if operator == "*" else product / value
                 return product
             if kind == "power":
-                return values[0] ** int(values[1]) if values[1].denominator == 1 else None
+                return values[0] ** int(values[1]) if parts[1].text.isdigit() else None
         except ZeroDivisionError:
             return None
         return {"Abs": abs(values[0]), "Min": min(values), "Max": max(values)}.get(text)

@@ -159,6 +159,8 @@ class Solver:
         goal, checker, tight = self.goal, self.checker, self.margin.tight
         # A strict goal on a plain box that is true has a real margin, however small.
         near_zero, tight = tight, tight and (not goal.strict or bool(goal.given))
+        # At an open end of a family's range the goal tends to 0 or to infinity, whatever the survey saw.
+        tight |= any(given.relation == ">" and given.node.variables & goal.node.variables for given in goal.given)
 
         def tactic(find: Callable[[], Step | None], budget: float) -> Attempt:
             return partial(self._follow, find, min(boxes, budget))

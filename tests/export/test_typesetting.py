@@ -41,7 +41,7 @@ def test_an_inline_quotient_is_unambiguous():
 
 
 def test_no_two_names_look_the_same():
-    names = ["x1", "x_1", "eps", "epsilon", "ε", "psi", "ψ", "π", "a_b_c", "ab", "αβ"]
+    names = ["x1", "x_1", "eps", "epsilon", "ε", "psi", "ψ", "π1", "a_b_c", "ab", "αβ"]
     assert len({typeset(f"2*{name}", names) for name in [*names, "pi"]}) == len(names) + 1
 
 

@@ -31,6 +31,10 @@ def rejection(document):
     return result.reason
 
 
+def by_player(chain):
+    return [dict(zip("xy", point, strict=True)) for point in chain]
+
+
 def without(proof, word):
     proof["goals"] = {label: steps for label, steps in proof["goals"].items() if not label.startswith(word)}
 
@@ -39,7 +43,7 @@ def without(proof, word):
 def test_the_upper_equilibrium_cannot_be_claimed(chain):
     document, claim, proof = genuine()
     claim["equilibrium"] = {"x": ["1", "1"], "y": ["1", "1"]}
-    proof["chain"] = chain
+    proof["chain"] = by_player(chain)
     without(proof, "rise")
     game, points = QosGame(problem().statement), [["0", "0"], *chain, ["1", "1"]]
     for k in range(1, len(points)):
@@ -88,7 +92,7 @@ def test_feasible_targets_cannot_be_refuted(chain, reason):
     document, claim, proof = genuine()
     del claim["equilibrium"], claim["trap"], proof["chain"]
     claim["feasible"], proof["verdict"], proof["goals"] = False, "refuted", {}
-    proof.update({} if chain is None else {"chain": chain})
+    proof.update({} if chain is None else {"chain": by_player(chain)})
     assert reason in rejection(document)
 
 

@@ -139,7 +139,7 @@ def test_a_false_equilibrium_is_rejected(lorenz):
 
 
 def test_a_true_point_cannot_vouch_for_another_box(lorenz):
-    lorenz["statement"]["claim"]["equilibria"][1]["z"] = ["1e-9", "2e-9"]
+    lorenz["statement"]["claim"]["equilibria"][1]["z"] = ["0.000000001", "0.000000002"]
     assert_rejected(lorenz, "near z")
 
 
@@ -224,4 +224,5 @@ def test_command_line(tmp_path, capsys):
     assert main(["equilibria", file, "--json", "-o", saved]) == 0
     answer = json.loads(capsys.readouterr().out)
     assert (answer["complete"], answer["equilibria"][1]) == (True, {name: ["0", "0"] for name in "xyz"})
-    assert main(["check", saved, "--against", file]) == 0
+    assert main(["check", saved, "--against", file]) == 5
+    assert main(["check", saved, "--against", file, "--kind", "equilibria"]) == 0

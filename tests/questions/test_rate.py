@@ -31,7 +31,7 @@ def test_known_suprema(case, supremum):
     stated = certify.load(CASES / f"{case}.toml")
     result = certify.rate(stated)
     assert_brackets(result, supremum)
-    assert certify.check(result, against=stated).proved_rate == result.proved_rate
+    assert certify.check(result, against=stated, kind="rate").proved_rate == result.proved_rate
 
 
 @pytest.mark.parametrize("tolerance", [1, 0.1, 1e-6, 1e-9])
@@ -156,4 +156,5 @@ def test_command_line(tmp_path, capsys):
     file, saved = str(EXAMPLES / "largest_rate.toml"), str(tmp_path / "rate.json")
     assert main(["rate", file, "--json", "--tolerance", "1e-5", "-o", saved]) == 0
     assert float(json.loads(capsys.readouterr().out)["proved_rate"]) == pytest.approx(4 / 21, rel=1e-5)
-    assert main(["check", saved, "--against", file]) == 0
+    assert main(["check", saved, "--against", file]) == 5
+    assert main(["check", saved, "--against", file, "--kind", "rate"]) == 0

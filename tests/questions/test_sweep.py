@@ -23,7 +23,7 @@ def test_the_threshold_of_the_dirac_gan():
     assert (first, middle, last, start, end) == ("proved", "undecided", "refuted", 0, Fraction("0.1"))
     assert gap == [proved, refuted]
     assert Fraction("0.039999") <= proved < Fraction("0.04") <= refuted <= Fraction("0.040001")
-    assert certify.check(result, against=stated).parts == result.parts
+    assert certify.check(result, against=stated, kind="sweep").parts == result.parts
 
 
 def test_two_ranges_are_tiled_and_agree_with_the_known_curve():

@@ -38,7 +38,6 @@ def cuts(statement: Statement, goals: dict[str, Any], plane: list[int], through:
     hidden = np.delete(np.arange(len(indices)), plane)
     found = []
     for label, role, goal, _ in claim.core():
-        system.proved[label] = goal  # later steps may cite it
         if role is Role.CLAIM:
             for cut, index, place in _walk(goal, goals.get(label, [])):
                 if index in across:

@@ -65,7 +65,7 @@ class _Findings:
                     if trap := find_trap(game, ascent, self._extra(), high):
                         answer["trap"] = trap[0]
                         self.goals |= trap[1]
-            proof["chain"] = [list(map(write_number, point)) for point in chain.points[1:]]
+            proof["chain"] = [dict(zip(self.game.players, map(write_number, p), strict=True)) for p in chain.points[1:]]
         for which in ["strict"] * self.conditions.get("smooth", False) + ["zero", "nonnegative"]:
             self._settle(which, self._extra(), SOME_BOXES)
         if "chain" not in proof:

@@ -1,0 +1,59 @@
+"""Format 1 is frozen. Files in tests/corpus may be added, and must never be changed or removed.
+
+Each certificate's folder is its verdict, and hashes.json has the statement hash of each certificate and problem file.
+"""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+import certify
+from certify.kernel.certificate import CLAIMS
+from certify.kernel.rules import RULES
+
+CORPUS = Path(__file__).parent / "corpus"
+HASHES = json.loads((CORPUS / "hashes.json").read_text())
+CERTIFICATES = sorted(CORPUS.glob("*/*.json"))
+
+
+def name(path):
+    return path.relative_to(CORPUS).as_posix()
+
+
+def shuffled(value, generator):
+    if isinstance(value, dict):
+        return {key: shuffled(value[key], generator) for key in generator.sample(list(value), len(value))}
+    return [shuffled(entry, generator) for entry in value] if isinstance(value, list) else value
+
+
+def lists(value):
+    if isinstance(value, list):
+        yield value
+    for entry in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from lists(entry)
+
+
+@pytest.mark.parametrize("path", CERTIFICATES, ids=name)
+def test_verdict_and_hash_on_both_arithmetics_and_in_any_key_order(path):
+    reordered = (json.dumps(shuffled(json.loads(path.read_bytes()), random.Random(k))).encode() for k in range(3))
+    for result in certify.check(path), certify.check(path, arithmetic="mpmath"), *map(certify.check, reordered):
+        assert (result.verdict, result.facts.get("statement_sha256")) == (path.parent.name, HASHES.get(name(path)))
+
+
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("problems/*.toml")), ids=name)
+def test_a_problem_file_keeps_its_statement(path):
+    assert certify.load(path).statement.sha256 == HASHES[name(path)]
+
+
+def test_nothing_is_missing():
+    assert all((CORPUS / path).exists() for path in HASHES)
+
+
+@pytest.mark.parametrize("folder", ["proved", "rejected"])
+def test_every_rule_and_claim_is_covered(folder):
+    documents = [json.loads(path.read_bytes()) for path in CERTIFICATES if path.parent.name == folder]
+    assert {document["statement"]["claim"]["kind"] for document in documents} == CLAIMS.keys()
+    steps = [step for document in documents for step in lists(document["proof"]) if step]
+    assert {step[0] for step in steps if isinstance(step[0], str)} >= RULES.keys()
