@@ -1,10 +1,12 @@
 """Spreading independent tasks over processes, an executor or a Dask cluster."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
-from time import time
+from threading import Thread
+from time import sleep, time
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
@@ -68,7 +70,9 @@ class Workers:
             from loky import ProcessPoolExecutor
 
             # Unlike the standard pool, loky needs neither fork nor a `__main__` guard in the user's script.
-            pool = ProcessPoolExecutor(self.count, timeout=20, env={"OPENBLAS_NUM_THREADS": "1"})
+            pool = ProcessPoolExecutor(
+                self.count, initializer=_end_with, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"}
+            )
             self._cleanup.callback(pool.shutdown, kill_workers=True)
             self.executor = pool
         try:
@@ -103,6 +107,18 @@ class Workers:
             if len(running) > 32 * self.count:
                 yield self.result(running.popleft())
         yield from map(self.result, running)
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so each watches for that."""
+    parent = os.getppid() if os.name == "nt" else parent  # there, a launcher may stand between the two
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(0.3)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def dask_executor(address: str, cleanup: ExitStack) -> Executor:
