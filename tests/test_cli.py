@@ -153,3 +153,9 @@ def test_greek_names_on_an_ascii_terminal(tmp_path):
         python("-m", "certify", "prove", tmp_path / "p.toml", env=os.environ | {"PYTHONIOENCODING": "ascii"}).returncode
         == 0
     )
+
+
+def test_python_functions_take_a_path_and_refuse_anything_else():
+    assert certify.prove(PROVED).verdict == "proved"
+    with pytest.raises(certify.InputError, match="expected a Problem"):
+        certify.prove({"x": "-x"})

@@ -12,7 +12,7 @@ from ..replay import ARITHMETICS, replay
 from ..result import Result
 from ..storage import PathLike, read_bytes
 from ..workers import Jobs, WorkerFailed, Workers
-from .common import work_arguments, work_options
+from .common import as_problem, work_arguments, work_options
 
 if TYPE_CHECKING:
     from ..model.problem import Problem
@@ -40,10 +40,7 @@ def check(
         raise InputError(f"arithmetic: must be one of {', '.join(ARITHMETICS)}, not {quote(arithmetic)}")
     workers = Workers(jobs, timeout)
     data, name = certificate_bytes(certificate)
-    if isinstance(against, str | os.PathLike):
-        from ..model.files import load
-
-        against = load(against)
+    against = None if against is None else as_problem(against)
     try:
         with workers:
             theorem = replay(data, workers, arithmetic)

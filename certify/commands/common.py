@@ -1,6 +1,7 @@
 """What the commands that search have in common: their options, and the path from a search to a verdict."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,6 +14,7 @@ from ..kernel.finding import Verdict
 from ..kernel.statement import Statement
 from ..replay import rare_collections, replay
 from ..result import Result
+from ..storage import PathLike
 from ..workers import Jobs, WorkerFailed, Workers, dask_executor
 
 if TYPE_CHECKING:
@@ -47,17 +49,24 @@ def work_options(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
         yield {"timeout": options.timeout, "jobs": jobs}
 
 
+def as_problem(problem: "Problem | PathLike") -> "Problem":
+    from ..model.files import load
+    from ..model.problem import Problem
+
+    if not isinstance(problem, Problem | str | os.PathLike):
+        raise InputError(f"expected a Problem or the path of a problem file, not {type(problem).__name__}")
+    return problem if isinstance(problem, Problem) else load(problem)
+
+
 def run_search(options: argparse.Namespace, command: Callable[..., Result], **extra: Any) -> Result:
     """Loads the file, runs `command` on it, and saves the certificate if there is one."""
-    from ..model.files import load
-
     if options.output is not None:
         output = Path(options.output)
         if output.resolve() == Path(options.file).resolve():
             raise InputError(f"{output}: the certificate would overwrite the problem file")
         if output.is_dir() or not output.resolve().parent.is_dir():
             raise InputError(f"{output}: cannot write: {'it is a folder' if output.is_dir() else 'no such folder'}")
-    problem = load(options.file)
+    problem = as_problem(options.file)
     with work_options(options) as work:
         result = command(problem, **work, **extra)
     if result.certificate is not None:

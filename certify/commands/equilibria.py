@@ -1,16 +1,18 @@
 """Enclose every equilibrium in the region."""
 
 import argparse
-from typing import Any
 
 from ..model.problem import Problem
 from ..result import Result
 from ..search.equilibria.claim import search_equilibria
-from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+from ..storage import PathLike
+from ..workers import Jobs
+from .common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 
 
-def equilibria(problem: Problem, *, timeout: float = DEFAULT_TIMEOUT, jobs: Any = None) -> Result:
+def equilibria(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
     """Encloses the zeros of F, or the fixed points of a map, in the region. `complete` says if those are all."""
+    problem = as_problem(problem)
     notes: list[str] = []
     result = decide(problem, lambda search: search_equilibria(problem.statement, search, notes), timeout, jobs)
     result.facts = {"equilibria": [], "complete": False} | result.facts

@@ -11,7 +11,9 @@ from ..model.problem import Problem
 from ..model.toml_writer import to_toml
 from ..result import Result
 from ..search.regions.finder import RegionFinder, Start
-from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+from ..storage import PathLike
+from ..workers import Jobs
+from .common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 
 SHAPES = ("box", "ellipsoid", "polytope")
 SIZES = ("largest", "smallest")
@@ -19,19 +21,20 @@ MAX_POINTS = 1000
 
 
 def find(
-    problem: Problem,
+    problem: Problem | PathLike,
     *,
     size: str = "largest",
     shape: str | None = None,
     contains: Any = (),
     timeout: float = DEFAULT_TIMEOUT,
-    jobs: Any = None,
+    jobs: Jobs = None,
 ) -> Result:
     """Proves the problem's claim for a part of its region, which the result holds as `region`.
 
     `contains` is a point or a list of points that the region must hold. A point is a mapping from variables to
     numbers, a sequence of numbers in the order of the variables, or text such as "x=1, y=-2".
     """
+    problem = as_problem(problem)
     statement = problem.statement
     if size not in SIZES:
         raise InputError(f"size: must be one of {', '.join(SIZES)}, not {quote(size)}")

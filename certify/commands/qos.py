@@ -1,17 +1,19 @@
 """Decide whether a game's quality-of-service targets are feasible."""
 
 import argparse
-from typing import Any
 
 from ..kernel.finding import Verdict
 from ..model.problem import Problem
 from ..result import Result
 from ..search.qos.claim import search_qos
-from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+from ..storage import PathLike
+from ..workers import Jobs
+from .common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 
 
-def qos(problem: Problem, *, timeout: float = DEFAULT_TIMEOUT, jobs: Any = None) -> Result:
+def qos(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
     """Proves that the targets are feasible and encloses the minimal equilibrium, or proves that they are not."""
+    problem = as_problem(problem)
     statement = problem.statement
     result = decide(problem, lambda search: search_qos(statement, search), timeout, jobs)
     if result.verdict is Verdict.PROVED and "box" not in result.facts:

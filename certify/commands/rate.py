@@ -1,22 +1,28 @@
 """Bracket the largest safe rate."""
 
 import argparse
-from typing import Any
 
 from ..kernel.errors import InputError
 from ..model.problem import Problem
 from ..result import Result
 from ..search.rate import search_rate
-from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+from ..storage import PathLike
+from ..workers import Jobs
+from .common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 
 DEFAULT_TOLERANCE = 1e-3
 LEAST_TOLERANCE = 1e-9
 
 
 def rate(
-    problem: Problem, *, tolerance: float = DEFAULT_TOLERANCE, timeout: float = DEFAULT_TIMEOUT, jobs: Any = None
+    problem: Problem | PathLike,
+    *,
+    tolerance: float = DEFAULT_TOLERANCE,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: Jobs = None,
 ) -> Result:
     """Proves one rate and refutes another that is at most 1 + `tolerance` times it. The problem's own is ignored."""
+    problem = as_problem(problem)
     check_tolerance(tolerance)
     result = decide(problem, lambda search: search_rate(problem.statement, search, tolerance), timeout, jobs)
     result.facts = {"proved_rate": None, "refuted_rate": None} | result.facts

@@ -17,6 +17,7 @@ from ..model.problem import Problem
 from ..search.floats import Array
 from ..search.simulation import Runs, tug_of_peace
 from ..storage import PathLike, write_bytes
+from .common import as_problem
 
 MAX_NUMBERS = 50_000_000
 DISCLAIMER = "a simulation in floats, not a proof"
@@ -96,7 +97,7 @@ def _span(values: Array) -> str:
 
 
 def simulate(
-    problem: Problem,
+    problem: Problem | PathLike,
     *,
     steps: int = 1000,
     runs: int = 10,
@@ -116,6 +117,7 @@ def simulate(
     `start` is a point, one point per run, or a mapping from variables to either. Step t has the size
     rate*(1 + t/offset)**-decay. `time` is the length of a flow; `noise`, `delta` and `alarm` belong to Tug-of-Peace.
     """
+    problem = as_problem(problem)
     statement, form = problem.statement, problem.statement.form
     for name, count, least in ("steps", steps, 0), ("runs", runs, 1), ("seed", seed, 0):
         if not isinstance(count, Integral) or count < least:

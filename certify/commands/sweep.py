@@ -2,27 +2,29 @@
 
 import argparse
 from collections.abc import Iterable
-from typing import Any
 
 from ..model.problem import Problem
 from ..result import Result
 from ..search.sweep import Sweep
-from .common import DEFAULT_TIMEOUT, decide, run_search, search_arguments
+from ..storage import PathLike
+from ..workers import Jobs
+from .common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 from .rate import check_tolerance
 
 
 def sweep(
-    problem: Problem,
+    problem: Problem | PathLike,
     *,
     over: object = None,
     tolerance: float | None = None,
     timeout: float = DEFAULT_TIMEOUT,
-    jobs: Any = None,
+    jobs: Jobs = None,
 ) -> Result:
     """Decides the problem's claim on parts of the ranges named in `over`, by default all of them.
 
     An undecided part is split until it is at most `tolerance` of each range.
     """
+    problem = as_problem(problem)
     if tolerance is not None:
         check_tolerance(tolerance)
     if over is not None:

@@ -16,7 +16,7 @@ from .operators import ABS, Regularity
 from .statement import Statement
 from .syntax import parse
 from .system import Obligation, Role, System, discharge
-from .trapping import Trapping
+from .trapping import Trapping, step_text
 
 MAX_VARIABLES = 500
 Matrix = list[list[fmpq]]
@@ -256,7 +256,7 @@ def _conclusion(statement: Statement, facts: Mapping[str, Any]) -> Iterator[str]
         "equilibria": f"Each of these {count} disjoint boxes holds exactly one:"
         if count > 1
         else "This box holds exactly one:",
-        "undecided": f"The list is NOT complete. Any{other} equilibrium lies in one of these undecided boxes:",
+        "undecided": f"The list is NOT shown to be complete. Any{other} equilibrium lies in one of these undecided boxes:",
     }
     for key, heading in headings.items():
         yield from [heading] * bool(facts[key])
@@ -265,7 +265,7 @@ def _conclusion(statement: Statement, facts: Mapping[str, Any]) -> Iterator[str]
     if facts["complete"]:
         yield f"There is no{other} equilibrium in T."
     if contraction := facts.get("contraction"):
-        step = "G(x)" if statement.rate is None else f"x + rate*F(x), with rate = {statement.rate},"
+        step = step_text(statement)
         yield f"The step {step} maps T into T, and every run that starts in T converges to the equilibrium."
         yield f"Each step multiplies the distance to it by at most {contraction['factor']}, where the size of x is"
         yield f"    {contraction['norm']}."

@@ -36,8 +36,8 @@ class Regularity(IntEnum):
 class Operator:
     """The defaults describe a total, analytic, increasing function of one argument."""
 
-    def __init__(self, name: str, template: str = "") -> None:
-        self.name = name
+    def __init__(self, name: str, template: str = "", floor: fmpq | None = None, ceiling: fmpq | None = None) -> None:
+        self.name, self.floor, self.ceiling = name, floor, ceiling
         self.template = template or name + "({})"
 
     def value(self, A: Arithmetic, *arguments: Number) -> Number:
@@ -45,7 +45,7 @@ class Operator:
 
     def enclose(self, A: Arithmetic, *ranges: Range) -> Range:
         ((low, high),) = ranges
-        return self.value(A, low), self.value(A, high)
+        return _or_limit(A, self.value(A, low), self.floor), _or_limit(A, self.value(A, high), self.ceiling)
 
     def relax(self, A: Arithmetic, own: Range, *ranges: Range) -> Relaxation:
         """Affine bounds from the chord. The gap to it is extreme at an end, a kink or a parallel tangent."""
@@ -79,6 +79,13 @@ class Operator:
         return ()
 
 
+def _or_limit(A: Arithmetic, end: Number, limit: fmpq | None) -> Number:
+    """An end that is NaN, because an argument is unbounded, gives way to a bound that holds for all arguments."""
+    if limit is None or (known := A.is_finite(end)) is True:
+        return end
+    return A.where(known, end, A.number(limit))
+
+
 def _relaxation(A: Arithmetic, own: Range, slopes: Sequence[Number], least: Number, most: Number) -> Relaxation:
     """Falls back on the plain range where the affine bounds could not be computed."""
     usable, half = A.is_finite(most - least), A.number(HALF)
@@ -108,8 +115,9 @@ class Increasing(Operator):
         name: str,
         derivative: Callable[[Graph, Node, Node], Node],
         tangents: Callable[[Arithmetic, Number], Sequence[Number]],
+        *limits: fmpq,
     ) -> None:
-        super().__init__(name)
+        super().__init__(name, "", *limits)
         self.derivative, self.tangents = derivative, tangents
 
     def tangent_points(self, A: Arithmetic, slope: Number) -> Sequence[Number]:
@@ -153,7 +161,7 @@ class Wave(Operator):
 
 class NaturalPower(Operator):
     def __init__(self, exponent: int) -> None:
-        super().__init__(f"**{exponent}", f"({{}})**{exponent}")
+        super().__init__(f"**{exponent}", f"({{}})**{exponent}", None if exponent % 2 else ZERO)
         self.exponent = exponent
 
     def value(self, A: Arithmetic, *arguments: Number) -> Number:
@@ -187,7 +195,7 @@ class Root(Operator):
     """A power whose exponent is a positive rational and not an integer."""
 
     def __init__(self, exponent: fmpq) -> None:
-        super().__init__(f"**{exponent}", "sqrt({})" if exponent == HALF else f"({{}})**({exponent})")
+        super().__init__(f"**{exponent}", "sqrt({})" if exponent == HALF else f"({{}})**({exponent})", ZERO)
         self.exponent = exponent
 
     def value(self, A: Arithmetic, *arguments: Number) -> Number:
@@ -212,8 +220,10 @@ class Reciprocal(Operator):
 
     def enclose(self, A: Arithmetic, *ranges: Range) -> Range:
         ((low, high),) = ranges
-        clear, zero = (low > 0) | (high < 0), A.number(ZERO)
-        return A.reciprocal(A.where(clear, high, zero)), A.reciprocal(A.where(clear, low, zero))
+        zero = A.number(ZERO)
+        least = A.reciprocal(A.where((low >= 0) | (high < 0), high, zero))
+        most = A.reciprocal(A.where((low > 0) | (high <= 0), low, zero))
+        return A.where(low >= 0, _or_limit(A, least, ZERO), least), A.where(high <= 0, _or_limit(A, most, ZERO), most)
 
     def at_ends(self, A: Arithmetic, own: Range, low: Number, high: Number) -> Range:
         return own[1], own[0]
@@ -375,11 +385,17 @@ def _erf_tangents(A: Arithmetic, slope: Number) -> Sequence[Number]:
 
 
 PI = Pi("pi", "pi")
-EXP = Increasing("exp", lambda G, x, own: own, lambda A, slope: [A.call("log", slope)])
+EXP = Increasing("exp", lambda G, x, own: own, lambda A, slope: [A.call("log", slope)], ZERO)
 LOG = Logarithm("log", lambda G, x, own: x**-1, lambda A, slope: [A.reciprocal(slope)])
-TANH = Increasing("tanh", lambda G, x, own: 1 - own**2, _tanh_tangents)
-ATAN = Increasing("atan", lambda G, x, own: (1 + x**2) ** -1, lambda A, slope: _both_roots(A, A.reciprocal(slope) - 1))
-ERF = Increasing("erf", lambda G, x, own: 2 * G.apply(PI) ** -HALF * G.apply(EXP, -(x**2)), _erf_tangents)
+TANH = Increasing("tanh", lambda G, x, own: 1 - own**2, _tanh_tangents, -ONE, ONE)
+ATAN = Increasing(
+    "atan",
+    lambda G, x, own: (1 + x**2) ** -1,
+    lambda A, slope: _both_roots(A, A.reciprocal(slope) - 1),
+    -2 * ONE,
+    2 * ONE,
+)
+ERF = Increasing("erf", lambda G, x, own: 2 * G.apply(PI) ** -HALF * G.apply(EXP, -(x**2)), _erf_tangents, -ONE, ONE)
 SIN, COS = Wave("sin"), Wave("cos")
 RECIPROCAL = Reciprocal("reciprocal", "(1/({}))")
 ABS = Absolute("Abs")

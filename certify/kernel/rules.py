@@ -86,6 +86,19 @@ def monotone(checker: Checker, goal: Goal, rising: object, falling: object) -> l
     return [goal.within({i: (goal.box[i][end],) * 2 for end, group in enumerate((up, down)) for i in group})]
 
 
+def slope(checker: Checker, goal: Goal, name: object, direction: object) -> list[Goal]:
+    """Like `monotone` for one coordinate of a smooth goal, with the sign of the derivative left as a subgoal."""
+    index, graph = goal.coordinate(name), goal.space.graph
+    if direction not in ("rising", "falling"):
+        raise Rejected("the direction must be rising or falling")
+    if any(given.node.variables >> index & 1 for given in goal.given):
+        raise Rejected("a hypothesis depends on a coordinate that is moved")
+    conditions = graph.regularity(goal.node, Regularity.SMOOTH, 1 << index)
+    checker.require_signs(conditions, goal.box, "the goal may not be smooth on the box")
+    derivative, end = graph.partial(goal.node, index), goal.box[index][direction == "falling"]
+    return [goal.about(derivative if direction == "rising" else -derivative, False), goal.within({index: (end, end)})]
+
+
 def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
     """The least value on a grid exceeds the most by which the goal can sag between grid points."""
     pairs = [expect_pair(axis, "axis") for axis in expect(axes, list, "axes")]
@@ -198,6 +211,15 @@ def argument(checker: Checker, goal: Goal, text: object) -> list[Goal]:
     return [goal.about(chosen, goal.strict)]
 
 
+def cancel(checker: Checker, goal: Goal, number: int, scale: object, rest: object) -> list[Goal]:
+    """A hypothesis is exactly `scale` times `rest`. If `scale` is positive, `rest` can take its place."""
+    (node, relation), factor, reduced = goal.hypothesis(number), goal.read(scale), goal.read(rest)
+    checker.require_implied(goal.space.graph.conditions([factor, reduced]), goal)
+    _require_identity(goal.about(node, False), factor * reduced)
+    given = (*goal.given[: number - 1], Given(reduced, relation), *goal.given[number:])
+    return [goal.about(factor, True), Goal(goal.space, goal.node, goal.strict, goal.box, given)]
+
+
 def forget(checker: Checker, goal: Goal, numbers: object) -> list[Goal]:
     dropped = [goal.hypothesis(number) for number in expect(numbers, list, "hypotheses")]
     kept = tuple(given for given in goal.given if given not in dropped)
@@ -206,7 +228,7 @@ def forget(checker: Checker, goal: Goal, numbers: object) -> list[Goal]:
 
 RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
-    for rule in (split, enclose, exclude, linear, monotone, grid, rewrite, combine, argument, forget)
+    for rule in (split, enclose, exclude, linear, monotone, slope, grid, rewrite, combine, argument, cancel, forget)
 }
 
 

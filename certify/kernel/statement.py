@@ -14,6 +14,10 @@ MAX_NAMES = 100_000
 MAX_COORDINATES = 20_000
 FORMS = ("dynamics", "map", "utilities")
 
+_ADVICE = dict.fromkeys(("e", "E"), "; write exp(1) for Euler's number") | dict.fromkeys(
+    ("positive", "inf", "oo"), '; ranges are bounded, except that a constant in [family] may be "positive"'
+)
+
 Bounds = tuple[Term, Term]
 
 
@@ -109,7 +113,7 @@ class Statement:
     def _names(self, term: Term, where: str) -> set[str]:
         names = term.names()
         for name in sorted(name for name in names if name not in self.sections):
-            advice = "; write exp(1) for Euler's number" if name in ("e", "E") else suggest(name, self.sections)
+            advice = _ADVICE.get(name) or suggest(name, self.sections)
             raise InputError(f"{where}: unknown name {quote(name)}{advice}")
         return names
 

@@ -12,6 +12,7 @@ from .finding import Finding, Verdict
 from .graph import bit_set
 from .numbers import read_canonical, read_number, write_number
 from .statement import Statement
+from .system import Role, discharge
 from .trapping import Trapping
 
 Part = dict[str, tuple[fmpq, fmpq]]
@@ -98,6 +99,9 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
     claim = expect_table(statement.claim, "claim", ("kind", "strict", "over", "parts"), ("rate",))
     base = Trapping(narrowed(statement, {}))
     parts = list(leaves(whole(base, expect(claim["over"], list, "claim.over")), claim["parts"]))
+    ends = {f"{statement.sections[n]}.{n}[{k}]" for n in claim["over"] for k in (1, 2)}
+    written = {where: term for where, term in base.system.bound_terms.items() if where in ends}
+    discharge(checker, base.system.conditions("setup", Role.SETUP, written, base.system.on_box), {})
     decided = [(verdict, part) for verdict, part in parts if verdict != Verdict.UNDECIDED]
     proofs = expect_table(proof, "proof", [str(number) for number in range(1, len(decided) + 1)])
     if not decided or not claim["over"]:

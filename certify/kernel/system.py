@@ -50,7 +50,7 @@ class System(Space):
         self.ends: dict[str, tuple[Node, Node]] = {}
         self.coordinate_of: dict[str, int] = {}
         self._ranges: list[tuple[fmpq, fmpq]] = []
-        self._bound_terms: dict[str, Term] = {}
+        self.bound_terms: dict[str, Term] = {}
         self._free_names: dict[str, Node] = {}
         self._rescaled: dict[int, Node] = {}
         self._declare("family", statement.family)
@@ -104,7 +104,7 @@ class System(Space):
                 self.names[name] = unit * (1 - unit) ** -1
             else:
                 terms = {f"{section}.{name}[1]": bounds[0], f"{section}.{name}[2]": bounds[1]}
-                self._bound_terms |= terms
+                self.bound_terms |= terms
                 low, high = map(self.lower, terms, terms.values())
                 self.ends[name] = low, high
                 if low.rational is None or high.rational is None:
@@ -154,7 +154,7 @@ class System(Space):
 
     def well_formed(self) -> Iterator[Obligation]:
         """The bounds are defined and in order, and the constraints are defined on the whole box."""
-        yield from self.conditions("setup", Role.SETUP, self._bound_terms, self.on_box)
+        yield from self.conditions("setup", Role.SETUP, self.bound_terms, self.on_box)
         for name, (low, high) in self.ends.items():
             if name not in self.index:
                 yield Obligation(f"ordered {name}", Role.SETUP, self.on_box.about(high - low, False), name)

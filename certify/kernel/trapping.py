@@ -163,7 +163,7 @@ class Trapping:
         statement = self.statement
         letter = "G" if statement.form == "map" else "F"
         scope = " For all values of the constants and parameters:" if statement.family or statement.ranged else ""
-        step = "G(x)" if statement.rate is None else f"x + rate*F(x), with rate = {statement.rate},"
+        step = step_text(statement)
         if not self.is_flow:
             claim = f"for every x in T, {step} satisfies every inequality of T{' strictly' * self.strict}"
         elif self.strict:
@@ -192,7 +192,13 @@ class Trapping:
             kind = "a fixed point of G" if self.statement.form == "map" else "an equilibrium, a point where F = 0"
             scope = ", for each fixed value of the parameters" * bool(self.statement.ranged)
             found.append(f"T is convex, so it holds {kind}{scope}.")
-        return found
+        return ["For each fixed value of the constants:", *found] if found and self.statement.family else found
+
+
+def step_text(statement: Statement) -> str:
+    if (rate := statement.rate) is None:
+        return "G(x)"
+    return f"x + ({rate})*F(x)" if rate.parts else f"x + {rate}*F(x)"
 
 
 def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:

@@ -7,7 +7,7 @@ from . import operators as op
 from .arithmetic import Arithmetic
 from .checker import Checker
 from .errors import Rejected, expect, expect_table
-from .goal import Box, Goal
+from .goal import Box, Given, Goal
 from .graph import Node, ordered
 from .numbers import read_number, write_number
 from .operators import Condition
@@ -27,7 +27,9 @@ def vanishing_parts(node: Node) -> list[Node]:
 
 def falsify(checker: Checker, goal: Goal, hint: object, also: Iterable[Condition] = ()) -> Box:
     """Returns a box with a point in it where `goal` is false and the conditions `also` hold."""
-    witness = expect_table(hint, "witness", ("point",), ("to", "steps"))
+    witness = expect_table(hint, "witness", ("point",), ("to", "steps", "zero"))
+    if "zero" in witness:  # a further hypothesis only makes a counterexample harder to give
+        goal = goal._replace(given=(*goal.given, Given(goal.read(witness["zero"]), "=")))
     start = {goal.coordinate(name): read_number(text) for name, text in expect(witness["point"], dict, "point").items()}
     end = start | {
         goal.coordinate(name): read_number(text) for name, text in expect(witness.get("to", {}), dict, "to").items()
@@ -82,6 +84,7 @@ def locate(system: System, hull: Box) -> dict[str, Any]:
             elif value in (0, 1):
                 values.append(str(bounds[value == 1]))
             else:
-                values.append(f"{write_number(1 - value)}*({bounds[0]}) + {write_number(value)}*({bounds[1]})")
+                parts = zip((1 - value, value), bounds, strict=True)
+                values.append(" + ".join(f"{write_number(w)}*({end})" for w, end in parts if end.text != "0"))
         located[name] = values[0] if len(values) == 1 else values
     return located

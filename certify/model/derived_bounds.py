@@ -39,6 +39,7 @@ def derive_bounds(data: Tables, missing: list[str]) -> dict[str, list[str]]:
             cause = ", and no ellipsoid or linear constraints with rational coefficients confine it" * bool(
                 data["constraints"]
             )
+            cause += " for all values of [family] at once" * bool(cause and data.get("family"))
             raise InputError(f"region: {quote(name)} has no {side}{cause}; add {name} = [low, high]")
         bounds[name] = widened(low, high)
     return bounds

@@ -9,6 +9,7 @@ from .frame import Frame
 
 STARTS = 48
 MAX_ACTIVE = 6
+CLEARANCE = 1e-4  # from a strict inequality, where a family's goal often vanishes or blows up
 INSIDE = 1e-11  # how far inside an inequality a restored point is put, as a fraction of the box
 
 
@@ -28,6 +29,7 @@ class Survey(NamedTuple):
 class Descent:
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
+        self.clearance = np.array([[CLEARANCE * (given.relation == ">")] for given in frame.goal.given])
         partials = [partial for root in frame.roots for partial in frame.partials(root, frame.moving)]
         self.program = FloatProgram([*frame.roots, *partials], frame.variables)
 
@@ -47,7 +49,7 @@ class Descent:
                 return points, np.where(np.isnan(values[0]), np.inf, values[0]), gradients[0]
             normals = gradients[1:]
             lengths = np.sqrt((normals**2).sum(axis=1)) + 1e-300
-            distances = values[1:] / lengths
+            distances = values[1:] / lengths - self.clearance
             feasible = np.where(frame.equations, abs(distances) < INSIDE, distances >= 0).all(axis=0)
             if not remaining or feasible.all():
                 break

@@ -106,7 +106,11 @@ class PreciseSearch:
         if self.work is None and (halvings < 64 or halvings % 8 < 2):
             self._attack(goal, moving, slopes, rung)
         if not moving or halvings > (MAX_HALVINGS_WITH_HYPOTHESES if goal.given else MAX_HALVINGS):
-            raise Stuck("the margin is zero, or too close to zero to tell", goal.box, approximate(A.max(low, bound)))
+            raise Stuck(
+                "the margin is zero, or too close to zero to tell" if A.is_finite(low) else "no bound is finite",
+                goal.box,
+                approximate(A.max(low, bound)),
+            )
         index = self._widest(A, goal, slopes, moving)
         a, b = goal.box[index]
         # A simple cut lands on a rational point of tangency, where exact arithmetic can close both sides.

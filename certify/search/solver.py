@@ -25,8 +25,10 @@ from .tactics.factoring import divide, expand, factor, has_one_denominator, peel
 from .tactics.gridding import Gridding
 from .tactics.lifting import lift
 from .tactics.products import sum_of_products
+from .tactics.rescaling import cancel_scale, forget_region
 from .tactics.simplifying import choose_argument, forget_unrelated, pin
 from .tactics.squares import complete_squares
+from .tactics.tangency import between_ends, towards
 from .tactics.tying import tie
 from .tactics.walls import active_walls
 from .witnesses import attack, value_at
@@ -169,6 +171,10 @@ class Solver:
         if self.margin.least < inf:
             yield tactic(partial(forget_unrelated, goal), boxes)
         yield tactic(partial(choose_argument, goal, self._sample), boxes)
+        yield tactic(partial(forget_region, goal), SOME_BOXES)
+        yield tactic(partial(cancel_scale, goal, self._sample), boxes)
+        if self.margin.least == inf and goal.given and goal.node.variables:
+            yield partial(self._emptiness, min(boxes, SOME_BOXES))
         if tight:
             yield tactic(factored, MANY_BOXES)
         elif self._inherited is None and not near_zero:
@@ -189,6 +195,10 @@ class Solver:
         if boxes >= SOME_BOXES:
             if goal.given or tight:
                 yield tactic(partial(sum_of_products, checker, goal, self._suspect_point), 0)
+            if tight and not goal.strict and self.depth < 4:
+                yield tactic(partial(between_ends, goal), SOME_BOXES)
+                for step in towards(goal, self.frame.to_point(self.survey.lowest)):
+                    yield tactic(step.copy, SOME_BOXES)
             if tight and goal.given and self.depth < 3:
                 for wall in active_walls(self.descent, self.survey.lowest)[:3]:
                     yield tactic(partial(peel, goal, wall.slack, wall.number), SOME_BOXES)
@@ -215,7 +225,10 @@ class Solver:
             return None
         proof = [step]
         for subgoal in subgoals:
-            solver = Solver(self.checker, subgoal, self.careful, self.depth + 1)
+            # What these steps leave last is plainly simpler, so it does not count towards the limit on depth.
+            simpler = step[0] in ("cancel", "forget", "argument") and subgoal is subgoals[-1]
+            depth = self.depth + (0 if simpler else 4 if step[0] == "cancel" else 1)
+            solver = Solver(self.checker, subgoal, self.careful, depth)
             if len(subgoal.box) > len(self.goal.box):
                 solver._inherited, solver.tried_quick = self.margin, True
             try:
@@ -226,7 +239,7 @@ class Solver:
                 return None
             except Stuck:
                 if boxes == inf and (
-                    step[0] == "forget" or (step[0] == "rewrite" and len(step) == 2)
+                    step[0] in ("forget", "cancel") or (step[0] == "rewrite" and len(step) == 2)
                 ):  # the same search again would end the same way
                     self.depth, self._partition_is_hopeless = MAX_DEPTH + 1, True
                 raise
@@ -249,6 +262,14 @@ class Solver:
         except Stuck:
             self._partition_is_hopeless = True
             raise
+
+    def _emptiness(self, boxes: float) -> list[Step] | None:
+        """A proof that no point meets the hypotheses, as on a face of the box that the region does not reach."""
+        impossible = self.goal.about(self.goal.space.graph.node(-1), True)
+        proof = Solver(self.checker, impossible, self.careful, self.depth)._partition(boxes)
+        if proof is None or any(step[0] not in ("split", "exclude", "linear", "forget") for step in proof):
+            return None
+        return [["linear", "0", *step[2:]] if step[0] == "linear" else step for step in proof]
 
     @cached_property
     def _gridding(self) -> Gridding:

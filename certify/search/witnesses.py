@@ -8,13 +8,14 @@ from flint import fmpq
 from ..kernel.arithmetic import LADDER
 from ..kernel.checker import Checker
 from ..kernel.errors import InputError, Rejected
-from ..kernel.goal import Goal
+from ..kernel.goal import Given, Goal
 from ..kernel.graph import Node, indices
 from ..kernel.numbers import ZERO, write_number
 from ..kernel.witness import falsify, vanishing_parts
 from .outcomes import Disproved, Point
 from .rationals import middle, shortest_decimal, simplest
 from .tactics.factoring import divide
+from .tactics.polynomials import Expansion
 
 IDENTICALLY_ZERO: list[list[Any]] = [["combine", [], []]]
 
@@ -51,6 +52,27 @@ def attack(checker: Checker, goal: Goal, point: Point, tolerances: tuple[int, ..
                 tried.append(rounded)
                 attack_exactly(checker, goal, rounded, reach)
     attack_exactly(checker, goal, point, reach)
+    if goal.strict and not _has_equation(goal):
+        _attack_double_roots(checker, goal, point)
+
+
+def _attack_double_roots(checker: Checker, goal: Goal, point: Point) -> None:
+    """Where the goal only touches 0, a repeated factor of it changes sign."""
+    try:
+        expansion = Expansion(goal)
+        texts = [expansion.text(part) for part, power in expansion.target.factor()[1] if power > 1]
+    except (Rejected, InputError):
+        return
+    reach = {index: (goal.box[index][1] - goal.box[index][0]) / 10**4 for index in point}
+    rounded = {
+        index: shortest_decimal(max(x - reach[index], goal.box[index][0]), min(x + reach[index], goal.box[index][1]))
+        for index, x in point.items()
+    }
+    for text in texts:
+        try:
+            attack_exactly(checker, goal._replace(given=(*goal.given, Given(goal.read(text), "="))), rounded, reach)
+        except Disproved as false:
+            raise Disproved(false.witness | {"zero": text}, false.point) from None
 
 
 def _has_equation(goal: Goal) -> bool:

@@ -10,6 +10,7 @@ from certify.kernel.witness import falsify
 from .support import box_of, goal, rejection
 
 E = ["enclose"]
+UP, DOWN, USE_FIRST = ["slope", "x", "rising"], ["slope", "x", "falling"], ["linear", "1", [[1, "1"]]]
 WIDE = {"x": (-1, 1)}
 
 
@@ -26,6 +27,14 @@ def combine(factors, *terms):
 
 
 ACCEPTED = [
+    row(
+        "1 - x*exp(1 - x) >= 0", DOWN, combine(["nonnegative exp(1 - x)", "nonnegative 1 - x"], ["1", [1, 2]]), E, E, E
+    ),
+    row("x > 0", ["cancel", 1, "y + 1", "x - 1/2"], E, USE_FIRST, given=["(y + 1)*(x - 1/2) >= 0"]),
+    row("1/x - 1 >= 0", E),
+    row("-1/x >= 0", E, x=(-1, 0)),
+    row("1 + tanh(1/x) >= 0", E, **WIDE),
+    row("1/(1 + 1/x**2) >= 0", E, **WIDE),
     row("x >= 0", E),
     row("x - 1/3 >= 0", E, x=("1/3", 1)),
     row("x + 1e-400 > 0", E),
@@ -62,6 +71,29 @@ ACCEPTED = [
 
 # The goal is false in every row, so accepting one would be a false theorem.
 FALSE = [
+    row("1/2 - x > 0", UP, E, E),
+    row("x - 1/2 > 0", DOWN, E, E),
+    row("x > 0", UP, E, E),
+    row("x - 1/2 > 0", UP, E, ["exclude", 1], given=["x - 1/4 >= 0"]),
+    row("atan(1/x) > 0", DOWN, E, E, x=(-1, 3)),
+    row("x - 1/2 > 0", ["slope", "x", "up"], E, E),
+    row("x - 1/2 >= 0", ["cancel", 1, "y", "x - 1/2"], E, USE_FIRST, given=["y*(x - 1/2) >= 0"]),
+    row("x - 1/2 >= 0", ["cancel", 1, "-1", "x - 1/2"], E, USE_FIRST, given=["1/2 - x >= 0"]),
+    row("x - 1/2 >= 0", ["cancel", 1, "1", "x - 1/2"], E, USE_FIRST, given=["x >= 0"]),
+    row(
+        "x - 1/2 >= 0",
+        ["cancel", 1, "1", "sqrt(x - 1/2)**2 + 1/2"],
+        E,
+        combine(["square sqrt(x - 1/2)"], ["1", [1]]),
+        given=["x >= 0"],
+    ),
+    row("x > 0", ["cancel", 1, "1", "x"], E, combine([1], ["1", [1]]), given=["x >= 0"]),
+    row("1000 - 1/x > 0", E),
+    row("1000 + 1/x > 0", E, x=(-1, 0)),
+    row("1/x - 1 > 0", E),
+    row("0.9 + tanh(1/x) > 0", E, **WIDE),
+    row("1.5 - atan(1/x) > 0", E),
+    row("1000 + (1/x)**3 > 0", E, x=(-1, 0)),
     row("x > 0", E),
     row("x - 1e-400 >= 0", E),
     row("x - 1/3 > 0", E, x=("1/3", 1)),
@@ -211,6 +243,16 @@ def test_malformed_steps_are_rejected(steps):
 def test_the_tables_cover_every_rule():
     for table in ACCEPTED, FALSE:
         assert {step[0] for entry in table for step in entry.values[3]} == set(RULES)
+
+
+def test_a_witness_needs_its_own_equation_to_have_a_root():
+    target, steps = goal("x**4 - 4*x**2 + 4 > 0", x=(0, 2)), [combine([1, "any 2 - x**2"], ["1", [1, 2]])]
+    witness = {"point": {"x": "1.41", "y": "0", "z": "0"}, "to": {"x": "1.42"}, "zero": "x**2 - 2", "steps": steps}
+    assert falsify(Checker(), target, witness)
+    with pytest.raises(Rejected, match="boundary"):
+        falsify(Checker(), target, witness | {"to": {"x": "1.414"}})
+    with pytest.raises(Rejected, match="undefined"):
+        falsify(Checker(), target, witness | {"zero": "1/(x**2 - 2)"})
 
 
 def test_the_halves_of_a_split_share_the_cut_and_keep_the_rest():

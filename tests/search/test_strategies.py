@@ -121,3 +121,35 @@ def test_a_simplex_needs_no_search_for_its_upper_bounds(mutation):
 def test_running_out_of_time_is_undecided():
     result = certify.prove(certify.Problem(dynamics={"x": "-x"}, region={"x": UNIT}), timeout=1e-9)
     assert (result.verdict, result.certificate) == ("undecided", None)
+
+
+@pytest.mark.parametrize(
+    ("step", "parameters", "verdict"),
+    [
+        ("x*exp(1 - x)", {}, "proved"),
+        ("x*exp(1.001 - x)", {}, "refuted"),
+        ("(1 - r)*x + r*m*x*(1 - x)", {"r": (0, 1), "m": (1, 4)}, "proved"),
+        ("(1 - r)*x + r*m*x*(1 - x)", {"r": (0, 1), "m": (1, 4.001)}, "refuted"),
+    ],
+)
+def test_maps_that_touch_the_boundary(step, parameters, verdict):
+    problem = certify.Problem(map={"x": step}, parameters=parameters, region={"x": (0, 1)}, strict=False)
+    assert certify.prove(problem).verdict == verdict
+
+
+@pytest.mark.parametrize(("rate", "verdict"), [("1/(L + m)", "proved"), ("2/(L + m)", "refuted")])
+def test_a_family_with_two_constants(rate, verdict):
+    family = dict.fromkeys("Lm", "positive")
+    problem = certify.Problem(dynamics={"x": "-L*x"}, family=family, region={"x": UNIT}, rate=f"{rate} + 1/(2*L)")
+    assert certify.prove(problem).verdict == verdict
+
+
+@pytest.mark.parametrize(("level", "verdict"), [("2*eps", "proved"), ("eps/2", "refuted")])
+def test_a_constraint_that_scales_with_its_family(level, verdict):
+    problem = certify.Problem(
+        dynamics={"x": "eps*x - y - x*(x**2 + y**2)", "y": "x + eps*y - y*(x**2 + y**2)"},
+        family={"eps": "positive"},
+        region=dict.fromkeys("xy", ("-2*sqrt(eps)", "2*sqrt(eps)")),
+        constraints=[f"x**2 + y**2 <= {level}"],
+    )
+    assert certify.prove(problem).verdict == verdict

@@ -24,6 +24,11 @@ class Expansion(Algebra):
     def used(self, polynomial: Polynomial) -> list[int]:
         return [k for k, degree in enumerate(polynomial.degrees()) if degree > 0]
 
+    def tie(self, k: int) -> Polynomial:
+        """The polynomial that is 0 because generator k is a reciprocal or a root."""
+        generator, argument = self.ring.gen(k), self.relations[k]
+        return generator * argument - 1 if self.atoms[k].op is RECIPROCAL else generator**self.degree - argument
+
     def node(self, polynomial: Polynomial) -> Node:
         graph = self.goal.space.graph
         return graph.sum(

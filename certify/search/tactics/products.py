@@ -10,7 +10,6 @@ from ...kernel.algebra import Polynomial
 from ...kernel.arithmetic import LADDER
 from ...kernel.checker import Checker
 from ...kernel.goal import Goal
-from ...kernel.numbers import ZERO
 from ...kernel.operators import VARIABLE
 from ...kernel.rules import Step
 from ..outcomes import Point
@@ -20,6 +19,7 @@ from .polynomials import Combination, Expansion
 
 MAX_COLUMNS = 12_000
 MAX_SUPPORT = 700
+VANISHES: Factor = "any", "0"
 Monomial = tuple[int, ...]
 Product = tuple[Polynomial, list[Factor]]
 
@@ -29,13 +29,20 @@ def sum_of_products(checker: Checker, goal: Goal, suspect: Callable[[Point], Non
     expansion = Expansion(goal)
     degree = int(expansion.target.total_degree())
     used = sorted({k for polynomial in (expansion.target, *expansion.hypotheses) for k in expansion.used(polynomial)})
+    for k in reversed(expansion.relations):
+        used = sorted({*used, *expansion.used(expansion.relations[k])}) if k in used else used
     signed: list[Product] = []
     LADDER[1].activate()
     for k in used:
-        if ends := outward(*checker.program((expansion.atoms[k],)).enclose(LADDER[1], goal.box)[0]):
-            sides = expansion.ring.gen(k) - ends[0], ends[1] - expansion.ring.gen(k)
-            signed += [(side, [("nonnegative", expansion.text(side))]) for side in sides]
-    equations: list[Product] = []
+        low, high = checker.program((expansion.atoms[k],)).enclose(LADDER[1], goal.box)[0]
+        for sign, end, side in (1, low, 0), (-1, high, 1):
+            if (ends := outward(end, end)) and (
+                wall := sign * (expansion.ring.gen(k) - ends[side])
+            ) not in expansion.hypotheses:
+                signed.append((wall, [("nonnegative", expansion.text(wall))]))
+    # What ties a reciprocal or a root to its argument is identically 0, so its multiples need not be written.
+    equations: list[Product] = [(expansion.tie(k), [VANISHES]) for k in used if k in expansion.relations]
+    strict = {("given", number) for number, given in enumerate(goal.given, 1) if given.relation == ">"}
     for number, (given, hypothesis) in enumerate(zip(goal.given, expansion.hypotheses, strict=True), 1):
         if not hypothesis.is_constant():
             (equations if given.relation == "=" else signed).append((hypothesis, [("given", number)]))
@@ -49,11 +56,13 @@ def sum_of_products(checker: Checker, goal: Goal, suspect: Callable[[Point], Non
         if len(columns) > MAX_COLUMNS:
             return None
         checker.check_time()
-        weights, moments = _solve([product for product, _ in columns], expansion.target)
-        if weights is not None and (not goal.strict or weights.get(0, ZERO) > 0):
+        positive = [column for column, (_, factors) in enumerate(columns) if strict.issuperset(factors)]
+        weights, moments = _solve([product for product, _ in columns], expansion.target, positive)
+        if weights is not None and (not goal.strict or not weights.keys().isdisjoint(positive)):
             combination = Combination()
             for column, weight in weights.items():
-                combination.add(weight, columns[column][1])
+                if VANISHES not in columns[column][1]:
+                    combination.add(weight, columns[column][1])
             return combination.step()
         if moments:
             variables = [k for k in used if expansion.atoms[k].op is VARIABLE]
@@ -75,8 +84,10 @@ def _products(start: Product, factors: list[Product], degree: int) -> Iterator[P
                 pending.append(((product * factors[k][0], names + factors[k][1]), k))
 
 
-def _solve(columns: list[Polynomial], target: Polynomial) -> tuple[dict[int, fmpq] | None, dict[Monomial, float]]:
-    """Positive weights, with as much as possible on column 0, and the dual value of each monomial."""
+def _solve(
+    columns: list[Polynomial], target: Polynomial, positive: list[int]
+) -> tuple[dict[int, fmpq] | None, dict[Monomial, float]]:
+    """Positive weights, with as much as possible on the columns `positive`, and the dual value of each monomial."""
     from scipy.optimize import linprog
     from scipy.sparse import coo_array
 
@@ -92,7 +103,9 @@ def _solve(columns: list[Polynomial], target: Polynomial) -> tuple[dict[int, fmp
     matrix = coo_array((values, (row.astype(int), column.astype(int))), shape=(len(rows), len(columns) + 1)).tocsc()
     right = matrix[:, [-1]].toarray().ravel()
     cost, bounds = np.zeros(len(columns)), np.array([[0, np.inf]] * len(columns))
-    cost[0], bounds[0] = -1, (-np.inf, 1)
+    cost[positive], bounds[positive, 1] = -1, 1e3
+    if len(positive) == 1:  # the constant; letting it go negative gives the dual solution of a false goal
+        bounds[0, 0] = -np.inf
     right /= abs(right).max() + 1e-300
     answer = linprog(cost, A_eq=matrix[:, :-1], b_eq=right, bounds=bounds, method="highs-ds", options={"time_limit": 5})
     if answer.status != 0:

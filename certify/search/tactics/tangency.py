@@ -1,0 +1,49 @@
+"""Steps for a goal that touches zero at a point and is not a polynomial, or is one only in some coordinates."""
+
+from collections.abc import Iterator
+
+from ...kernel.goal import Goal
+from ...kernel.graph import indices
+from ...kernel.numbers import ONE, write_number
+from ...kernel.rules import Step
+from ..outcomes import Point
+from ..rationals import simplest
+from ..text import write
+from .polynomials import Combination, Expansion
+
+MAX_COORDINATES = 3
+
+
+def _free(goal: Goal) -> list[int]:
+    moving = [index for index in indices(goal.node.variables) if goal.box[index][0] < goal.box[index][1]]
+    return [index for index in moving if not any(given.node.variables >> index & 1 for given in goal.given)]
+
+
+def towards(goal: Goal, lowest: Point) -> Iterator[Step]:
+    """Follows a derivative down to the face that holds `lowest`, after a cut through it if it is on no face."""
+    free = _free(goal)
+    for index in free if len(free) <= MAX_COORDINATES else ():
+        (low, high), name = goal.box[index], goal.space.name_of(index)
+        reach = (high - low) / 10**4
+        place = simplest(max(lowest[index] - reach, low), min(lowest[index] + reach, high))
+        if min(lowest[index] - low, high - lowest[index]) <= reach:
+            yield ["slope", name, "rising" if lowest[index] - low <= reach else "falling"]
+        elif place.q <= 30:
+            yield ["split", name, write_number(place)]
+
+
+def between_ends(goal: Goal) -> Step | None:
+    """A goal that is affine in a coordinate, such as a ranged parameter, is a mean of its values at the two ends."""
+    expansion, graph = Expansion(goal), goal.space.graph
+    inner = [atom for k, atom in enumerate(expansion.atoms) if atom.args and k in expansion.used(expansion.target)]
+    for index in reversed(_free(goal)):
+        x, (low, high) = graph.variable(index), goal.box[index]
+        affine = x in expansion.atoms and expansion.target.degrees()[expansion.atoms.index(x)] == 1
+        if affine and not any(atom.variables & x.variables for atom in inner):
+            combination = Combination()
+            for weight, end in (high - x, low), (x - low, high):
+                (value,) = goal.within({index: (end, end)}).pinned(goal.node)
+                parts = [write(goal.space, node) for node in (weight, value)]
+                combination.add(ONE / (high - low), [("nonnegative", part) for part in parts])
+            return combination.step()
+    return None
