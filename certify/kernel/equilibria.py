@@ -256,7 +256,7 @@ def _conclusion(statement: Statement, facts: Mapping[str, Any]) -> Iterator[str]
         "equilibria": f"Each of these {count} disjoint boxes holds exactly one:"
         if count > 1
         else "This box holds exactly one:",
-        "undecided": f"The list is NOT shown to be complete. Any{other} equilibrium lies in one of these undecided boxes:",
+        "undecided": f"The list is NOT shown to be complete. Any{other} equilibrium lies in an undecided box:",
     }
     for key, heading in headings.items():
         yield from [heading] * bool(facts[key])
