@@ -144,3 +144,9 @@ def test_the_least_and_greatest_of_overlapping_balls_hold_every_case(A):
     A.activate()
     for pair in permutations([arb(0, 2), arb(1, 2)]):
         assert A.min(*pair).contains(-2) and A.max(*pair).contains(3)
+
+
+@pytest.mark.parametrize("exponent", [3, 5])
+def test_an_odd_power_of_an_unbounded_argument_has_no_floor(exponent):
+    low, _ = op.NaturalPower(exponent).enclose(EXACT, (arb.nan(), fmpq(1)))
+    assert not EXACT.is_finite(low)

@@ -78,6 +78,12 @@ def swept(data, parts, over=None):
             witness("inward constraint 1", {"x": "0.9", "k": "0"}, to={"x": "0.95", "k": "0.5"}, steps=[E]),
             "may miss",
         ),
+        undefined_low_end=(
+            swept(flow("-x", parameters={"k": ["0*log(0)", "1"]}), [["k", "0.5"], "proved", "undecided"]),
+            proved(),
+            "setup parameters.k[1]",
+        ),
+        undefined_high_end=(swept(flow("-x", parameters={"k": ["0", "1 + 0*log(0)"]}), ["proved"]), proved(), "setup"),
         a_variable=(swept(flow("-x"), ["proved"], ["x"]), proved(), "cannot sweep"),
         an_irrational_range=(swept(flow("-x", parameters={"k": ["0", "pi"]}), ["proved"]), proved(), "cannot sweep"),
     ),

@@ -170,3 +170,16 @@ def test_a_zeroth_power_is_defined_at_zero():
 def test_a_field_that_only_touches_the_boundary_is_not_said_to_point_outward():
     finding = verify(certificate(flow("0"), witness("inward x high", {"x": "1"}))).finding
     assert "does not point strictly inward" in finding.facts["failure"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "direction", "fault"),
+    [
+        ("y - 1/2 >= 0", ["y - 1/4 >= 0"], "rising", "hypothesis depends"),
+        ("Abs(y) - 1/2 >= 0", [], "rising", "smooth"),
+        ("-y - 1/2 >= 0", [], "sideways", "rising or falling"),
+    ],
+)
+def test_the_conditions_of_slope_are_about_the_coordinate_that_moves(claim, given, direction, fault):
+    with pytest.raises(Rejected, match=fault):
+        apply(Checker(), goal(claim, given, y=(-1, 1)), ["slope", "y", direction])
