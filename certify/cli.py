@@ -24,7 +24,7 @@ COMMANDS = {
     "plot": "draw a problem or a certificate",
     "export": "write a theorem, a citation, input for other provers, or the checker",
 }
-INTERNAL_ERROR, INTERRUPTED = 70, 130
+INTERNAL_ERROR, INTERRUPTED, READER_LEFT = 70, 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -64,6 +64,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(arguments, "undecided", "interrupted", INTERRUPTED)
     except MemoryError:
         return _fail(arguments, "undecided", "out of memory", Verdict.UNDECIDED.exit_code)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return READER_LEFT
     except OSError as error:
         return _fail(arguments, "error", str(error), BAD_INPUT)
     except Exception as error:
@@ -74,7 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _say(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(f"{text}\n".encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
 
 
 def _fail(arguments: Sequence[str], verdict: str, message: str, code: int) -> int:
