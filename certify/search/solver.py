@@ -23,7 +23,7 @@ from .precise import PreciseSearch, closes_at_once
 from .rationals import exact, shortest_decimal
 from .tactics.factoring import divide, expand, factor, has_one_denominator, peel, subtract
 from .tactics.gridding import Gridding
-from .tactics.lifting import lift
+from .tactics.lifting import lift, unlift
 from .tactics.products import sum_of_products
 from .tactics.rescaling import cancel_scale, forget_region
 from .tactics.simplifying import choose_argument, forget_unrelated, pin
@@ -34,7 +34,7 @@ from .tactics.walls import active_walls
 from .witnesses import attack, value_at
 
 QUICK_WORK = 160
-FEW_BOXES, SOME_BOXES, MANY_BOXES = 60, 1500, 30_000
+FEW_BOXES, SOME_BOXES, MANY_BOXES = 400, 1500, 30_000
 ENTRIES_PER_NODE = 5  # grid entries that cost as much as one node on one box, search and replay together
 MAX_DEPTH = 8
 NEAR = fmpq(1, 10**10)
@@ -235,7 +235,7 @@ class Solver:
                 found = solver.solve(boxes) if boxes else solver.quick(0)
             except Disproved as false:
                 attack(self.checker, self.goal, false.point, (14,))
-                self._suspect_point(false.point)
+                self._suspect_point(unlift(self.goal, step, false.point) if step[0] == "rewrite" else false.point)
                 return None
             except Stuck:
                 if boxes == inf and (

@@ -1,6 +1,7 @@
 """Each kind of structure is found and used, on true claims and on their false neighbours."""
 
 import json
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -153,3 +154,11 @@ def test_a_constraint_that_scales_with_its_family(level, verdict):
         constraints=[f"x**2 + y**2 <= {level}"],
     )
     assert certify.prove(problem).verdict == verdict
+
+
+def test_a_counterexample_in_lifted_coordinates_is_carried_back():
+    """The violation needs a total near 35, which no start of the local search comes close to."""
+    box, definitions = {f"y{k}": (0, 1) for k in range(40)}, {"s": " + ".join(f"y{k}" for k in range(40))}
+    result = decide("2*exp(-400*(s - 35)**2) - 1", box, definitions=definitions)
+    assert result.verdict == "refuted"
+    assert abs(sum(Fraction(result.witness[name]) for name in box) - 35) < 0.05

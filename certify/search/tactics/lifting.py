@@ -7,11 +7,14 @@ from flint import fmpq
 
 from ...kernel.arithmetic import LADDER
 from ...kernel.checker import Checker
-from ...kernel.goal import Goal
+from ...kernel.goal import Given, Goal
 from ...kernel.graph import Node, ordered
 from ...kernel.numbers import ONE, ZERO, write_number
 from ...kernel.operators import SUM, VARIABLE
 from ...kernel.rules import Step
+from ..descent import Descent
+from ..frame import Frame
+from ..outcomes import Point
 from ..rationals import outward
 from ..text import write
 
@@ -29,6 +32,14 @@ def lift(checker: Checker, goal: Goal) -> Step | None:
             replaced[group[0][1]] = graph.variable(len(goal.box) + len(lifts))
             lifts.append([write(goal.space, part), *map(write_number, ends)])
     return ["rewrite", write(goal.space, replace(root, replaced)), lifts] if lifts else None
+
+
+def unlift(goal: Goal, step: Step, point: Point) -> Point:
+    """A point of the goal's own box where the lifts of `step` have about the values that they have in `point`."""
+    lifts = step[2] if len(step) > 2 else []
+    equations = [Given(goal.read(text) - point[len(goal.box) + k], "=") for k, (text, _, _) in enumerate(lifts)]
+    frame = Frame(goal._replace(given=(*goal.given, *equations)))
+    return frame.to_point(Descent(frame).restore(frame.from_point(point)[:, None], rounds=30)[0][:, 0])
 
 
 def replace(root: Node, replaced: dict[Node, Node]) -> Node:
