@@ -34,7 +34,7 @@ from .tactics.walls import active_walls
 from .witnesses import attack, value_at
 
 QUICK_WORK = 160
-FEW_BOXES, SOME_BOXES, MANY_BOXES = 400, 1500, 30_000
+FEW_BOXES, SOME_BOXES, MANY_BOXES = 60, 1500, 30_000
 ENTRIES_PER_NODE = 5  # grid entries that cost as much as one node on one box, search and replay together
 MAX_DEPTH = 8
 NEAR = fmpq(1, 10**10)
@@ -188,7 +188,7 @@ class Solver:
             yield tactic(partial(expand, goal), SOME_BOXES)
             yield tactic(partial(divide, goal), SOME_BOXES)
         else:
-            yield partial(self._grid, FEW_BOXES)
+            yield partial(self._grid, SOME_BOXES / 4)
             if not goal.given:
                 yield tactic(partial(tie, checker, goal), SOME_BOXES)
             yield partial(self._partition, min(boxes, SOME_BOXES))

@@ -27,7 +27,7 @@ def tie(checker: Checker, goal: Goal) -> Step | None:
     curved = set()
     for node in nodes:
         for argument in node.args if node.op is not SUM else ():
-            if argument.op is SUM and argument.variables.bit_count() >= 3:
+            if argument.op is SUM and len(argument.args) > 1 and argument.variables.bit_count() >= 3:
                 scale = argument.data[1][0]
                 form = graph.sum([(weight / scale, term) for weight, term in argument.terms()])
                 forms.setdefault(form, []).append((argument, scale))
