@@ -80,6 +80,7 @@ class _Run:
             if (outcome := _outcome(solver, solver.hunt)) is not None:
                 self._record(obligation, outcome)
             else:
+                self.search.workers.warm_up(__name__)
                 kept += len(packed.nodes)
                 waiting.append((obligation, packed, solver if kept < MAX_KEPT_NODES else None))
         self._solve(waiting)

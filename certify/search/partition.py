@@ -144,9 +144,11 @@ class Partition:
             return
         self.worst = float(np.fmax(bound, least[program.roots[0]])[unsettled].min())
         self._look_for_violation(batch, unsettled, plain, radius, slack)
-        # Of two variables that cause as much error, the steeper one is more likely to leave a half that is safe.
-        steepness = abs(joint.slopes) * radius
-        blame = relaxed.blame(joint) * np.sqrt(steepness + 0.2 * steepness.mean(axis=0) + 1e-300)
+        blame = relaxed.blame(joint)
+        if not frame.goal.given:
+            # Of two variables that cause as much error, the steeper one is more likely to leave a half that is safe.
+            steepness = abs(joint.slopes) * radius
+            blame *= np.sqrt(steepness + 0.2 * steepness.mean(axis=0) + 1e-300)
         self._blame_unbounded(blame, np.isnan(most - least) & unsettled, batch.high - batch.low)
         if frame.goal.given:
             hopeless = (abs(bound) + joint.error < 8 * slack) | ((batch.high - batch.low).max(axis=0) < 2.0**-30)
