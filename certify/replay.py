@@ -12,12 +12,13 @@ from .kernel.errors import InputError, OutOfTime, Rejected
 from .workers import Workers
 
 ARITHMETICS = ("arb", "mpmath")
-SECONDS_PER_LEAF = 2e-4
+SECONDS_PER_LEAF, LEAVES_PER_GRID = 2e-4, 40
 
 
 def replay(data: bytes, workers: Workers, arithmetic: str = "arb") -> Theorem:
     """The theorem, once every share has confirmed it. This process checks the first share."""
-    work = SECONDS_PER_LEAF * data.count(b'["linear"') * (50 if arithmetic == "mpmath" else 1)
+    leaves = data.count(b'["linear"') + LEAVES_PER_GRID * data.count(b'["grid"')
+    work = SECONDS_PER_LEAF * leaves * (50 if arithmetic == "mpmath" else 1)
     shares = workers.count if work > 0.1 and workers.worthwhile(work) else 1
     others = [workers.submit(_outcome, data, (k, shares), workers.deadline, arithmetic) for k in range(1, shares)]
     theorem = _verify(data, (0, shares), workers.deadline, arithmetic)

@@ -14,12 +14,13 @@ from certify.cli import main
 
 @pytest.fixture(scope="module")
 def problem():
+    """The kink rules out a grid, so the proof is a partition."""
     random, names = np.random.default_rng(3), ["a", "b", "c", "d"]
 
     def neuron():
         return f"{random.normal():.2f}*tanh({' + '.join(f'{2 * random.normal():.2f}*{n}' for n in names)})"
 
-    dynamics = {n: " + ".join(neuron() for _ in range(8)) + f" - 5.5*{n}" for n in names}
+    dynamics = {n: " + ".join(neuron() for _ in range(8)) + f" + Abs(a + b - c - d)/100 - 5.5*{n}" for n in names}
     return certify.Problem(dynamics=dynamics, region=dict.fromkeys(names, (-1, 1)))
 
 
