@@ -82,6 +82,11 @@ class Problem:
     def save(self, path: PathLike) -> None:
         write_bytes(path, self.to_toml().encode())
 
+    def _repr_markdown_(self) -> str:
+        from ..report.notebook import render_problem
+
+        return render_problem(self)
+
     def __repr__(self) -> str:
         return f"<Problem {self.name!r}: {self.statement.form} of {quote(', '.join(self.statement.field))}>"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import chain
 from math import inf
 
 import numpy as np
@@ -145,8 +146,8 @@ class Solver:
         if not self.tried_quick and (proof := self.hunt()):
             return proof
         stuck = Stuck("no step applies", self.goal.box)
-        attempts: list[Attempt] = [*self._attempts(boxes), partial(self._partition, own_boxes)]
-        for attempt in attempts:
+        last: Attempt = partial(self._partition, own_boxes)
+        for attempt in chain(self._attempts(boxes), [last]):
             try:
                 if proof := attempt():
                     return proof
@@ -195,8 +196,9 @@ class Solver:
         if boxes >= SOME_BOXES:
             if goal.given or tight:
                 yield tactic(partial(sum_of_products, checker, goal, self._suspect_point), 0)
+            if tight and self.depth < 4:
+                yield from (tactic(step.copy, SOME_BOXES) for step in between_ends(goal))
             if tight and not goal.strict and self.depth < 4:
-                yield tactic(partial(between_ends, goal), SOME_BOXES)
                 for step in towards(goal, self.frame.to_point(self.survey.lowest)):
                     yield tactic(step.copy, SOME_BOXES)
             if tight and goal.given and self.depth < 3:
@@ -238,9 +240,8 @@ class Solver:
                 self._suspect_point(unlift(self.goal, step, false.point) if step[0] == "rewrite" else false.point)
                 return None
             except Stuck:
-                if boxes == inf and (
-                    step[0] in ("forget", "cancel") or (step[0] == "rewrite" and len(step) == 2)
-                ):  # the same search again would end the same way
+                restated = step[0] in ("forget", "cancel") or (step[0] == "rewrite" and len(step) == 2)
+                if restated and boxes == inf:  # the same search again would end the same way
                     self.depth, self._partition_is_hopeless = MAX_DEPTH + 1, True
                 raise
             except OutOfTime:

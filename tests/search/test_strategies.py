@@ -156,6 +156,12 @@ def test_a_constraint_that_scales_with_its_family(level, verdict):
     assert certify.prove(problem).verdict == verdict
 
 
+@pytest.mark.parametrize(("limit", "verdict"), [("2", "proved"), ("2.001", "refuted")])
+def test_every_rate_below_a_limit(limit, verdict):
+    problem = certify.Problem({"x": "-x**3"}, {"x": UNIT}, family={"s": "positive"}, rate=f"{limit}/(1 + s)")
+    assert certify.prove(problem).verdict == verdict
+
+
 def test_a_counterexample_in_lifted_coordinates_is_carried_back():
     """The violation needs a total near 35, which no start of the local search comes close to."""
     box, definitions = {f"y{k}": (0, 1) for k in range(40)}, {"s": " + ".join(f"y{k}" for k in range(40))}

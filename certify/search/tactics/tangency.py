@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from ...kernel.goal import Goal
+from ...kernel.errors import InputError, Rejected
+from ...kernel.goal import Given, Goal
 from ...kernel.graph import indices
 from ...kernel.numbers import ONE, write_number
 from ...kernel.rules import Step
 from ..outcomes import Point
 from ..rationals import simplest
 from ..text import write
+from .factoring import Factor
 from .polynomials import Combination, Expansion
 
 MAX_COORDINATES = 3
@@ -32,18 +34,35 @@ def towards(goal: Goal, lowest: Point) -> Iterator[Step]:
             yield ["split", name, write_number(place)]
 
 
-def between_ends(goal: Goal) -> Step | None:
-    """A goal that is affine in a coordinate, such as a ranged parameter, is a mean of its values at the two ends."""
-    expansion, graph = Expansion(goal), goal.space.graph
+def between_ends(goal: Goal) -> Iterator[Step]:
+    """A goal that is affine in a coordinate, such as a ranged parameter, is a mean of its values at the two ends.
+
+    A strict goal needs a coordinate that reaches neither end, and one end that is positive. Which end that is may differ
+    across the box, so halving the box is the last resort.
+    """
+    graph = goal.space.graph
+    try:
+        expansion = Expansion(goal)
+    except (Rejected, InputError):
+        return
     inner = [atom for k, atom in enumerate(expansion.atoms) if atom.args and k in expansion.used(expansion.target)]
-    for index in reversed(_free(goal)):
+    for index in reversed(list(indices(goal.node.variables)) if goal.strict else _free(goal)):
         x, (low, high) = graph.variable(index), goal.box[index]
+        weights = [Given(high - x, ">"), Given(x - low, ">")]
         affine = x in expansion.atoms and expansion.target.degrees()[expansion.atoms.index(x)] == 1
-        if affine and not any(atom.variables & x.variables for atom in inner):
+        if not affine or any(atom.variables & x.variables for atom in inner):
+            continue
+        if goal.strict and not all(weight in goal.given for weight in weights):
+            continue
+        for positive in (low, high) if goal.strict else (None,):
             combination = Combination()
-            for weight, end in (high - x, low), (x - low, high):
-                (value,) = goal.within({index: (end, end)}).pinned(goal.node)
-                parts = [write(goal.space, node) for node in (weight, value)]
-                combination.add(ONE / (high - low), [("nonnegative", part) for part in parts])
-            return combination.step()
-    return None
+            for weight, end in zip(weights, (low, high), strict=True):
+                value = write(goal.space, goal.within({index: (end, end)}).pinned(goal.node)[0])
+                factors: list[Factor] = [("nonnegative", write(goal.space, weight.node)), ("nonnegative", value)]
+                if end is positive:
+                    factors = [("given", goal.given.index(weight) + 1), ("positive", value)]
+                combination.add(ONE / (high - low), factors)
+            yield combination.step()
+        if goal.strict and (free := _free(goal)):
+            yield ["split", goal.space.name_of(max(free, key=lambda i: goal.box[i][1] - goal.box[i][0]))]
+        return
