@@ -37,7 +37,7 @@ def towards(goal: Goal, lowest: Point) -> Iterator[Step]:
 def between_ends(goal: Goal) -> Iterator[Step]:
     """A goal that is affine in a coordinate, such as a ranged parameter, is a mean of its values at the two ends.
 
-    A strict goal needs a coordinate that reaches neither end, and one end that is positive. Which end that is may differ
+    A strict goal needs a coordinate that reaches neither end, and one end that is positive. Which end may differ
     across the box, so halving the box is the last resort.
     """
     graph = goal.space.graph
