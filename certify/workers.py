@@ -24,6 +24,9 @@ GRACE_SECONDS = 2.0
 class WorkerFailed(Exception):
     """A worker died or could not be reached."""
 
+    def __str__(self) -> str:
+        return f"A worker failed: {self.args[0]}. Try again, or with --jobs 1."
+
 
 class Workers:
     """`jobs` is a number of processes, an executor, or None for every core once that pays."""

@@ -55,7 +55,7 @@ def check(
     except OutOfTime:
         return Result(Verdict.UNDECIDED, notes=["Time ran out before the check ended. Try a longer --timeout."])
     except WorkerFailed as error:
-        return Result(Verdict.UNDECIDED, notes=[f"A worker failed: {error}. Try again, or with --jobs 1."])
+        return Result(Verdict.UNDECIDED, notes=[str(error)])
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return Result(theorem.finding.verdict, theorem, data)

@@ -94,7 +94,7 @@ def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Resu
                 theorem = replay(certificate, workers)
                 return Result(theorem.finding.verdict, theorem, certificate)
             except WorkerFailed as error:
-                return Result(Verdict.UNDECIDED, notes=[f"A worker failed: {error}. Try again, or with --jobs 1."])
+                return Result(Verdict.UNDECIDED, notes=[str(error)])
             except Undecided as undecided:
                 return Result(Verdict.UNDECIDED, notes=undecided.lines, facts=undecided.facts)
             except OutOfTime:

@@ -2,6 +2,8 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from flint import fmpq
@@ -52,6 +54,15 @@ class Goal(NamedTuple):
         for index, ends in ranges.items():
             box[index] = ends
         return Goal(self.space, self.node, self.strict, tuple(box), self.given)
+
+    @property
+    def constrained(self) -> int:
+        """The set of coordinates that occur in a hypothesis."""
+        return reduce(or_, (given.node.variables for given in self.given), 0)
+
+    def moving(self, among: int) -> list[int]:
+        """Those of the set `among` that the box does not fix."""
+        return [index for index in indices(among) if self.box[index][0] < self.box[index][1]]
 
     def extra_coordinates(self) -> dict[str, int]:
         return {self.space.name_of(index): index for index in range(len(self.space.coordinates), len(self.box))}

@@ -10,7 +10,7 @@ from .bounds import is_positive
 from .checker import Checker
 from .errors import InputError, Rejected, expect, expect_pair, quote
 from .goal import Given, Goal
-from .graph import Node, bit_set, indices
+from .graph import Node, bit_set
 from .grid import Grid
 from .numbers import HALF, ONE, ZERO, bounded, read_number
 from .operators import Regularity
@@ -71,7 +71,7 @@ def monotone(checker: Checker, goal: Goal, rising: object, falling: object) -> l
     moved, graph = bit_set(up + down), goal.space.graph
     if moved.bit_count() != len(up) + len(down) or moved & ~goal.node.variables:
         raise Rejected("a coordinate is repeated, or is not in the goal")
-    if any(given.node.variables & moved for given in goal.given):
+    if goal.constrained & moved:
         raise Rejected("a hypothesis depends on a coordinate that is moved")
     gradient = graph.gradient(goal.node)
     conditions = graph.regularity(goal.node, Regularity.LIPSCHITZ, moved)
@@ -91,7 +91,7 @@ def slope(checker: Checker, goal: Goal, name: object, direction: object) -> list
     index, graph = goal.coordinate(name), goal.space.graph
     if direction not in ("rising", "falling"):
         raise Rejected("the direction must be rising or falling")
-    if any(given.node.variables >> index & 1 for given in goal.given):
+    if goal.constrained >> index & 1:
         raise Rejected("a hypothesis depends on a coordinate that is moved")
     conditions = graph.regularity(goal.node, Regularity.SMOOTH, 1 << index)
     checker.require_signs(conditions, goal.box, "the goal may not be smooth on the box")
@@ -103,7 +103,7 @@ def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
     """The least value on a grid exceeds the most by which the goal can sag between grid points."""
     pairs = [expect_pair(axis, "axis") for axis in expect(axes, list, "axes")]
     cells = [(goal.coordinate(name), expect(count, int, "cells")) for name, count in pairs]
-    moving = [index for index in indices(goal.node.variables) if goal.box[index][0] < goal.box[index][1]]
+    moving = goal.moving(goal.node.variables)
     if sorted(index for index, _ in cells) != moving or any(count < 1 for _, count in cells):
         raise Rejected("each coordinate that moves needs one positive number of cells")
     graph = goal.space.graph

@@ -17,9 +17,7 @@ class Frame:
     def __init__(self, goal: Goal) -> None:
         self.goal = goal
         self.roots = [goal.node, *(given.node for given in goal.given)]
-        self.constrained = 0
-        for given in goal.given:
-            self.constrained |= given.node.variables
+        self.constrained = goal.constrained
         self.variables = list(indices(goal.node.variables | self.constrained))
         ends = [goal.box[index] for index in self.variables]
         self.origin = np.array([approximate(low) for low, _ in ends]).reshape(-1, 1)

@@ -19,7 +19,7 @@ from ..kernel.numbers import ONE, ZERO, write_number
 from ..kernel.operators import Regularity
 from ..kernel.rules import Step
 from .outcomes import Stuck
-from .rationals import approximate, middle, simplest
+from .rationals import approximate, middle, simplest, simplest_inside
 from .witnesses import IDENTICALLY_ZERO, attack_exactly
 
 MAX_HALVINGS = 900
@@ -62,10 +62,8 @@ class PreciseSearch:
         return (goal.box[index][1] - goal.box[index][0]) / (self.whole.box[index][1] - self.whole.box[index][0])
 
     def _advance(self, goal: Goal) -> tuple[Step, list[Goal]]:
-        checker, constrained = self.checker, 0
-        for given in goal.given:
-            constrained |= given.node.variables
-        moving = [i for i in indices(goal.node.variables | constrained) if goal.box[i][0] < goal.box[i][1]]
+        checker, constrained = self.checker, goal.constrained
+        moving = goal.moving(goal.node.variables | constrained)
         halvings = max(((1 / self._share(goal, i)).floor().bit_length() for i in moving), default=0)
         if self.work is None:
             rung = 1 if halvings < 50 and moving else 2 if halvings < 200 and moving else 3
@@ -114,7 +112,7 @@ class PreciseSearch:
         index = self._widest(A, goal, slopes, moving)
         a, b = goal.box[index]
         # A simple cut lands on a rational point of tangency, where exact arithmetic can close both sides.
-        name, cut = goal.space.name_of(index), simplest(a + (b - a) / 4, b - (b - a) / 4)
+        name, cut = goal.space.name_of(index), simplest_inside(a, b)
         return ["split", name, write_number(cut)], [goal.within({index: (a, cut)}), goal.within({index: (cut, b)})]
 
     def _slopes(self, A: Arithmetic, goal: Goal, node: Node, moving: list[int]) -> dict[int, Range]:
@@ -150,9 +148,7 @@ class PreciseSearch:
                     yield ["linear", "1", [[number, write_number(ratio)]]]
 
     def _attack(self, goal: Goal, moving: list[int], slopes: dict[int, Range], rung: int) -> None:
-        box, used = goal.box, goal.node.variables
-        for given in self.whole.given:
-            used |= given.node.variables
+        box, used = goal.box, goal.node.variables | self.whole.constrained
         simple = {index: simplest(*box[index]) for index in indices(used)}
         downhill = simple | {i: box[i][0 if low + high > 0 else 1] for i, (low, high) in slopes.items()}
         reach = {index: box[index][1] - box[index][0] for index in moving}

@@ -47,6 +47,11 @@ def simplest(low: fmpq, high: fmpq) -> fmpq:
         low, high = 1 / (high - whole), 1 / (low - whole)
 
 
+def simplest_inside(low: fmpq, high: fmpq) -> fmpq:
+    """The simplest fraction in the middle half of [low, high]."""
+    return simplest(low + (high - low) / 4, high - (high - low) / 4)
+
+
 def shortest_decimal(low: fmpq, high: fmpq) -> fmpq:
     """A decimal in [low, high] with few digits; `low` itself if the two are equal."""
     if low <= 0 <= high or low == high:

@@ -13,7 +13,7 @@ from ..kernel.graph import Node, indices
 from ..kernel.numbers import ZERO, write_number
 from ..kernel.witness import falsify, vanishing_parts
 from .outcomes import Disproved, Point
-from .rationals import middle, shortest_decimal, simplest
+from .rationals import middle, shortest_decimal, simplest, simplest_inside
 from .tactics.factoring import divide
 from .tactics.polynomials import Expansion
 
@@ -29,11 +29,7 @@ def value_at(checker: Checker, goal: Goal, node: Node, point: Point, rung: int =
 
 def _completed(goal: Goal, point: Point, wanted: int) -> Point:
     box = goal.box
-    return {i: point[i] if i in point else _plain(*box[i]) for i in indices(wanted)}
-
-
-def _plain(low: fmpq, high: fmpq) -> fmpq:
-    return simplest(low + (high - low) / 4, high - (high - low) / 4)
+    return {i: point[i] if i in point else simplest_inside(*box[i]) for i in indices(wanted)}
 
 
 def attack(checker: Checker, goal: Goal, point: Point, tolerances: tuple[int, ...] = (2, 4, 7, 10, 14)) -> None:

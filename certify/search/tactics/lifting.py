@@ -61,7 +61,7 @@ def _groups(goal: Goal, nodes: list[Node]) -> list[list[tuple[fmpq, Node]]]:
     closed: set[Node] = set()
     for node in nodes:
         if node.op is VARIABLE:
-            if not any(given.node.variables & node.variables for given in goal.given):
+            if not goal.constrained & node.variables:
                 closed.add(node)
         elif all(a in closed and len(parents[a]) == 1 for a in node.args if a.variables):
             closed.add(node)

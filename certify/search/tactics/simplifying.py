@@ -6,7 +6,7 @@ from flint import fmpq
 
 from ...kernel import operators as op
 from ...kernel.goal import Goal
-from ...kernel.graph import Node, bit_set, indices, ordered
+from ...kernel.graph import Node, bit_set, ordered
 from ...kernel.rules import Step
 from ..text import write
 
@@ -25,7 +25,7 @@ def forget_unrelated(goal: Goal) -> Step | None:
 
 def pin(goal: Goal) -> Step | None:
     """Puts in the values of fixed coordinates where one multiplies a sum, as in x*(a - b) on a face of x."""
-    moving = bit_set(index for index in indices(goal.node.variables) if goal.box[index][0] < goal.box[index][1])
+    moving = bit_set(goal.moving(goal.node.variables))
     for node in ordered([goal.node], moving):
         if node.op is op.MUL and any(a.op is op.SUM and a.variables & moving for a in node.args):
             factor = next((a for a in node.args if a.variables and not a.variables & moving), None)

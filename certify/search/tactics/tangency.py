@@ -17,8 +17,7 @@ MAX_COORDINATES = 3
 
 
 def _free(goal: Goal) -> list[int]:
-    moving = [index for index in indices(goal.node.variables) if goal.box[index][0] < goal.box[index][1]]
-    return [index for index in moving if not any(given.node.variables >> index & 1 for given in goal.given)]
+    return goal.moving(goal.node.variables & ~goal.constrained)
 
 
 def towards(goal: Goal, lowest: Point) -> Iterator[Step]:
