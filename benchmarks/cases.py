@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from certify import InputError
-from certify.storage import read_bytes, write_bytes
+from certify.runtime.storage import read_bytes, write_bytes
 
 SUITES = {
     "speed": """

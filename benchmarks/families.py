@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from certify.kernel.syntax import Term, parse
+from certify.kernel.expressions.syntax import Term, parse
 
 from .tuning import FLOATS, Array, face_maximum, maximum
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from certify.storage import write_bytes
+from certify.runtime.storage import write_bytes
 
 from .cases import Case, generate
 from .peers import PEERS

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from certify.kernel.syntax import Term
+from certify.kernel.expressions.syntax import Term
 
 from .terms import Arithmetic
 

@@ -9,43 +9,43 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
-    from .commands.check import check as check
-    from .commands.equilibria import equilibria as equilibria
-    from .commands.export import export as export
-    from .commands.find import find as find
-    from .commands.plot import plot as plot
-    from .commands.prove import prove as prove
-    from .commands.qos import qos as qos
-    from .commands.rate import rate as rate
-    from .commands.simulate import simulate as simulate
-    from .commands.sweep import sweep as sweep
-    from .kernel.errors import InputError as InputError
-    from .kernel.finding import Verdict as Verdict
-    from .model.files import load as load
-    from .model.games import Game as Game
-    from .model.problem import Problem as Problem
-    from .model.regions import Box as Box
-    from .model.regions import Ellipsoid as Ellipsoid
-    from .model.regions import Polytope as Polytope
-    from .model.regions import Simplex as Simplex
-    from .model.tug_of_war import power_control as power_control
-    from .model.tug_of_war import sensor_network as sensor_network
-    from .result import Result as Result
-    from .search.algorithm1 import algorithm1 as algorithm1
+    from certify.kernel.claims.finding import Verdict as Verdict
+    from certify.kernel.errors import InputError as InputError
+    from certify.model.files import load as load
+    from certify.model.games import Game as Game
+    from certify.model.problem import Problem as Problem
+    from certify.model.regions import Box as Box
+    from certify.model.regions import Ellipsoid as Ellipsoid
+    from certify.model.regions import Polytope as Polytope
+    from certify.model.regions import Simplex as Simplex
+    from certify.model.tug_of_war import power_control as power_control
+    from certify.model.tug_of_war import sensor_network as sensor_network
+    from certify.questions.algorithm1 import algorithm1 as algorithm1
+    from certify.questions.check.command import check as check
+    from certify.questions.equilibria.command import equilibria as equilibria
+    from certify.questions.export.command import export as export
+    from certify.questions.find.command import find as find
+    from certify.questions.plot.command import plot as plot
+    from certify.questions.prove.command import prove as prove
+    from certify.questions.qos.command import qos as qos
+    from certify.questions.rate.command import rate as rate
+    from certify.questions.result import Result as Result
+    from certify.questions.simulate.command import simulate as simulate
+    from certify.questions.sweep.command import sweep as sweep
 
 _HOMES = {
-    "check": "commands.check",
-    "equilibria": "commands.equilibria",
-    "export": "commands.export",
-    "find": "commands.find",
-    "plot": "commands.plot",
-    "prove": "commands.prove",
-    "qos": "commands.qos",
-    "rate": "commands.rate",
-    "simulate": "commands.simulate",
-    "sweep": "commands.sweep",
+    "check": "questions.check.command",
+    "equilibria": "questions.equilibria.command",
+    "export": "questions.export.command",
+    "find": "questions.find.command",
+    "plot": "questions.plot.command",
+    "prove": "questions.prove.command",
+    "qos": "questions.qos.command",
+    "rate": "questions.rate.command",
+    "simulate": "questions.simulate.command",
+    "sweep": "questions.sweep.command",
     "InputError": "kernel.errors",
-    "Verdict": "kernel.finding",
+    "Verdict": "kernel.claims.finding",
     "load": "model.files",
     "Game": "model.games",
     "Problem": "model.problem",
@@ -55,8 +55,8 @@ _HOMES = {
     "Simplex": "model.regions",
     "power_control": "model.tug_of_war",
     "sensor_network": "model.tug_of_war",
-    "algorithm1": "search.algorithm1",
-    "Result": "result",
+    "algorithm1": "questions.algorithm1",
+    "Result": "questions.result",
 }
 __all__ = list(_HOMES)
 

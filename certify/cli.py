@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from . import __version__
-from .kernel.errors import InputError
-from .kernel.finding import BAD_INPUT, Verdict
+from certify import __version__
+from certify.kernel.claims.finding import BAD_INPUT, Verdict
+from certify.kernel.errors import InputError
 
 COMMANDS = {
     "prove": "decide a problem's claim",
@@ -40,7 +40,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         # Only the chosen command is imported, so that `check` loads no search.
         if name in arguments[:1]:
-            module = import_module(f".commands.{name}", __package__)
+            module = import_module(f".questions.{name}.command", __package__)
             module.arguments(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run)

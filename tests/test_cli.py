@@ -78,7 +78,7 @@ def test_no_fault_exits_like_a_verdict(capsys, monkeypatch, tmp_path, fault, cod
     def fail(*_):
         raise fault
 
-    monkeypatch.setattr("certify.commands.common.replay", fail)
+    monkeypatch.setattr("certify.questions.common.replay", fail)
     assert run(capsys, "prove", PROVED, "-o", tmp_path / "c.json")[0] == code
     assert not list(tmp_path.iterdir())
 
@@ -139,7 +139,7 @@ def test_check_loads_no_search_and_no_heavy_library(certificate):
     script = "import sys, certify.cli; certify.cli.main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
     done = python("-c", script, "check", certificate, "--against", PROVED)
     assert done.stdout.startswith("PROVED")
-    assert not [m for m in done.stderr.split() if m.startswith(("numpy", "sympy", "scipy", "certify.search"))]
+    assert not [m for m in done.stderr.split() if m.startswith(("numpy", "sympy", "scipy", "certify.prover"))]
 
 
 def test_optimised_python_still_rejects(certificate):

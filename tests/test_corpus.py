@@ -11,7 +11,7 @@ import pytest
 
 import certify
 from certify.kernel.certificate import CLAIMS
-from certify.kernel.rules import RULES
+from certify.kernel.goals.rules import RULES
 
 CORPUS = Path(__file__).parent / "corpus"
 HASHES = json.loads((CORPUS / "hashes.json").read_text())

@@ -7,8 +7,8 @@ is defined on the region, which certify does.
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from certify.kernel.statement import Bounds, Statement
-from certify.kernel.syntax import Term, parse
+from certify.kernel.claims.statement import Bounds, Statement
+from certify.kernel.expressions.syntax import Term, parse
 
 from ..terms import Arithmetic, Unsupported, symbolic
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, NoReturn
 
 import flint
 
-from . import equilibria, qos, rate, sweep, trapping
-from .checker import Checker
+from certify.kernel.claims.finding import Finding, setting
+from certify.kernel.claims.statement import Statement
+from certify.kernel.goals.checker import Checker
+
+from .claims import equilibria, qos, rate, sweep, trapping
 from .errors import InputError, Rejected, expect, expect_table, quote
-from .finding import Finding, setting
-from .statement import Statement
 
 FORMAT = "certify certificate"
 VERSION = 1

@@ -6,11 +6,12 @@ from typing import Any
 
 import sympy
 
-from ..kernel.checker import Checker
-from ..kernel.errors import InputError, OutOfTime, Rejected
-from ..kernel.statement import Statement
-from ..kernel.syntax import Term
-from ..kernel.system import Obligation, Role, System, discharge
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import Obligation, Role, System, discharge
+from certify.kernel.errors import InputError, OutOfTime, Rejected
+from certify.kernel.expressions.syntax import Term
+from certify.kernel.goals.checker import Checker
+
 from .sketch import Sketch
 
 MAX_SECONDS = 20.0
@@ -60,8 +61,8 @@ def _holds(system: System, name: str, factor: int, strict: bool) -> bool:
     obligations = [Obligation(name, Role.CLAIM, system.on_region.about(factor * system.names[name], strict))]
     if _accepted(obligations, {}):
         return True
-    from ..search.obligations import FalseObligation, Search
-    from ..search.outcomes import Undecided
+    from certify.prover.obligations import FalseObligation, Search
+    from certify.prover.outcomes import Undecided
 
     try:
         return _accepted(obligations, Search(MAX_SECONDS).prove(obligations))

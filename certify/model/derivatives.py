@@ -8,9 +8,9 @@ from functools import lru_cache
 
 from flint import fmpq
 
-from ..kernel.errors import InputError
-from ..kernel.numbers import ONE, ZERO, bounded, read_number, write_number
-from ..kernel.syntax import Term, parse
+from certify.kernel.errors import InputError
+from certify.kernel.expressions.numbers import ONE, ZERO, bounded, read_number, write_number
+from certify.kernel.expressions.syntax import Term, parse
 
 # The derivative of a product, Min or Max is quadratic in the number of its parts.
 MAX_PAIRS = 100_000

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from flint import arb, fmpq, fmpq_mat, fmpz
 
-from ..kernel.arithmetic import Balls
-from ..kernel.bounds import Program
-from ..kernel.errors import InputError, quote
-from ..kernel.graph import Node, indices
-from ..kernel.numbers import MAX_BITS, ONE, ZERO, write_number
-from ..kernel.statement import Statement
+from certify.kernel.bounds.program import Program
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, quote
+from certify.kernel.expressions.arithmetic import Balls
+from certify.kernel.expressions.graph import Node, indices
+from certify.kernel.expressions.numbers import MAX_BITS, ONE, ZERO, write_number
+
 from .linear_programs import Extent, HalfSpace, extents
 from .sketch import Sketch
 from .tables import Tables

@@ -6,9 +6,9 @@ from decimal import Decimal
 from numbers import Rational
 from typing import Any, NamedTuple
 
-from ..kernel.errors import InputError, quote
-from ..kernel.numbers import MAX_DIGITS
-from ..kernel.syntax import parse, parse_inequality
+from certify.kernel.errors import InputError, quote
+from certify.kernel.expressions.numbers import MAX_DIGITS
+from certify.kernel.expressions.syntax import parse, parse_inequality
 
 # What typeset text holds in place of the characters that were meant.
 _PASTED = str.maketrans(

@@ -5,9 +5,10 @@ import re
 import tomllib
 from typing import Any
 
-from ..kernel.errors import InputError, expect, quote
-from ..kernel.numbers import MAX_DIGITS
-from ..storage import PathLike, read_bytes
+from certify.kernel.errors import InputError, expect, quote
+from certify.kernel.expressions.numbers import MAX_DIGITS
+from certify.runtime.storage import PathLike, read_bytes
+
 from .expressions import normalise
 from .problem import Problem, build_statement, errors_in
 

@@ -4,8 +4,9 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from ..kernel.errors import InputError, expect, expect_table, quote, suggest
-from ..kernel.syntax import Term, parse
+from certify.kernel.errors import InputError, expect, expect_table, quote, suggest
+from certify.kernel.expressions.syntax import Term, parse
+
 from .expressions import expression_text
 from .learning import RULES, Rule
 from .play import Play, operand

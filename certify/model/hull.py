@@ -6,11 +6,12 @@ from typing import Any
 
 from flint import fmpq, fmpq_mat
 
-from ..kernel.errors import InputError, quote
-from ..kernel.graph import Graph
-from ..kernel.numbers import ONE
-from ..kernel.scope import lower
-from ..kernel.syntax import parse
+from certify.kernel.errors import InputError, quote
+from certify.kernel.expressions.graph import Graph
+from certify.kernel.expressions.lowering import lower
+from certify.kernel.expressions.numbers import ONE
+from certify.kernel.expressions.syntax import parse
+
 from .derived_bounds import widened
 from .expressions import Formula, expression_text, fraction_text
 

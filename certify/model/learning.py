@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 from itertools import combinations
 from typing import Any
 
-from ..kernel.errors import InputError, expect_pair, expect_table
+from certify.kernel.errors import InputError, expect_pair, expect_table
+
 from .play import Play
 
 Formulas = dict[str, str]

@@ -2,8 +2,8 @@
 
 from flint import fmpq, fmpq_mat
 
-from ..kernel.errors import InputError
-from ..kernel.numbers import ONE, ZERO
+from certify.kernel.errors import InputError
+from certify.kernel.expressions.numbers import ONE, ZERO
 
 MAX_PIVOT_WORK = 20_000_000
 

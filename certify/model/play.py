@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from ..kernel.errors import InputError, expect, expect_pair, quote, suggest
-from ..kernel.statement import Statement
-from ..kernel.syntax import NAME, RESERVED, Term, parse
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, expect, expect_pair, quote, suggest
+from certify.kernel.expressions.syntax import NAME, RESERVED, Term, parse
+
 from .derivatives import add, literal, multiply, number, partials, restrictions, substitute
 from .regions import listed
 from .simplices import read_simplices

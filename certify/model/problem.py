@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from ..kernel.errors import InputError, expect, quote, suggest
-from ..kernel.statement import FORMS, Statement
-from ..storage import PathLike, write_bytes
+from certify.kernel.claims.statement import FORMS, Statement
+from certify.kernel.errors import InputError, expect, quote, suggest
+from certify.runtime.storage import PathLike, write_bytes
+
 from .expressions import is_sympy
 from .regions import Region, listed, names_of
 from .simplices import eliminate_shares
@@ -83,7 +84,7 @@ class Problem:
         write_bytes(path, self.to_toml().encode())
 
     def _repr_markdown_(self) -> str:
-        from ..report.notebook import render_problem
+        from certify.report.notebook import render_problem
 
         return render_problem(self)
 

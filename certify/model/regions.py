@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from ..kernel.errors import InputError, quote
+from certify.kernel.errors import InputError, quote
+
 from .expressions import Formula, name_text
 from .tables import is_sequence
 

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from ..kernel.algebra import identical
-from ..kernel.errors import InputError, Rejected, expect, quote, suggest
-from ..kernel.numbers import ONE, write_number
-from ..kernel.statement import Statement
-from ..kernel.syntax import parse
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, Rejected, expect, quote, suggest
+from certify.kernel.expressions.algebra import identical
+from certify.kernel.expressions.numbers import ONE, write_number
+from certify.kernel.expressions.syntax import parse
+
 from .regions import names_of
 from .sketch import Sketch
 from .tables import Tables

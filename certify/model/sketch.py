@@ -2,11 +2,11 @@
 
 from flint import fmpq
 
-from ..kernel.errors import InputError
-from ..kernel.graph import Graph, Node
-from ..kernel.scope import Lowered, lower
-from ..kernel.statement import Statement
-from ..kernel.syntax import Term, parse
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError
+from certify.kernel.expressions.graph import Graph, Node
+from certify.kernel.expressions.lowering import Lowered, lower
+from certify.kernel.expressions.syntax import Term, parse
 
 
 class Sketch:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import sympy
 from mpmath import libmp
 
-from ..kernel.errors import InputError, quote
-from ..kernel.numbers import MAX_DIGITS, MAX_EXPONENT
-from ..kernel.syntax import FUNCTIONS, MAX_NESTING, NAME, RESERVED
+from certify.kernel.errors import InputError, quote
+from certify.kernel.expressions.numbers import MAX_DIGITS, MAX_EXPONENT
+from certify.kernel.expressions.syntax import FUNCTIONS, MAX_NESTING, NAME, RESERVED
+
 from .expressions import fraction_text, name_text
 
 MAX_TEXT = 16_000_000

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..kernel.errors import InputError, expect, expect_table, quote, suggest
+from certify.kernel.errors import InputError, expect, expect_table, quote, suggest
+
 from .expressions import Formula, expression_text, is_sympy, name_text
 
 if TYPE_CHECKING:

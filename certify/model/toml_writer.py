@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from ..kernel.errors import InputError, quote
-from ..kernel.statement import Statement
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, quote
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
 

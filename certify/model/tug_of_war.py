@@ -4,9 +4,10 @@ from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Any
 
-from ..kernel.errors import InputError, quote
-from ..kernel.qos import MAX_PLAYERS
-from ..kernel.syntax import NAME, parse
+from certify.kernel.claims.qos import MAX_PLAYERS
+from certify.kernel.errors import InputError, quote
+from certify.kernel.expressions.syntax import NAME, parse
+
 from .expressions import expression_text
 from .problem import Problem
 from .tables import is_sequence

@@ -1,7 +1,8 @@
 """References for a certificate, the software, the method and the arithmetic."""
 
-from .. import __version__
-from ..kernel.certificate import Theorem
+from certify import __version__
+from certify.kernel.certificate import Theorem
+
 from .latex import citation_keys, escape, short_title
 
 SOFTWARE = {

@@ -6,17 +6,18 @@ from typing import Any, NoReturn
 
 from flint import fmpq
 
-from ..kernel.arithmetic import Arithmetic
-from ..kernel.certificate import Theorem
-from ..kernel.checker import Checker
-from ..kernel.errors import InputError, Rejected, quote
-from ..kernel.finding import Verdict
-from ..kernel.goal import Goal
-from ..kernel.numbers import read_number
-from ..kernel.rules import apply
-from ..kernel.syntax import Term
-from ..kernel.system import DEFAULT_PROOF
-from ..kernel.trapping import Trapping
+from certify.kernel.certificate import Theorem
+from certify.kernel.claims.finding import Verdict
+from certify.kernel.claims.system import DEFAULT_PROOF
+from certify.kernel.claims.trapping import Trapping
+from certify.kernel.errors import InputError, Rejected, quote
+from certify.kernel.expressions.arithmetic import Arithmetic
+from certify.kernel.expressions.numbers import read_number
+from certify.kernel.expressions.syntax import Term
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.goal import Goal
+from certify.kernel.goals.rules import apply
+
 from .formula import Comparison, Formula, Implication
 from .notation import INFIX, Form, Identifiers, Notation, Piece, Rank
 

@@ -8,10 +8,11 @@ as written: at a point where any is undefined, the innermost such one has true o
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..kernel.certificate import Theorem
-from ..kernel.errors import InputError
-from ..kernel.operators import Regularity
-from ..kernel.syntax import Term, parse
+from certify.kernel.certificate import Theorem
+from certify.kernel.errors import InputError
+from certify.kernel.expressions.operators import Regularity
+from certify.kernel.expressions.syntax import Term, parse
+
 from .terms import ZERO, Calculus, name, substitute
 
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from .. import __version__
-from ..kernel.certificate import Theorem
-from ..kernel.finding import setting
+from certify import __version__
+from certify.kernel.certificate import Theorem
+from certify.kernel.claims.finding import setting
+
 from .mathematics import GREEK, Typesetter, outline, sentences
 
 MAX_TITLE = 200

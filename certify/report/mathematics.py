@@ -8,10 +8,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from ..kernel.errors import InputError
-from ..kernel.finding import Finding
-from ..kernel.statement import Statement
-from ..kernel.syntax import NAME, parse
+from certify.kernel.claims.finding import Finding
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError
+from certify.kernel.expressions.syntax import NAME, parse
+
 from .notation import INFIX, Form, Notation, Piece, Rank, greek_name
 
 # Past this many characters a formula needs line breaks, which TeX makes only outside fractions and tall brackets.

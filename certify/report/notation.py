@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..kernel.syntax import Term
+from certify.kernel.expressions.syntax import Term
 
 
 class Rank(IntEnum):

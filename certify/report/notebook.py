@@ -6,16 +6,17 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from ..kernel.errors import InputError
-from ..kernel.finding import setting
-from ..kernel.statement import Statement
-from ..kernel.trapping import Trapping
+from certify.kernel.claims.finding import setting
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.trapping import Trapping
+from certify.kernel.errors import InputError
+
 from .latex import MAX_TITLE
 from .mathematics import Typesetter, outline, sentences
 
 if TYPE_CHECKING:
-    from ..model.problem import Problem
-    from ..result import Result
+    from certify.model.problem import Problem
+    from certify.questions.result import Result
 
 # A browser needs minutes for the formulas of a large system, so the rest is left to print().
 MAX_ITEMS, MAX_CHARACTERS = 24, 1500

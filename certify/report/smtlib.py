@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
-from ..kernel.certificate import Theorem
-from ..kernel.errors import InputError
+from certify.kernel.certificate import Theorem
+from certify.kernel.errors import InputError
+
 from .formula import Comparison, Formula, Implication
 from .notation import Form, Identifiers, Notation, Piece, Rank
 

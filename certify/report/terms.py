@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from ..kernel.operators import Regularity
-from ..kernel.syntax import Term, parse
+from certify.kernel.expressions.operators import Regularity
+from certify.kernel.expressions.syntax import Term, parse
 
 ZERO, ONE = Term("number", "0"), Term("number", "1")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import certify
-from certify.kernel.statement import Statement
+from certify.kernel.claims.statement import Statement
 from certify.model.problem import Problem
 
 ROOT = Path(__file__).parents[2]

@@ -39,7 +39,7 @@ def run(tmp_path):
 def test_it_holds_the_kernel_unchanged_and_records_no_time(tmp_path):
     first = certify.export(to="checker", output=tmp_path / "check.pyz")
     assert first.content == certify.export(every_kind()["proved"], "checker").content
-    kernel = {f"certify/kernel/{path.name}": path.read_bytes() for path in (ROOT / "certify/kernel").glob("*.py")}
+    kernel = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in (ROOT / "certify/kernel").rglob("*.py")}
     with ZipFile(tmp_path / "check.pyz") as archive:
         assert archive.namelist() == sorted([*kernel, "__main__.py", "certify/__init__.py"])
         assert all(archive.read(name) == source for name, source in kernel.items())

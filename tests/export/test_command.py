@@ -4,7 +4,7 @@ import pytest
 
 import certify
 from certify.cli import main
-from certify.commands.export import FORMATS
+from certify.questions.export.command import FORMATS
 
 from .support import case, forged
 

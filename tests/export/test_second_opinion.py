@@ -6,11 +6,11 @@ import pytest
 from flint import arb, fmpq
 
 import certify
-from certify.kernel.arithmetic import Balls
+from certify.kernel.bounds.second_opinion import LADDER, NAN, Interval, Intervals
 from certify.kernel.certificate import verify
-from certify.kernel.checker import Checker
 from certify.kernel.errors import Rejected
-from certify.second_opinion import LADDER, NAN, Interval, Intervals
+from certify.kernel.expressions.arithmetic import Balls
+from certify.kernel.goals.checker import Checker
 
 from .support import PROOFS, case, every_kind, forged
 
@@ -123,7 +123,7 @@ def test_certificates_replay_without_arb(monkeypatch):
     results = [*(certify.check(path, jobs=1) for path in PROOFS), *every_kind().values(), *map(case, others)]
     false_claim = forged()
     monkeypatch.delattr(Balls, "activate")
-    monkeypatch.delattr("certify.kernel.arithmetic.arb")
+    monkeypatch.delattr("certify.kernel.expressions.arithmetic.arb")
     for result in results:
         assert verify(result.certificate, Checker(ladder=LADDER)).finding == result.theorem.finding
     with pytest.raises(Rejected):

@@ -8,7 +8,7 @@ import pytest
 import sympy
 
 import certify
-from certify.kernel.syntax import FUNCTIONS, parse
+from certify.kernel.expressions.syntax import FUNCTIONS, parse
 from certify.report.smtlib import smtlib
 from certify.report.terms import Calculus
 

@@ -4,7 +4,7 @@ import pytest
 from evaluation import evaluate, field_at
 
 import certify
-from certify.kernel.syntax import FUNCTIONS
+from certify.kernel.expressions.syntax import FUNCTIONS
 
 
 def gradient_play(payoff, low=-1, high=1, **tables):

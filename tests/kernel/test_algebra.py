@@ -5,8 +5,8 @@ import random
 import pytest
 from soundness.problems import POLYNOMIAL, TOTAL, expression
 
-from certify.kernel.algebra import identical
 from certify.kernel.errors import Rejected
+from certify.kernel.expressions.algebra import identical
 
 from .support import node, space
 

@@ -8,7 +8,9 @@ import pytest
 
 import certify.kernel
 
-SOURCES = sorted(Path(certify.kernel.__file__).parent.glob("*.py"))
+SOURCES = sorted(Path(certify.kernel.__file__).parent.rglob("*.py"))
+# Arithmetics that are loaded only on request, with the library that each stands on.
+OPTIONAL = {"second_opinion.py": {"mpmath"}}
 BANNED_MODULES = {
     "pickle",
     "marshal",
@@ -48,12 +50,15 @@ def offences(source):
 
 def _foreign(modules):
     allowed = (sys.stdlib_module_names - BANNED_MODULES - {"math"}) | {"flint"}
-    return [module for module in modules if module.split(".")[0] not in allowed]
+    return [
+        module for module in modules if module.split(".")[0] not in allowed and not module.startswith("certify.kernel.")
+    ]
 
 
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.name)
 def test_the_kernel_keeps_to_its_boundary(path):
-    assert list(offences(path.read_text(encoding="utf-8"))) == []
+    libraries = OPTIONAL.get(path.name, set())
+    assert [found for found in offences(path.read_text(encoding="utf-8")) if found.split(".")[0] not in libraries] == []
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import pytest
 from soundness.oracle import Undefined, Unsure, evaluate, mp, real, slope
 from soundness.problems import PARTIAL, POLYNOMIAL, TOTAL, expression
 
-from certify.kernel.arithmetic import LADDER
-from certify.kernel.bounds import Program
-from certify.kernel.syntax import FUNCTIONS
+from certify.kernel.bounds.program import Program
+from certify.kernel.expressions.arithmetic import LADDER
+from certify.kernel.expressions.syntax import FUNCTIONS
 
 from .support import at_most, box_of, ends, node, rational, space
 

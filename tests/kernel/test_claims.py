@@ -6,11 +6,11 @@ import pytest
 from soundness.certificates import certificate, proof_of, search, statement, verdict
 
 from certify.kernel.certificate import verify
-from certify.kernel.checker import Checker
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import discharge
+from certify.kernel.claims.trapping import Trapping
 from certify.kernel.errors import InputError, OutOfTime, Rejected
-from certify.kernel.statement import Statement
-from certify.kernel.system import discharge
-from certify.kernel.trapping import Trapping
+from certify.kernel.goals.checker import Checker
 
 E = ["enclose"]
 LINE, SQUARE = {"x": (-1, 1)}, {"x": (-1, 1), "y": (-1, 1)}

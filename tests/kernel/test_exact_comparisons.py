@@ -7,11 +7,11 @@ from itertools import combinations_with_replacement, permutations, product
 import pytest
 from flint import arb, fmpq
 
-from certify.kernel import operators as op
-from certify.kernel.algebra import identical
-from certify.kernel.arithmetic import LADDER, Balls, Exact
-from certify.kernel.bounds import Program
-from certify.kernel.grid import Grid, summands
+from certify.kernel.bounds.grid import Grid, summands
+from certify.kernel.bounds.program import Program
+from certify.kernel.expressions import operators as op
+from certify.kernel.expressions.algebra import identical
+from certify.kernel.expressions.arithmetic import LADDER, Balls, Exact
 
 from .support import box_of, goal, node, rational, rejection, space
 

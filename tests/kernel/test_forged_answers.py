@@ -5,9 +5,9 @@ from flint import fmpq
 from soundness.certificates import certificate, statement, verdict
 
 from certify.kernel.certificate import verify
-from certify.kernel.qos import QosGame
-from certify.kernel.statement import Statement
-from certify.kernel.sweep import joined
+from certify.kernel.claims.qos import QosGame
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.sweep import joined
 
 from .test_claims import LINE, SQUARE, E, flow, mapping, proved, reason, table, witness
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from certify.kernel.arithmetic import LADDER
-from certify.kernel.bounds import Program
-from certify.kernel.operators import Regularity
-from certify.kernel.statement import Statement
-from certify.kernel.syntax import parse
-from certify.kernel.system import Role, System
+from certify.kernel.bounds.program import Program
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import Role, System
+from certify.kernel.expressions.arithmetic import LADDER
+from certify.kernel.expressions.operators import Regularity
+from certify.kernel.expressions.syntax import parse
 
 
 def system(constraint, **tables):

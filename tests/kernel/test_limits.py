@@ -14,7 +14,7 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from certify.kernel.certificate import verify
-from certify.kernel.checker import Checker
+from certify.kernel.goals.checker import Checker
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 try:
     print(verify(sys.stdin.buffer.read(), Checker(seconds=0.5)).finding.verdict)

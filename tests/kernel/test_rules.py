@@ -2,10 +2,10 @@
 
 import pytest
 
-from certify.kernel.checker import Checker
+from certify.kernel.claims.witness import falsify
 from certify.kernel.errors import Rejected
-from certify.kernel.rules import RULES, apply
-from certify.kernel.witness import falsify
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.rules import RULES, apply
 
 from .support import box_of, goal, rejection
 

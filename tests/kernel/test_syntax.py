@@ -9,11 +9,11 @@ from soundness.certificates import statement
 from soundness.oracle import Unsure, evaluate, real
 from soundness.problems import POLYNOMIAL, TOTAL, expression
 
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
-from certify.kernel.numbers import read_number, write_number
-from certify.kernel.statement import Statement
-from certify.kernel.syntax import parse, parse_inequality
-from certify.kernel.system import System
+from certify.kernel.expressions.numbers import read_number, write_number
+from certify.kernel.expressions.syntax import parse, parse_inequality
 
 from .support import node, rational, space
 

@@ -4,13 +4,13 @@ import pytest
 from soundness.certificates import certificate, verdict
 
 from certify.kernel.certificate import verify
-from certify.kernel.checker import Checker
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import Obligation, Role, discharge
+from certify.kernel.claims.trapping import Trapping
+from certify.kernel.claims.witness import falsify
 from certify.kernel.errors import OutOfTime, Rejected
-from certify.kernel.rules import apply
-from certify.kernel.statement import Statement
-from certify.kernel.system import Obligation, Role, discharge
-from certify.kernel.trapping import Trapping
-from certify.kernel.witness import falsify
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.rules import apply
 
 from .support import box_of, goal, rejection
 from .test_claims import SQUARE, by_lemma, flow, mapping, proved, reason, table, witness

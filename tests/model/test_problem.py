@@ -8,9 +8,9 @@ import sympy as sp
 
 import certify
 from certify import InputError, Problem
-from certify.kernel.arithmetic import Balls
-from certify.kernel.bounds import Program
-from certify.kernel.system import System
+from certify.kernel.bounds.program import Program
+from certify.kernel.claims.system import System
+from certify.kernel.expressions.arithmetic import Balls
 from certify.model.expressions import expression_text
 
 x, y = sp.symbols("x y")

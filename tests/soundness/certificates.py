@@ -2,11 +2,11 @@
 
 import json
 
-from certify.commands.prove import prove
 from certify.kernel.certificate import verify
+from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import Rejected
-from certify.kernel.statement import Statement
 from certify.model.problem import Problem
+from certify.questions.prove.command import prove
 
 
 def statement(region, *, strict=True, rate=None, **tables):

@@ -6,9 +6,9 @@ from fractions import Fraction
 from functools import cache
 
 from certify.kernel.certificate import verify
-from certify.kernel.checker import Checker
 from certify.kernel.errors import InputError, OutOfTime, Rejected
-from certify.kernel.syntax import parse
+from certify.kernel.expressions.syntax import parse
+from certify.kernel.goals.checker import Checker
 
 from .campaign import Wrong, main
 from .certificates import certificate, search, statement

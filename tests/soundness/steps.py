@@ -5,13 +5,13 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from certify.kernel.checker import Checker
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import System
 from certify.kernel.errors import Rejected
-from certify.kernel.goal import Given, Goal
-from certify.kernel.rules import apply
-from certify.kernel.statement import Statement
-from certify.kernel.syntax import parse
-from certify.kernel.system import System
+from certify.kernel.expressions.syntax import parse
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.goal import Given, Goal
+from certify.kernel.goals.rules import apply
 
 from .campaign import Wrong, main
 from .certificates import statement

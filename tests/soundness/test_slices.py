@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from certify.kernel.checker import Checker
+from certify.kernel.goals.checker import Checker
 
 from . import differential, fuzz, neighbours, steps
 from .campaign import Wrong, run

@@ -1,0 +1,1 @@
+"""Rigorous bounds on expressions over a box."""

@@ -1,0 +1,169 @@
+"""The kernel's arithmetic once more, on mpmath and without Arb, as a second opinion on a certificate.
+
+mpmath rounds `+ - * /` in the direction asked for, but not its other functions, and `mpmath.iv` inherits that. So
+those are computed here with guard bits and then widened. That this is enough is tested and not proved.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from flint import fmpq
+from mpmath import libmp
+from mpmath.libmp import fnone, fone, fzero, mpf_add, mpf_cmp, mpf_shift, mpf_sub
+
+from certify.kernel.expressions.arithmetic import Arithmetic, Exact
+
+GUARD_BITS = 64
+DOWN, UP, NEAREST = libmp.round_floor, libmp.round_ceiling, libmp.round_nearest
+
+Binary = tuple[int, int, int, int]  # mpmath's own form of an exact binary number
+Ends = tuple[Binary, Binary]
+
+
+def _rational(value: fmpq | int, bits: int) -> Ends:
+    if type(value) is not fmpq and type(value) is not int:
+        raise TypeError(f"{type(value).__name__} is not an exact number")
+    p, q = int(value.numerator), int(value.denominator)
+    return libmp.from_rational(p, q, bits, DOWN), libmp.from_rational(p, q, bits, UP)
+
+
+def _operator(operation: Callable[[Ends, Ends, int], Ends]) -> Callable[["Interval", "Operand"], "Interval"]:
+    def apply(self: "Interval", other: "Operand") -> "Interval":
+        ends = other.ends if isinstance(other, Interval) else _rational(other, self.bits)
+        return Interval(operation(self.ends, ends, self.bits), self.bits) if self.ends and ends else NAN
+
+    return apply
+
+
+def _comparison(certain: Callable[[Ends, Ends], bool]) -> Callable[["Interval", "Operand"], bool]:
+    def compare(self: "Interval", other: "Operand") -> bool:
+        ends = other.ends if isinstance(other, Interval) else _rational(other, self.bits)
+        return self.ends is not None and ends is not None and certain(self.ends, ends)
+
+    return compare
+
+
+class Interval:
+    """One real number between finite `ends`, or NaN if they are None. A comparison is true only when certain."""
+
+    __slots__ = ("bits", "ends")
+
+    def __init__(self, ends: Ends | None, bits: int) -> None:
+        self.ends, self.bits = ends, bits
+
+    __add__ = __radd__ = _operator(libmp.mpi_add)
+    __mul__ = __rmul__ = _operator(libmp.mpi_mul)
+    __sub__ = _operator(libmp.mpi_sub)
+    __rsub__ = _operator(lambda x, y, bits: libmp.mpi_sub(y, x, bits))
+    __lt__ = _comparison(lambda x, y: mpf_cmp(x[1], y[0]) < 0)
+    __le__ = _comparison(lambda x, y: mpf_cmp(x[1], y[0]) <= 0)
+    __gt__ = _comparison(lambda x, y: mpf_cmp(x[0], y[1]) > 0)
+    __ge__ = _comparison(lambda x, y: mpf_cmp(x[0], y[1]) >= 0)
+
+    def __neg__(self) -> "Interval":
+        return Interval(self.ends and libmp.mpi_neg(self.ends), self.bits)
+
+    def __abs__(self) -> "Interval":
+        return Interval(self.ends and libmp.mpi_abs(self.ends), self.bits)
+
+
+Operand = Interval | fmpq | int
+NAN = Interval(None, 64)
+
+
+def _least(x: Binary, y: Binary) -> Binary:
+    return x if mpf_cmp(x, y) <= 0 else y
+
+
+def _most(x: Binary, y: Binary) -> Binary:
+    return x if mpf_cmp(x, y) >= 0 else y
+
+
+_least_ends, _most_ends = (
+    _operator(lambda x, y, _: (_least(x[0], y[0]), _least(x[1], y[1]))),
+    _operator(lambda x, y, _: (_most(x[0], y[0]), _most(x[1], y[1]))),
+)
+
+
+class Intervals:
+    """Interval arithmetic at a fixed precision. It reads and sets none of mpmath's global state."""
+
+    settle = None
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        # mpmath's time grows with the size of an argument, so none past these limits reaches it.
+        self.limits = mpf_shift(fnone, 2 * bits), mpf_shift(fone, 2 * bits)
+
+    def activate(self) -> None:
+        """Each number carries its own precision."""
+
+    def number(self, value: fmpq) -> Interval:
+        return Interval(_rational(value, self.bits), self.bits)
+
+    def pi(self) -> Interval:
+        return Interval(self._widen(libmp.mpf_pi(self.bits + GUARD_BITS)), self.bits)
+
+    def min(self, x: Interval, y: Interval) -> Interval:
+        return _least_ends(x, y)
+
+    def max(self, x: Interval, y: Interval) -> Interval:
+        return _most_ends(x, y)
+
+    def reciprocal(self, x: Interval) -> Interval:
+        return Interval(libmp.mpi_div((fone, fone), x.ends, self.bits), self.bits) if x > 0 or x < 0 else NAN
+
+    def power(self, x: Interval, y: Interval) -> Interval:
+        if x > 0:
+            return self.call("exp", y * self.call("log", x))
+        if x.ends is None or not y > 0:
+            return NAN
+        if x <= 0:
+            return Interval((fzero, fzero), self.bits)
+        top = self.power(Interval((x.ends[1], x.ends[1]), self.bits), y).ends
+        return Interval(top and (fzero, top[1]), self.bits)
+
+    def call(self, function: str, x: Interval) -> Interval:
+        if x.ends is None or (function == "log" and not x > 0) or (function == "atanh" and not abs(x) < 1):
+            return NAN
+        # mpmath's log is wrong near 1/4 for an argument with more bits than the working precision.
+        low, high = libmp.mpi_pos(x.ends, self.bits)
+        too_low, too_high = mpf_cmp(low, self.limits[0]) < 0, mpf_cmp(high, self.limits[1]) > 0
+        if function in ("sin", "cos"):
+            return Interval((fnone, fone) if too_low or too_high else self._wave(function, low, high), self.bits)
+        if function == "exp" and too_high:
+            return NAN
+        if function != "log":
+            # Past the limits, tanh, atan and erf change by less than the widening.
+            low, high = (_least(_most(end, self.limits[0]), self.limits[1]) for end in (low, high))
+        below = self._widen(self._value(function, low))
+        above = below if low == high else self._widen(self._value(function, high))
+        return Interval((fzero if function == "exp" and too_low else below[0], above[1]), self.bits)
+
+    def _wave(self, function: str, low: Binary, high: Binary) -> Ends:
+        """sin and cos have slopes within [-1, 1]."""
+        width = mpf_sub(high, low, self.bits, UP)
+        least, most = libmp.mpi_add(self._widen(self._value(function, low)), (libmp.mpf_neg(width), width), self.bits)
+        return _most(least, fnone), _least(most, fone)
+
+    def _value(self, function: str, x: Binary) -> Any:
+        return getattr(libmp, f"mpf_{function}")(x, self.bits + GUARD_BITS, NEAREST)
+
+    def _widen(self, value: Binary) -> Ends:
+        error = mpf_shift(libmp.mpf_abs(value), -self.bits)
+        return mpf_sub(value, error, self.bits, DOWN), mpf_add(value, error, self.bits, UP)
+
+    def where(self, condition: bool, if_certain: Interval, otherwise: Interval) -> Interval:
+        return if_certain if condition else otherwise
+
+    def is_finite(self, x: Interval) -> bool:
+        return x.ends is not None
+
+    def nearby(self, x: Interval) -> Interval:
+        if x.ends is None:
+            return NAN
+        middle = libmp.mpi_mid(x.ends, self.bits)
+        return Interval((middle, middle), self.bits)
+
+
+LADDER: tuple[Arithmetic, ...] = (Intervals(64), Exact(Intervals(128)), Exact(Intervals(512)), Exact(Intervals(4096)))

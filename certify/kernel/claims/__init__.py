@@ -1,0 +1,1 @@
+"""Statements, and the goals that each kind of claim comes down to."""

@@ -1,0 +1,113 @@
+"""From syntax trees to graph nodes, noting every operation whose domain or regularity needs a proof."""
+
+from collections.abc import Container, Iterator, Mapping
+from typing import NamedTuple
+
+from flint import fmpq
+
+from certify.kernel.errors import InputError, quote, suggest
+
+from . import operators as op
+from .graph import Graph, Node
+from .numbers import HALF, ONE, bounded, read_number
+from .operators import Operator, Regularity
+from .syntax import Term
+
+
+class Use(NamedTuple):
+    """An operation as written. The graph may have simplified it away; its conditions remain."""
+
+    operator: Operator
+    args: tuple[Node, ...]
+    source: Term
+
+
+class Lowered(NamedTuple):
+    node: Node
+    uses: list[Use]
+
+    def conditions(self, level: Regularity = Regularity.DEFINED, within: int = 0) -> Iterator[tuple[Node, bool, Term]]:
+        """What makes the expression defined, and regular to `level` in the variables `within`."""
+        for operator, args, source in self.uses:
+            needed = level if any(argument.variables & within for argument in args) else Regularity.DEFINED
+            for node, strict in operator.conditions(self.node.graph, needed, *args):
+                yield node, strict, source
+
+
+_DIRECT = {o.name: o for o in (op.EXP, op.LOG, op.SIN, op.COS, op.TANH, op.ATAN, op.ERF, op.ABS)}
+
+
+def lower(graph: Graph, term: Term, names: Mapping[str, Node], rational_names: Container[str] = ()) -> Lowered:
+    """`rational_names` are those that may stand in a rational exponent."""
+    lowering = _Lowering(graph, names, rational_names)
+    return Lowered(lowering.node(term), lowering.uses)
+
+
+class _Lowering:
+    def __init__(self, graph: Graph, names: Mapping[str, Node], rational_names: Container[str]) -> None:
+        self.graph, self.names, self.rational_names = graph, names, rational_names
+        self.uses: list[Use] = []
+
+    def node(self, term: Term) -> Node:
+        kind, text, parts = term
+        if kind == "name":
+            if text != "pi" and text not in self.names:
+                raise InputError(f"unknown name {quote(text)}{suggest(text, self.names)}")
+            return self.graph.apply(op.PI) if text == "pi" else self.names[text]
+        if kind == "sum":
+            signs = (ONE if sign == "+" else -ONE for sign in text)
+            return self.graph.sum(list(map(self.scaled, parts, signs)))
+        if kind == "power":
+            base, exponent = map(self.node, parts)
+            if exponent.rational is not None and parts[1].is_rational(self.rational_names):
+                return self.power(term, base, exponent.rational)
+            self.uses.append(Use(op.POWER, (base, exponent), term))
+            return self.graph.apply(op.POWER, base, exponent)
+        if kind == "call":
+            return self.call(term, *map(self.node, parts))
+        return self.graph.sum([self.scaled(term, ONE)])
+
+    def scaled(self, term: Term, scale: fmpq) -> tuple[fmpq, Node]:
+        factors = []
+        for operator, part in zip(term.text, term.parts, strict=True) if term.kind == "product" else [("*", term)]:
+            if operator == "/":
+                factors.append(self.power(Term("product", "*/", (Term("number", "1"), part)), self.node(part), -ONE))
+            elif part.kind == "number":
+                scale = bounded(scale * read_number(part.text))
+            else:
+                factors.append(self.node(part))
+        return self.graph.scaled_product(factors, scale)
+
+    def use(self, source: Term, operator: Operator, *args: Node) -> Node:
+        result = self.graph.apply(operator, *args)
+        if result.rational is None or any(argument.rational is None for argument in args):
+            self.uses.append(Use(operator, args, source))
+        return result
+
+    def power(self, source: Term, base: Node, value: fmpq) -> Node:
+        if value.q != 1:
+            base, value = self.use(source, op.root(abs(value)), base), ONE if value > 0 else -ONE
+        return (self.use(source, op.RECIPROCAL, base) if value < 0 else base) ** abs(value)
+
+    def call(self, source: Term, x: Node, *others: Node) -> Node:
+        graph = self.graph
+        match source.text:
+            case "Max" | "Min":
+                sign = 1 if source.text == "Max" else -1
+                for other in others:
+                    x = sign * self.use(source, op.MAX, sign * x, sign * other)
+                return x
+            case "sqrt":
+                return self.power(source, x, HALF)
+            case "tan":
+                return graph.apply(op.SIN, x) * self.power(source, graph.apply(op.COS, x), -ONE)
+            # These forms are analytic everywhere, and their plain ranges are exact.
+            case "sinh":
+                return HALF * (graph.apply(op.EXP, x) - graph.apply(op.EXP, -x))
+            case "cosh":
+                return 1 + HALF * (graph.apply(op.EXP, HALF * x) - graph.apply(op.EXP, -HALF * x)) ** 2
+            case "sigmoid":
+                return (1 + graph.apply(op.EXP, -x)) ** -1
+            case "softplus":
+                return graph.apply(op.LOG, 1 + graph.apply(op.EXP, x))
+        return self.use(source, _DIRECT[source.text], x)

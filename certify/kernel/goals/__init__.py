@@ -1,0 +1,1 @@
+"""Goals, and the rules that prove them."""

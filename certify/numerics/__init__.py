@@ -1,0 +1,1 @@
+"""Numerical methods in plain floats. Nothing here is trusted."""

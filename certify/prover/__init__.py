@@ -1,0 +1,1 @@
+"""From goals to the steps that prove them. Nothing here is trusted."""

@@ -1,0 +1,1 @@
+"""Re-verify certificates offline."""

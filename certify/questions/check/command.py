@@ -1,0 +1,118 @@
+"""Re-verify certificates offline."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING, Any
+
+from certify.kernel.certificate import CLAIMS, MAX_BYTES
+from certify.kernel.claims.finding import Verdict
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, OutOfTime, Rejected, quote
+from certify.questions.common import as_problem, work_arguments, work_options
+from certify.questions.result import Result
+from certify.runtime.replay import ARITHMETICS, replay
+from certify.runtime.storage import PathLike, read_bytes
+from certify.runtime.workers import Jobs, WorkerFailed, Workers
+
+if TYPE_CHECKING:
+    from certify.model.problem import Problem
+
+DEFAULT_TIMEOUT = 600.0
+
+
+def check(
+    certificate: "PathLike | bytes | Result",
+    *,
+    against: "Problem | PathLike | None" = None,
+    kind: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: Jobs = None,
+    arithmetic: str = "arb",
+) -> Result:
+    """Replays a certificate. With `against`, its statement must also be that problem's.
+
+    A certificate from `rate`, `sweep` or `equilibria` does not decide the problem's own claim, so it passes against a
+    problem only if `kind` asks for it.
+    """
+    if kind is not None and kind not in CLAIMS:
+        raise InputError(f"kind: must be one of {', '.join(CLAIMS)}, not {quote(kind)}")
+    if arithmetic not in ARITHMETICS:
+        raise InputError(f"arithmetic: must be one of {', '.join(ARITHMETICS)}, not {quote(arithmetic)}")
+    workers = Workers(jobs, timeout)
+    data, name = certificate_bytes(certificate)
+    against = None if against is None else as_problem(against)
+    try:
+        with workers:
+            theorem = replay(data, workers, arithmetic)
+        wanted, found = kind or (against and against.statement.kind), theorem.statement.kind
+        if wanted not in (None, found):
+            advice = f"; to compare only the system and the region, add --kind {found}" * (kind is None)
+            raise Rejected(f"the certificate holds a claim of the kind {found}, not {wanted}{advice}")
+        if against is not None:
+            _compare(theorem.statement, against.statement)
+    except Rejected as error:
+        return Result(Verdict.REJECTED, notes=[f"{error}."], facts={"reason": str(error)})
+    except OutOfTime:
+        return Result(Verdict.UNDECIDED, notes=["Time ran out before the check ended. Try a longer --timeout."])
+    except WorkerFailed as error:
+        return Result(Verdict.UNDECIDED, notes=[str(error)])
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return Result(theorem.finding.verdict, theorem, data)
+
+
+def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, str]:
+    """The content of a certificate, and what to call it in messages."""
+    if isinstance(certificate, Result):
+        if certificate.certificate is None:
+            raise InputError(f"the verdict is {certificate.verdict}, so there is no certificate")
+        return certificate.certificate, "certificate"
+    if isinstance(certificate, bytes):
+        return certificate, "certificate"
+    return read_bytes(certificate, MAX_BYTES), os.fspath(certificate)
+
+
+def _compare(certified: Statement, stated: Statement) -> None:
+    """A problem file states a trapping claim. Other kinds answer a question about the same system and region."""
+    ours, theirs = dict(certified.data), dict(stated.data)
+    if certified.kind != "trapping":
+        shared = {"rate": ["strict"], "sweep": ["strict", "rate"], "qos": ["noise"]}.get(certified.kind, [])
+        ours["claim"], theirs["claim"] = ({key: data["claim"].get(key) for key in shared} for data in (ours, theirs))
+    for section in ours | theirs:
+        a, b = ours.get(section), theirs.get(section)
+        if a != b:
+            if isinstance(a, dict) and isinstance(b, dict):
+                key = next(key for key in a | b if a.get(key) != b.get(key))
+                section, a, b = f"{section}.{key}", a.get(key), b.get(key)
+            here, there = ("nothing" if value is None else quote(value) for value in (a, b))
+            raise Rejected(f"the certificate is about another problem: for {section} it has {here}, not {there}")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("certificates", nargs="+", metavar="CERT")
+    parser.add_argument("--against", metavar="FILE", help="require the statement to be this problem's")
+    parser.add_argument("--kind", choices=CLAIMS, help="require this kind of claim; by default, that of --against")
+    parser.add_argument("--arithmetic", choices=ARITHMETICS, default="arb", help="mpmath gives a second opinion")
+    work_arguments(parser, DEFAULT_TIMEOUT)
+
+
+def run(options: argparse.Namespace) -> "Result | Results":
+    with work_options(options) as work:
+        work |= {"against": options.against, "kind": options.kind, "arithmetic": options.arithmetic}
+        results = {path: check(path, **work) for path in options.certificates}
+    return Results(results) if len(options.certificates) > 1 else results[options.certificates[0]]
+
+
+class Results:
+    """Several checks. The verdict is the one with the highest exit code, so it is `proved` only if all are."""
+
+    def __init__(self, results: dict[str, Result]) -> None:
+        self.results = results
+        self.verdict = max((result.verdict for result in results.values()), key=lambda verdict: verdict.exit_code)
+
+    def to_json(self) -> dict[str, Any]:
+        each = [{"file": path, **result.to_json()} for path, result in self.results.items()]
+        return {"verdict": str(self.verdict), "results": each}
+
+    def __str__(self) -> str:
+        return "\n\n".join(f"== {quote(path, 200)}\n{result}" for path, result in self.results.items())

@@ -1,0 +1,121 @@
+"""What the commands that search have in common: their options, and the path from a search to a verdict."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from certify.kernel.certificate import MAX_BYTES
+from certify.kernel.claims.finding import Verdict
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, OutOfTime, Rejected
+from certify.runtime.replay import rare_collections, replay
+from certify.runtime.storage import PathLike
+from certify.runtime.workers import Jobs, WorkerFailed, Workers, dask_executor
+
+from .result import Result
+
+if TYPE_CHECKING:
+    from certify.model.problem import Problem
+    from certify.prover.obligations import Progress, Search
+
+DEFAULT_TIMEOUT = 60.0
+
+# Returns the statement that was decided and its proof section, or raises Undecided.
+Finder = Callable[["Search"], tuple[Statement, dict[str, Any]]]
+
+
+def search_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a problem file")
+    parser.add_argument("-o", "--output", metavar="CERT", help="write the certificate here")
+    work_arguments(parser, DEFAULT_TIMEOUT)
+
+
+def work_arguments(parser: argparse.ArgumentParser, timeout: float) -> None:
+    parser.add_argument("--timeout", type=float, default=timeout, metavar="SECONDS", help="default: %(default)g")
+    parser.add_argument("--jobs", type=int, metavar="N", help="processes; default: every core, once that pays")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on a Dask cluster")
+
+
+@contextmanager
+def work_options(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """The keyword arguments that every Python function takes, from the command line."""
+    if options.scheduler is not None and options.jobs is not None:
+        raise InputError("give either --jobs or --scheduler")
+    with ExitStack() as cleanup:
+        jobs = options.jobs if options.scheduler is None else dask_executor(options.scheduler, cleanup)
+        yield {"timeout": options.timeout, "jobs": jobs}
+
+
+def as_problem(problem: "Problem | PathLike") -> "Problem":
+    from certify.model.files import load
+    from certify.model.problem import Problem
+
+    if not isinstance(problem, Problem | str | os.PathLike):
+        raise InputError(f"expected a Problem or the path of a problem file, not {type(problem).__name__}")
+    return problem if isinstance(problem, Problem) else load(problem)
+
+
+def run_search(options: argparse.Namespace, command: Callable[..., Result], **extra: Any) -> Result:
+    """Loads the file, runs `command` on it, and saves the certificate if there is one."""
+    if options.output is not None:
+        output = Path(options.output)
+        if output.resolve() == Path(options.file).resolve():
+            raise InputError(f"{output}: the certificate would overwrite the problem file")
+        if output.is_dir() or not output.resolve().parent.is_dir():
+            raise InputError(f"{output}: cannot write: {'it is a folder' if output.is_dir() else 'no such folder'}")
+    problem = as_problem(options.file)
+    with work_options(options) as work:
+        result = command(problem, **work, **extra)
+    if result.certificate is not None:
+        if options.output is None:
+            result.notes.append("To keep the certificate, add -o CERT.")
+        else:
+            result.save(options.output)
+    return result
+
+
+def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Result:
+    """Runs an untrusted search, writes its certificate, and lets the kernel give the verdict from those bytes."""
+    from certify.prover.obligations import Search
+    from certify.prover.outcomes import Undecided
+    from certify.prover.writer import serialise
+
+    with Workers(jobs, timeout) as workers, problem.naming_errors(), _progress_bar() as progress, rare_collections():
+        # If rounding misled the floats, the kernel says so, and the search is repeated in its arithmetic.
+        for careful in False, True:
+            try:
+                statement, proof = find(Search(workers.remaining, careful, progress, workers))
+                certificate = serialise(statement, proof, problem.name)
+                if len(certificate) > MAX_BYTES:
+                    raise Undecided("The proof is past the size limit of a certificate. Try a wider margin.")
+                theorem = replay(certificate, workers)
+                return Result(theorem.finding.verdict, theorem, certificate)
+            except WorkerFailed as error:
+                return Result(Verdict.UNDECIDED, notes=[str(error)])
+            except Undecided as undecided:
+                return Result(Verdict.UNDECIDED, notes=undecided.lines, facts=undecided.facts)
+            except OutOfTime:
+                return Result(Verdict.UNDECIDED, notes=["Time ran out. Try a longer --timeout."])
+            except Rejected as error:
+                failure = str(error)
+    return Result(Verdict.UNDECIDED, notes=[f"The search found no proof that the kernel accepts: {failure}."])
+
+
+@contextmanager
+def _progress_bar() -> Iterator["Progress | None"]:
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(unit=" goals", delay=0.5, leave=False) as bar:
+
+        def update(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield update

@@ -1,0 +1,1 @@
+"""Enclose every equilibrium in a region."""

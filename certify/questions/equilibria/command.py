@@ -1,0 +1,30 @@
+"""Enclose every equilibrium in the region."""
+
+import argparse
+
+from certify.model.problem import Problem
+from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.result import Result
+from certify.runtime.storage import PathLike
+from certify.runtime.workers import Jobs
+
+from .search import search_equilibria
+
+
+def equilibria(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
+    """Encloses the zeros of F, or the fixed points of a map, in the region. `complete` says if those are all."""
+    problem = as_problem(problem)
+    notes: list[str] = []
+    result = decide(problem, lambda search: search_equilibria(problem.statement, search, notes), timeout, jobs)
+    result.facts = {"equilibria": [], "complete": False} | result.facts
+    if result.theorem is not None:
+        result.notes += notes
+    return result
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    search_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> Result:
+    return run_search(options, equilibria)

@@ -1,0 +1,154 @@
+"""Finds the equilibria in a region, and the proof that there are no others."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from certify.kernel.claims.equilibria import Zeros, meet, require_fixed_system
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import Role, System
+from certify.kernel.claims.trapping import Trapping
+from certify.kernel.errors import InputError, OutOfTime
+from certify.kernel.expressions.arithmetic import LADDER
+from certify.kernel.expressions.numbers import write_number
+from certify.kernel.goals.goal import Box
+from certify.numerics.program import Array
+from certify.numerics.rationals import outward, shortest_decimal
+from certify.prover.budget import limited
+from certify.prover.obligations import FalseObligation, Search
+from certify.prover.outcomes import Undecided
+from certify.prover.trapping import find_inside, ill_formed
+
+from .contraction import search_contraction
+from .cover import Cover
+from .isolation import Isolated, Isolation
+from .newton import Newton
+
+MAX_FAILURES = 30
+LARGEST_BOUND = 10**150
+
+
+class Census:
+    """The equilibria certified so far. `failed` holds zeros that looked simple but got no proof."""
+
+    def __init__(self, newton: Newton, search: Search) -> None:
+        self.newton, self.isolation = newton, Isolation(newton, search)
+        self.found: list[Isolated] = []
+        self.surroundings: list[Box] = []
+        self.failed: list[Array] = []
+        self._settled = np.empty((0, 2, newton.count))
+
+    def explore(self, starts: Array) -> Array:
+        """Certifies the new zeros that Newton's method finds, and returns those that it cannot."""
+        points, regular, singular = self.newton.land(starts)
+        for point in points[:, regular].T:
+            if ((self._settled[:, 0] <= point) & (point <= self._settled[:, 1])).all(axis=1).any():
+                continue
+            reach = 1e-9 * self.newton.width[:, 0]
+            ends = np.array([point - reach, point + reach])
+            if not self.isolation.is_outside(point):
+                isolated = None
+                with suppress(OutOfTime):
+                    self.isolation.search.checker.check_time()
+                    isolated = self.isolation.isolate(point) if len(self.failed) < MAX_FAILURES else None
+                if isolated is None:
+                    self.failed.append(point)
+                elif not any(meet(isolated.box, other.box) for other in self.found):
+                    self.found.append(isolated)
+                    self.surroundings.append(isolated.around)
+                    ends = np.array([list(map(float, pair)) for pair in isolated.around]).T
+            self._settled = np.concatenate([self._settled, ends[None]])
+        return np.column_stack([points[:, singular], *self.failed])
+
+
+def search_equilibria(statement: Statement, search: Search, notes: list[str]) -> tuple[Statement, dict[str, Any]]:
+    """If F is undefined in the region, the statement comes back as it is, with the proof of that."""
+    require_fixed_system(statement)
+    claim = Trapping(statement)
+    try:
+        search.prove(claim.setup())
+        if claim.system.slacks:
+            find_inside(claim, search)
+        search.prove(claim.system.defined())
+    except FalseObligation as false:
+        if false.obligation.role is Role.SETUP:
+            raise ill_formed(claim.system, false) from None
+        return statement, {"verdict": "undefined", "goal": false.obligation.label, "witness": false.witness}
+    hull = _hull(claim.system, search)
+    zeros = Zeros(search.checker, statement, hull)
+    proof: dict[str, Any] = {"hull": hull}
+    for name, ends in zip(zeros.system.state, zeros.system.on_box.box, strict=True):
+        if max(map(abs, ends)) > LARGEST_BOUND:
+            raise InputError(f"region.{name}: equilibria are found only within bounds of size 1e150; rescale it")
+    try:
+        proof["goals"] = search.prove([*zeros.system.well_formed(), *zeros.system.defined()])
+    except FalseObligation:
+        raise Undecided(
+            "A constraint is undefined just outside a bound that is not rational; round that bound."
+        ) from None
+    answer: dict[str, Any] = {"kind": "equilibria"}
+    # Checking takes about as long as searching, so it is left half of the time.
+    search = limited(search, 0.45)
+    with np.errstate(all="ignore"):
+        newton = Newton(zeros)
+        census, starts = Census(newton, search), _starts(newton)
+        census.explore(starts[:, : max(8, 4000 // newton.count**2)])
+        undecided: list[Box] = []
+        contraction = None
+        if len(census.found) == 1:
+            centre = [float(low) for low, _ in census.found[0].box]
+            contraction = search_contraction(
+                statement, newton, np.column_stack([starts, centre]), limited(search, 0.5, 10)
+            )
+        if contraction:
+            answer["contraction"], proof["contraction"] = contraction
+            answer |= {} if statement.rate is None else {"rate": str(statement.rate)}
+        else:
+            cover = Cover(newton, search, census.surroundings, census.explore)
+            undecided, proof["cover"] = cover.run()
+            notes[:] = [_EXHAUSTED if cover.exhausted else _SINGULAR] * bool(undecided)
+    order = sorted(range(len(census.found)), key=lambda k: census.found[k].box)
+    if "cover" in proof:
+        renumbered = {old + 1: new for new, old in enumerate(order, 1)}
+        proof["cover"] = [renumbered.get(step, step) if type(step) is int else step for step in proof["cover"]]
+    answer["equilibria"] = [zeros.write_box(census.found[k].box) for k in order]
+    answer["undecided"] = list(map(zeros.write_box, undecided))
+    if not order and zeros.system.on_box.box in undecided:
+        facts = {"equilibria": [], "complete": False, "undecided": answer["undecided"]}
+        raise Undecided("No equilibrium was isolated, and no part of the region was ruled out.", *notes, facts=facts)
+    return statement.replace(claim=answer), proof | {"equilibria": [census.found[k].proof for k in order]}
+
+
+_EXHAUSTED = "The search reached its limit of time or work. Try a smaller region, or a longer --timeout."
+_SINGULAR = (
+    "An undecided box is typical of a singular equilibrium, a continuum of them, or one on a kink of the system "
+    "or a curved part of the boundary."
+)
+
+
+def _hull(system: System, search: Search) -> dict[str, list[str]]:
+    hull = {}
+    LADDER[1].activate()
+    for name in (name for name in system.state if name not in system.index):
+        (low, _), (_, high) = search.checker.program(system.ends[name]).enclose(LADDER[1], system.on_box.box)
+        if (ends := outward(low, high)) is None:
+            raise InputError(f"region.{name}: the bounds are too large")
+        # Room for the box of an equilibrium that lies on a bound.
+        pad = (ends[1] - ends[0] + abs(ends[0]) + abs(ends[1])) / 10**9
+        hull[name] = [
+            write_number(end if type(given) is fmpq else shortest_decimal(*sorted((end + s * pad, end + 2 * s * pad))))
+            for given, end, s in zip((low, high), ends, (-1, 1), strict=True)
+        ]
+    return hull
+
+
+def _starts(newton: Newton) -> Array:
+    """The centre, the two extreme corners, then random points, many of them on faces."""
+    random, count = np.random.default_rng(0), max(8, min(400, 1_000_000 // newton.count**2))
+    unit = random.random((newton.count, count))
+    unit = np.where(random.random(unit.shape) < np.linspace(0, 1.3, count), unit.round(), unit)
+    unit[:, :3] = 0.5, 0, 1
+    points: Array = newton.low + (newton.high - newton.low) * unit
+    return points

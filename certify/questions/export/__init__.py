@@ -1,0 +1,1 @@
+"""Write a checked theorem for other tools."""

@@ -1,0 +1,117 @@
+"""Find a trapping region inside a problem's region."""
+
+import argparse
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, quote, suggest
+from certify.kernel.expressions.syntax import parse
+from certify.model.problem import Problem
+from certify.model.toml_writer import to_toml
+from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.result import Result
+from certify.runtime.storage import PathLike
+from certify.runtime.workers import Jobs
+
+from .search import RegionFinder, Start
+
+SHAPES = ("box", "ellipsoid", "polytope")
+SIZES = ("largest", "smallest")
+MAX_POINTS = 1000
+
+
+def find(
+    problem: Problem | PathLike,
+    *,
+    size: str = "largest",
+    shape: str | None = None,
+    contains: Any = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: Jobs = None,
+) -> Result:
+    """Proves the problem's claim for a part of its region, which the result holds as `region`.
+
+    `contains` is a point or a list of points that the region must hold. A point is a mapping from variables to
+    numbers, a sequence of numbers in the order of the variables, or text such as "x=1, y=-2".
+    """
+    problem = as_problem(problem)
+    statement = problem.statement
+    if size not in SIZES:
+        raise InputError(f"size: must be one of {', '.join(SIZES)}, not {quote(size)}")
+    if shape is not None and shape not in SHAPES:
+        raise InputError(f"shape: must be one of {', '.join(SHAPES)}, not {quote(shape)}")
+    shapes, starts = SHAPES if shape is None else (shape,), _read_points(statement, contains)
+    result = decide(
+        problem,
+        lambda search: RegionFinder(statement, search, shapes, size == "largest", starts).run(shape in (None, "box")),
+        timeout,
+        jobs,
+    )
+    if result.theorem is not None:
+        data = result.theorem.statement.data
+        region = data["region"] | ({"constraints": data["constraints"]} if "constraints" in data else {})
+        result.facts["region"] = region
+        whole = result.theorem.statement.sha256 == statement.sha256
+        heading = "The problem's whole region traps:" if whole else "The region, to paste into a problem file:"
+        tables = to_toml(result.theorem.statement).split("\n\n")
+        result.notes += [heading, "", next(t for t in tables if t.startswith("[region]")).rstrip(), ""]
+    return result
+
+
+def _read_points(statement: Statement, contains: Any) -> list[Start]:
+    if contains is None:
+        return []
+    points = [contains] if isinstance(contains, str | Mapping) or not isinstance(contains, Iterable) else list(contains)
+    if points and not any(isinstance(point, Iterable) for point in points):
+        points = [points]
+    if len(points) > MAX_POINTS:
+        raise InputError(f"contains: there are more than {MAX_POINTS} points")
+    return [_read_point(statement, point) for point in points]
+
+
+def _read_point(statement: Statement, point: Any) -> Start:
+    names = list(statement.field)
+    if isinstance(point, str):
+        parts = point.split(",")
+        named = all("=" in part for part in parts)
+        pairs = [part.split("=", 1) for part in parts] if named else _in_order(names, parts)
+    else:
+        pairs = list(point.items()) if isinstance(point, Mapping) else _in_order(names, point)
+    start: Start = {}
+    for key, value in pairs:
+        name = str(key).strip()
+        if name not in names:
+            raise InputError(f"contains: {quote(name)} is not a variable{suggest(name, names)}")
+        if name in start:
+            raise InputError(f"contains: {name} is given twice")
+        # The text of a float is the shortest decimal that reads back as it.
+        start[name] = parse(str(value), f"contains.{name}")
+        if start[name].names():
+            raise InputError(f"contains.{name}: must be a number, not {quote(value)}")
+    if missing := [name for name in names if name not in start]:
+        raise InputError(f"contains: a point has no value for {quote(', '.join(missing))}")
+    return start
+
+
+def _in_order(names: list[str], point: Any) -> list[Any]:
+    values = list(point) if isinstance(point, Iterable) else [point]
+    if len(values) != len(names):
+        raise InputError(f"contains: a point needs {len(names)} values, for {quote(', '.join(names))}")
+    return list(zip(names, values, strict=True))
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    search_arguments(parser)
+    sizes = parser.add_mutually_exclusive_group()
+    for size, summary in zip(SIZES, ("as large as is found (the default)", "as small as is found"), strict=True):
+        sizes.add_argument(f"--{size}", dest="size", action="store_const", const=size, help=f"a region {summary}")
+    parser.set_defaults(size="largest")
+    parser.add_argument("--shape", choices=SHAPES, help="try only this shape; default: each in turn")
+    parser.add_argument(
+        "--contains", action="append", metavar="POINT", help='a point to hold, as "x=1,y=-2"; may be repeated'
+    )
+
+
+def run(options: argparse.Namespace) -> Result:
+    return run_search(options, find, size=options.size, shape=options.shape, contains=options.contains)

@@ -1,0 +1,102 @@
+"""The order in which candidates are tried: boxes, then ellipsoids, then polytopes."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from certify.numerics.program import Array
+
+from . import ellipsoids, polytopes
+from .boxes import Boxes
+from .candidate import Candidate
+from .ellipsoids import Ellipsoid, Ellipsoids, from_linearisation, from_points
+from .landmarks import equilibria, follow, safe_points
+from .motion import Motion
+from .walls import Walls
+
+MAX_COMPARED = 4  # with more variables, an ellipsoid is much harder to prove than a box
+SMALL = 0.005  # below this share of the problem's widths, one region is as small as another
+
+
+class Proposals:
+    """`required` has a column for each point that the region must contain."""
+
+    def __init__(self, motion: Motion, required: Array, largest: bool) -> None:
+        self.motion, self.required, self.largest = motion, required, largest
+        starts = safe_points(motion)
+        self.equilibria = equilibria(motion, starts)
+        nudges = motion.width * motion.random.normal(size=(motion.size, 4)) * np.logspace(-3, -6, 4)
+        nearby = [np.clip(point[:, None] + nudges, motion.low, motion.high) for point in self.equilibria]
+        self.runs = follow(motion, np.hstack([required, starts, *nearby]))
+        self.equilibria = self.equilibria or equilibria(motion, self.runs.ends[:, self.runs.stayed])
+        self._cuts = (True, False) if motion.constrained else (False,)
+
+    def obstacle(self) -> tuple[str, int | None] | None:
+        """Why there seems to be no region of any shape, and the run that shows it."""
+        stayed = self.runs.stayed
+        if not len(stayed):
+            return "no point was found in the region at which the system is defined", None
+        if not stayed[: self.required.shape[1]].all():
+            return "the run from a point that it must contain escapes", int(stayed.argmin())
+        if not stayed.any():
+            return f"all {len(stayed)} runs that were tried escape", 0
+        return None
+
+    def by_shape(self, shapes: Sequence[str]) -> list[Iterator[Candidate]]:
+        """A stream of candidates for each shape. One ellipsoid goes first if it beats the first box by half."""
+        makers = {"box": self._boxes, "ellipsoid": self._ellipsoids, "polytope": self._polytopes}
+        streams = [makers[shape]() for shape in shapes]
+        if len(streams) > 1 and self.motion.size <= MAX_COMPARED and (box := next(streams[0], None)):
+            streams[0] = chain([box], streams[0])
+            if self._shortfall(box) > np.log(2) and (ellipsoid := next(streams[1], None)):
+                streams[1] = chain([ellipsoid], streams[1])
+                if self._shortfall(box) - self._shortfall(ellipsoid) > np.log(2):
+                    streams.insert(0, iter([ellipsoid]))
+        return streams
+
+    def _shortfall(self, candidate: Candidate) -> float:
+        """The mean logarithm of the factors by which the candidate's widths fall short of the ideal."""
+        shares = np.clip((candidate.high - candidate.low) / self.motion.width[:, 0], SMALL, 1)
+        return float(np.log(1 / shares if self.largest else shares / SMALL).mean())
+
+    @cached_property
+    def _seeds(self) -> list[Array]:
+        """Sets of points to grow a region around. Every convex trapping region holds an equilibrium."""
+        if self.required.size:
+            return [self.required]
+        singles = [point[:, None] for point in self.equilibria]
+        singles = singles or [self.runs.ends[:, [run]] for run in np.flatnonzero(self.runs.stayed)[:3]]
+        return [np.hstack(singles)] * (self.largest and len(singles) > 1) + singles
+
+    @cached_property
+    def _guesses(self) -> list[Ellipsoid]:
+        motion = self.motion
+        local = [guess for point in self.equilibria if (guess := from_linearisation(motion, point)) is not None]
+        fitted = from_points(motion, self.runs.settled())
+        inscribed = Ellipsoid(motion.low + motion.width / 2, np.diag(motion.width[:, 0]))
+        return [*local[:3], fitted, Ellipsoid(fitted.centre, np.eye(motion.size)), inscribed]
+
+    def _grow(self, walls: Walls, room: float) -> Iterator[Candidate]:
+        for seed in self._seeds:
+            if (least := walls.around(seed, room)) is not None:
+                yield from walls.candidates(least, self.largest)
+
+    def _boxes(self) -> Iterator[Candidate]:
+        for cut in self._cuts:
+            for digits, room in (3, 1e-3), (5, 1e-7):
+                yield from self._grow(Boxes(self.motion, digits, cut), room)
+
+    def _ellipsoids(self) -> Iterator[Candidate]:
+        if self.motion.size <= ellipsoids.MAX_SIZE:
+            finder = Ellipsoids(self.motion, self.required, self.largest)
+            for guess in self._guesses:
+                yield from finder.candidates(guess)
+
+    def _polytopes(self) -> Iterator[Candidate]:
+        if 2 <= self.motion.size <= polytopes.MAX_SIZE:
+            frames = [self._guesses[0].frame, self._guesses[-1].frame]
+            for slanted in polytopes.directions(self.motion, frames):
+                for cut in self._cuts:
+                    yield from self._grow(polytopes.Polytopes(self.motion, slanted, cut), 2e-3)

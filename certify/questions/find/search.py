@@ -1,0 +1,145 @@
+"""From candidates to the first one that is proved."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import Obligation, Role, System
+from certify.kernel.claims.trapping import Trapping
+from certify.kernel.errors import InputError, OutOfTime
+from certify.kernel.expressions.syntax import Term
+from certify.numerics.program import Array, FloatProgram
+from certify.prover.budget import limited
+from certify.prover.obligations import FalseObligation, Search
+from certify.prover.outcomes import Undecided
+from certify.prover.trapping import find_inside, ill_formed, search_trapping
+
+from .motion import Motion
+from .proposals import Proposals
+
+MAX_VARIABLES = 500
+MAX_PER_SHAPE, MAX_UNFINISHED_PER_SHAPE = 6, 3
+LONGEST_ATTEMPT = 300.0
+
+Start = dict[str, Term]
+
+
+class RegionFinder:
+    def __init__(
+        self, statement: Statement, search: Search, shapes: Sequence[str], largest: bool, starts: Sequence[Start]
+    ) -> None:
+        if len(statement.field) > MAX_VARIABLES:
+            raise InputError(f"{statement.form}: `find` takes at most {MAX_VARIABLES} variables")
+        self.claim = Trapping(statement)
+        self.statement, self.search, self.shapes, self.largest, self.starts = statement, search, shapes, largest, starts
+        self._tried: set[str] = set()
+        self._unfinished = 0
+
+    def run(self, whole: bool) -> tuple[Statement, dict[str, Any]]:
+        """With `whole`, the problem's own region is a candidate too. Raises Undecided."""
+        self._check_input()
+        if whole and self.largest and (proof := self._attempt(self.statement)):
+            return self.statement, proof
+        with np.errstate(all="ignore"):
+            motion = Motion(self.claim, self.search.checker)
+            proposals = None
+            if ((motion.width > 0) & (motion.width < 1e100)).all():
+                proposals = Proposals(motion, motion.place(self._start_values()), self.largest)
+                for statement in self._statements(proposals):
+                    if proof := self._attempt(statement):
+                        return statement, proof
+        if whole and (proof := self._attempt(self.statement)):
+            return self.statement, proof
+        raise self._failure(proposals)
+
+    def _check_input(self) -> None:
+        system = self.claim.system
+        try:
+            self.search.prove(self.claim.setup())
+        except FalseObligation as false:
+            raise ill_formed(system, false) from None
+        if system.slacks:
+            find_inside(self.claim, self.search)
+        try:
+            self.search.prove(self._holds_starts(system))
+        except FalseObligation as false:
+            label, role, _, subject = false.obligation
+            if role is Role.SETUP:
+                raise InputError(f"contains: {subject} is undefined") from None
+            raise InputError(f"contains: point {label.split()[1]} is outside the region: it fails {subject}") from None
+
+    def _holds_starts(self, system: System) -> Iterator[Obligation]:
+        for number, start in enumerate(self.starts, 1):
+            point = {}
+            for name, term in start.items():
+                point[name] = system.lower("contains", term)
+                yield from system.conditions(f"contains {number} {name}", Role.SETUP, {"contains": term}, system.on_box)
+            yield from system.contains(f"contains {number}", Role.SUPPORT, point, system.on_box._replace(strict=False))
+
+    def _within_bounds(self, system: System) -> Iterator[Obligation]:
+        for name, bounds in self.statement.region.items():
+            (low, high), (least, most) = system.ends[name], (system.lower("bound", term) for term in bounds)
+            for side, gap in ("low", low - least), ("high", most - high):
+                if gap.rational is None or gap.rational < 0:
+                    yield Obligation(f"within {name} {side}", Role.SUPPORT, system.on_box.about(gap, False))
+
+    def _start_values(self) -> Array:
+        system = self.claim.system
+        nodes = [system.lower("contains", start[name]) for start in self.starts for name in system.state]
+        return FloatProgram(nodes, []).values(np.empty((0, 1))).reshape(-1, len(system.state)).T
+
+    def _statements(self, proposals: Proposals) -> Iterator[Statement]:
+        for candidates in proposals.by_shape(self.shapes) if proposals.obstacle() is None else ():
+            limit, patience = len(self._tried) + MAX_PER_SHAPE, self._unfinished + MAX_UNFINISHED_PER_SHAPE
+            for candidate in candidates:
+                yield candidate.statement(self.statement, proposals.motion)
+                if len(self._tried) >= limit or self._unfinished >= patience:
+                    break
+
+    def _attempt(self, statement: Statement) -> dict[str, Any] | None:
+        """A proof, if one is found in a third of the time that is left."""
+        if statement.sha256 in self._tried:
+            return None
+        self._tried.add(statement.sha256)
+        self.search.checker.check_time()
+        search = limited(self.search, 1 / 3, LONGEST_ATTEMPT)
+        # An InputError here is the candidate's fault: the problem's constraints may leave nothing of it.
+        with suppress(FalseObligation, InputError):
+            try:
+                if statement is not self.statement:
+                    system = System(statement)
+                    search.prove([*self._within_bounds(system), *self._holds_starts(system)])
+                proof = search_trapping(statement, search)
+                return proof if proof["verdict"] == "proved" else None
+            except (Undecided, OutOfTime):
+                self._unfinished += 1
+        return None
+
+    def _failure(self, proposals: Proposals | None) -> Undecided:
+        if proposals is None:
+            reason = "the bounds of a variable are equal, or too far apart for floats"
+            return Undecided(f"No trapping region was found: {reason}.", facts={"reason": reason})
+        runs, names = proposals.runs, proposals.motion.names
+        fallback = (
+            f"no {' or '.join(self.shapes).replace(' or', ',', len(self.shapes) - 2)} that was tried could be proved"
+        )
+        reason, run = proposals.obstacle() or (fallback, None if runs.stayed.all() else int(runs.stayed.argmin()))
+        lines = [f"No trapping region was found: {reason}."]
+        facts: dict[str, Any] = {"reason": reason}
+        if run is not None:
+            start, end = (dict(zip(names, points[:, run].tolist(), strict=True)) for points in (runs.starts, runs.ends))
+            defined = bool(np.isfinite(runs.ends[:, run]).all())
+            facts["escape"] = {"from": start, "to": end if defined else None}
+            fate = f"leaves the region, to {_describe(end)}" if defined else "reaches a point where it is undefined"
+            lines.append(f"In floats, the run from {_describe(start)} {fate}.")
+        if self._unfinished:
+            lines.append(f"Candidates neither proved nor refuted: {self._unfinished}. Try a longer --timeout.")
+        advice = "a wider region" + " or a smaller rate" * (self.statement.rate is not None)
+        return Undecided(*lines, f"This does not show that there is none. Try {advice}.", facts=facts)
+
+
+def _describe(point: dict[str, float]) -> str:
+    return ", ".join(f"{name} = {value:.6g}" for name, value in list(point.items())[:8]) + ", ..." * (len(point) > 8)

@@ -1,0 +1,1 @@
+"""Draw a problem or a certificate."""

@@ -1,0 +1,208 @@
+"""Draw a problem or a certificate."""
+
+import argparse
+import os
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from certify.kernel.certificate import MAX_BYTES, read
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, OutOfTime, quote, suggest
+from certify.kernel.expressions.syntax import parse
+from certify.kernel.goals.checker import Checker
+from certify.model.files import load
+from certify.model.problem import Problem, errors_in
+from certify.questions.check.command import DEFAULT_TIMEOUT, check
+from certify.questions.common import work_arguments, work_options
+from certify.questions.result import Result
+from certify.questions.simulate.command import Simulation, simulate
+from certify.runtime.storage import PathLike, read_bytes, write_bytes
+from certify.runtime.workers import Jobs, Workers
+
+from .scene import Scene
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = ("pdf", "svg", "png")
+RUNS, STEPS = 3, 1000
+MAX_DRAWN = 2_000_000
+
+
+class Picture(NamedTuple):
+    """`figure` is a matplotlib Figure to adjust further. `checked` is the result of verifying the certificate."""
+
+    figure: "Figure"
+    output: str | None
+    checked: Result | None
+
+    @property
+    def verdict(self) -> str:
+        return "plotted"
+
+    def save(self, path: PathLike) -> None:
+        write_bytes(path, self._render(_format(path)))
+
+    def _render(self, extension: str) -> bytes:
+        from .style import render
+
+        return render(self.figure, extension)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self._render("png"), {"width": round(100 * self.figure.get_figwidth())}
+
+    def to_json(self) -> dict[str, Any]:
+        verified = {} if self.checked is None else {"certificate_verdict": str(self.checked.verdict)}
+        return {"verdict": self.verdict, "output": self.output, **verified}
+
+    def __str__(self) -> str:
+        done = "The picture is in `figure`." if self.output is None else f"Wrote {quote(self.output, 200)}."
+        if self.checked is None:
+            return f"{done} Nothing in it is verified; to show a proof, plot a certificate."
+        return f"{done} The certificate's verdict is {self.checked.verdict}."
+
+    def __repr__(self) -> str:
+        return "<certify picture>"
+
+
+class NotDrawn(InputError):
+    """The certificate was rejected, or its check ran out of time."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(" ".join([f"nothing is drawn, as the verdict is {result.verdict}:", *result.notes]))
+        self.result = result
+
+
+def plot(
+    source: Problem | Result | PathLike | bytes,
+    output: PathLike | None = None,
+    *,
+    axes: Sequence[Any] | str | None = None,
+    at: Mapping[Any, Any] | str | None = None,
+    title: str | None = None,
+    runs: int = RUNS,
+    steps: int = STEPS,
+    seed: int = 0,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: Jobs = None,
+) -> Picture:
+    """Draws a problem, or a certificate once it has been verified. `output` ends in .pdf, .svg or .png.
+
+    `axes` names the two variables or swept parameters to draw, and `at` gives values to the others and to parameters.
+    """
+    workers = Workers(jobs, timeout)
+    for name, count in ("runs", runs), ("steps", steps), ("seed", seed):
+        if not isinstance(count, Integral) or count < 0:
+            raise InputError(f"{name}: must be a whole number, at least 0, not {quote(count)}")
+    if runs * steps > MAX_DRAWN or runs > 1000:
+        raise InputError(f"runs: a picture holds at most 1,000 runs, and {MAX_DRAWN:,} steps in all")
+    path = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    if output is not None:
+        _format(output)
+        if path and Path(path).resolve() == Path(output).resolve():
+            raise InputError(f"{os.fspath(output)}: the picture would overwrite its source")
+    problem, checked = _open(source, timeout, jobs)
+    statement, theorem = problem.statement, None if checked is None else checked.theorem
+    proof = read(checked.certificate)["proof"] if checked is not None and checked.certificate else {}
+    shown = _read_axes(statement, axes)
+    values = _read_at(statement, at, shown)
+    if statement.form == "utilities" and not runs:
+        raise InputError("runs: the picture of a game with [utilities] needs at least one")
+
+    from .figures import compose, status
+    from .style import finish
+
+    def follow() -> Simulation | None:
+        noisy = Problem.from_statement(scene.noisy)
+        return simulate(noisy, runs=runs, steps=steps, seed=seed) if runs else None
+
+    with errors_in(problem.source), np.errstate(all="ignore"):
+        scene = Scene(statement, theorem, proof, values)
+        try:
+            figure = compose(scene, shown, follow, Checker(seconds=workers.remaining))
+        except OutOfTime:
+            raise InputError("timeout: time ran out while estimating the margins; try a longer one") from None
+    finish(figure, problem.name if title is None else str(title), status(theorem))
+    picture = Picture(figure, None if output is None else os.fspath(output), checked)
+    if output is not None:
+        picture.save(output)
+    return picture
+
+
+def _format(path: PathLike) -> str:
+    if (extension := Path(path).suffix.lower()[1:]) not in FORMATS:
+        raise InputError(f"{os.fspath(path)}: the name of a picture must end in .pdf, .svg or .png")
+    return extension
+
+
+def _open(source: Any, timeout: float, jobs: Jobs) -> tuple[Problem, Result | None]:
+    if isinstance(source, Problem):
+        return source, None
+    path = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    if not path and not isinstance(source, Result | bytes):
+        raise InputError(f"source: expected a problem, a result or a file, not {quote(source)}")
+    # A certificate is a JSON object, and no TOML file starts with a brace. The bytes skipped are byte order marks.
+    if path and not read_bytes(path, MAX_BYTES).lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith(b"{"):
+        return load(path), None
+    checked = check(source, timeout=timeout, jobs=jobs)
+    if checked.theorem is None:
+        raise NotDrawn(checked)
+    return Problem.from_statement(checked.theorem.statement, checked.theorem.title, path), checked
+
+
+def _read_axes(statement: Statement, axes: Any) -> list[str]:
+    choices = list(statement.claim["over"] if statement.kind == "sweep" else statement.field)
+    if axes is None:
+        return [] if statement.form == "utilities" else choices[:2]
+    if statement.form == "utilities":
+        raise InputError("axes: a game with [utilities] is drawn against time")
+    shown = [str(name).strip() for name in (axes.split(",") if isinstance(axes, str) else axes)]
+    for name in shown:
+        if name not in choices:
+            raise InputError(f"axes: {quote(name)} is not one of {quote(', '.join(choices))}")
+    if not len(set(shown)) == len(shown) == len(choices[:2]):
+        raise InputError(f"axes: name {'two different ones' if choices[1:] else 'one'} of {quote(', '.join(choices))}")
+    return shown
+
+
+def _read_at(statement: Statement, at: Any, shown: list[str]) -> dict[str, str]:
+    pairs = [part.partition("=")[::2] for part in at.split(",")] if isinstance(at, str) else dict(at or {}).items()
+    known = [*statement.field, *statement.ranged, *statement.family]
+    if statement.kind == "sweep" or statement.form == "utilities":
+        known = statement.claim.get("over", [*statement.ranged, *statement.family])
+    values: dict[str, str] = {}
+    for key, value in pairs:
+        if (name := str(key).strip()) not in known:
+            raise InputError(f"at: {quote(name)} is not free to be fixed in this picture{suggest(name, known)}")
+        if name in shown or name in values:
+            raise InputError(f"at: {name} is {'an axis of the picture' if name in shown else 'given twice'}")
+        if (term := parse(str(value), f"at.{name}")).names():
+            raise InputError(f"at.{name}: must be a number, not {quote(value)}")
+        values[name] = str(term)
+    return values
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="FILE_OR_CERT", help="a problem file or a certificate")
+    add("-o", "--output", metavar="OUT", required=True, help="a .pdf, .svg or .png file")
+    add("--axes", metavar="x,y", help="the variables or swept parameters to draw; default: the first two")
+    add("--at", metavar="z=1,eps=0.1", help="values of the other variables, and of parameters that have a range")
+    add("--title", help="default: the problem's name")
+    add("--runs", type=int, default=RUNS, help="simulated runs; default: %(default)s")
+    add("--steps", type=int, default=STEPS, help="of each run; default: %(default)s")
+    add("--seed", type=int, default=0, help="default: %(default)s")
+    work_arguments(parser, DEFAULT_TIMEOUT)
+
+
+def run(options: argparse.Namespace) -> Picture | Result:
+    plain = {name: getattr(options, name) for name in ("axes", "at", "title", "runs", "steps", "seed")}
+    try:
+        with work_options(options) as work:
+            return plot(options.source, options.output, **plain, **work)
+    except NotDrawn as error:
+        return error.result

@@ -1,0 +1,66 @@
+"""Where a verified proof cuts the region."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import Role
+from certify.kernel.claims.trapping import Trapping
+from certify.kernel.expressions.arithmetic import Arithmetic
+from certify.kernel.goals import rules
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.goal import Goal
+from certify.numerics.program import Array
+from certify.numerics.rationals import approximate
+
+MOST_GRID_LINES = 200
+
+
+class _Walker(Checker):
+    """Skips the numerical tests, which the kernel has already made."""
+
+    def require(self, test: Callable[[Arithmetic], object], failure: str) -> None:
+        pass
+
+
+def cuts(statement: Statement, goals: dict[str, Any], plane: list[int], through: Array) -> Array:
+    """The cuts across the variables numbered in `plane` that meet the slice, indexed by cut, end and axis.
+
+    All positions, `through` too, are fractions of the variables' ranges.
+    """
+    claim = Trapping(statement)
+    system = claim.system
+    indices = [system.coordinate_of[name] for name in system.state]
+    whole = np.array([list(map(approximate, system.on_box.box[index])) for index in indices])
+    across = [indices[row] for row in plane]
+    hidden = np.delete(np.arange(len(indices)), plane)
+    found = []
+    for label, role, goal, _ in claim.core():
+        if role is Role.CLAIM:
+            for cut, index, place in _walk(goal, goals.get(label, [])):
+                if index in across:
+                    box = np.array([list(map(approximate, cut.box[i])) for i in indices])
+                    box[indices.index(index)] = place
+                    box = np.nan_to_num((box - whole[:, :1]) / np.diff(whole))
+                    if ((box[hidden, 0] <= through[hidden]) & (through[hidden] <= box[hidden, 1])).all():
+                        found.append(box[plane].T)
+    return np.unique(np.reshape(found, (-1, 2, len(plane))), axis=0)
+
+
+def _walk(goal: Goal, steps: list[Any]) -> Iterator[tuple[Goal, int, float]]:
+    """Each goal that is cut, the coordinate, and where."""
+    pending, walker = [goal], _Walker()
+    for step in steps:
+        goal = pending.pop()
+        parts = rules.apply(walker, goal, step)
+        pending += reversed(parts)
+        if step[0] == "split":
+            index = goal.coordinate(step[1])
+            yield goal, index, approximate(parts[0].box[index][1])
+        elif step[0] == "grid":
+            for index, cells in ((goal.coordinate(name), cells) for name, cells in step[1]):
+                if cells <= MOST_GRID_LINES:
+                    low, high = map(approximate, goal.box[index])
+                    yield from ((goal, index, low + (high - low) * k / cells) for k in range(1, cells))

@@ -1,0 +1,1 @@
+"""Decide a problem's own claim."""

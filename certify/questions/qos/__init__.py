@@ -1,0 +1,1 @@
+"""Decide whether quality-of-service targets are feasible."""

@@ -1,0 +1,31 @@
+"""Decide whether a game's quality-of-service targets are feasible."""
+
+import argparse
+
+from certify.kernel.claims.finding import Verdict
+from certify.model.problem import Problem
+from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.result import Result
+from certify.runtime.storage import PathLike
+from certify.runtime.workers import Jobs
+
+from .search import search_qos
+
+
+def qos(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
+    """Proves that the targets are feasible and encloses the minimal equilibrium, or proves that they are not."""
+    problem = as_problem(problem)
+    statement = problem.statement
+    result = decide(problem, lambda search: search_qos(statement, search), timeout, jobs)
+    if result.verdict is Verdict.PROVED and "box" not in result.facts:
+        advice = " Try a smaller noise bound." * ("noise" in statement.claim)
+        result.notes.append(f"No trapping box below the greatest actions was found.{advice}")
+    return result
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    search_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> Result:
+    return run_search(options, qos)

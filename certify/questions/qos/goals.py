@@ -1,0 +1,32 @@
+"""Proving a game's goals, many of which vanish on a face of the box or nearly vanish at the end of a segment."""
+
+from collections.abc import Iterable
+
+from certify.kernel.claims.system import DEFAULT_PROOF, Obligation, distinct
+from certify.prover.obligations import FalseObligation, Proofs, Search
+from certify.prover.outcomes import Disproved
+from certify.prover.precise import closes_at_once
+from certify.prover.solver import Solver
+from certify.prover.tactics.bernstein import prove_by_walls
+from certify.prover.witnesses import attack_exactly
+
+
+def prove_goals(obligations: Iterable[Obligation], search: Search, boxes: int | None = None) -> Proofs:
+    """Like `Search.prove`, but tries exact steps early. With `boxes`, raises Stuck once a goal needs more."""
+    checker, proofs = search.checker, Proofs()
+    hard = [o for o in distinct(obligations) if not closes_at_once(checker, o.goal)]
+    try:
+        for obligation in hard:
+            goal = obligation.goal
+            if goal.given:
+                attack_exactly(checker, goal, {k: (low + high) / 2 for k, (low, high) in enumerate(goal.box)}, {})
+        for obligation in hard:
+            checker.check_time()
+            solver = Solver(checker, obligation.goal, search.careful)
+            proof = (None if solver.goal.given else solver.quick()) or prove_by_walls(checker, solver.goal)
+            if proof or boxes is not None:
+                proofs[obligation.label] = proof or solver.solve(boxes or 0)
+    except Disproved as false:
+        raise FalseObligation(obligation, false.witness) from None
+    proofs |= search.prove(o for o in hard if o.label not in proofs)
+    return {label: proof for label, proof in proofs.items() if proof != DEFAULT_PROOF}

@@ -1,0 +1,116 @@
+"""Finds the claim and the proof section for a quality-of-service game."""
+
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from certify.kernel.claims.qos import CONDITIONS, QosGame, describe
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import Role
+from certify.kernel.errors import OutOfTime
+from certify.kernel.expressions.numbers import write_number
+from certify.prover.obligations import FalseObligation, Proofs, Search
+from certify.prover.outcomes import Stuck, Undecided
+from certify.prover.solver import MANY_BOXES, SOME_BOXES
+from certify.prover.trapping import ill_formed
+
+from .ascent import Ascent
+from .chain import Chain
+from .goals import prove_goals
+from .trap import find_trap
+
+# What the verdict does not rest on may take only this much of the remaining time, each.
+EXTRA_TIME_SHARE = 0.2
+
+
+def search_qos(statement: Statement, search: Search) -> tuple[Statement, dict[str, Any]]:
+    """Raises Undecided, or InputError if the statement turns out to be ill-formed."""
+    question = {"kind": "qos"} | {key: statement.claim[key] for key in statement.claim.keys() & {"noise"}}
+    game = QosGame(statement)
+    try:
+        findings = _Findings(game, search, prove_goals(game.basic(), search))
+    except FalseObligation as false:
+        if false.obligation.role is Role.SETUP:
+            raise ill_formed(game.system, false) from None
+        return statement.replace(claim=question), {"verdict": "undefined", "counterexample": _hint(false)}
+    with np.errstate(all="ignore"):
+        answer, proof = findings.decide()
+    return statement.replace(claim=question | answer), proof
+
+
+def _hint(false: FalseObligation) -> dict[str, Any]:
+    return {"goal": false.obligation.label, "witness": false.witness}
+
+
+class _Findings:
+    def __init__(self, game: QosGame, search: Search, goals: Proofs) -> None:
+        self.game, self.search, self.goals = game, search, goals
+        self.conditions: dict[str, bool] = {}
+        self.counterexamples: dict[str, Any] = {}
+        self.obstacles: dict[str, list[str]] = {}
+
+    def decide(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        game, answer, proof = self.game, dict[str, Any](feasible=False), dict[str, Any]()
+        if self._settle("smooth", self.search) and self._settle("weak", self.search):
+            ascent = Ascent(game)
+            chain = Chain(game, ascent, self.search)
+            high = chain.close()
+            self.goals |= chain.goals
+            if high is not None:
+                self.goals |= self.search.prove(game.feasible(high))
+                ends = zip(game.players, chain.points.pop(), high, strict=True)
+                answer = {"feasible": True, "equilibrium": {n: [write_number(a), write_number(b)] for n, a, b in ends}}
+                with suppress(OutOfTime):
+                    if trap := find_trap(game, ascent, self._extra(), high):
+                        answer["trap"] = trap[0]
+                        self.goals |= trap[1]
+            proof["chain"] = [dict(zip(self.game.players, map(write_number, p), strict=True)) for p in chain.points[1:]]
+        for which in ["strict"] * self.conditions.get("smooth", False) + ["zero", "nonnegative"]:
+            self._settle(which, self._extra(), SOME_BOXES)
+        if "chain" not in proof:
+            self._refute_directly()
+        answer["conditions"] = {which: self.conditions[which] for which in CONDITIONS if which in self.conditions}
+        verdict = "proved" if answer["feasible"] else "refuted"
+        return answer, {"verdict": verdict, **proof, "counterexamples": self.counterexamples, "goals": self.goals}
+
+    def _extra(self) -> Search:
+        deadline = self.search.checker.deadline
+        return Search(None if deadline is None else EXTRA_TIME_SHARE * (deadline - monotonic()), self.search.careful)
+
+    def _settle(self, which: str, search: Search, boxes: int | None = None) -> bool:
+        """Records whether a condition is true, if that can be decided."""
+        try:
+            self.goals |= prove_goals(self.game.condition(which), search, boxes)
+            self.conditions[which] = True
+        except FalseObligation as false:
+            if false.obligation.role is Role.SUPPORT:
+                self.obstacles[which] = [
+                    f"As written, {false.obligation.subject} has a kink or an infinite slope there."
+                ]
+            else:
+                self.conditions[which], self.counterexamples[which] = False, _hint(false)
+        except Undecided as undecided:
+            self.obstacles[which] = undecided.lines
+        except (Stuck, OutOfTime):
+            self.obstacles[which] = ["The search gave up on it."]
+        return self.conditions.get(which, False)
+
+    def _refute_directly(self) -> None:
+        """Without monotone utilities there is no chain, but a small game can still be searched whole."""
+        with suppress(FalseObligation, Stuck, OutOfTime):
+            self.goals |= prove_goals([self.game.infeasible()], self._extra(), MANY_BOXES)
+            return
+        needed = "weak" if self.conditions.get("smooth") else "smooth"
+        lines = [
+            f"The proof of a minimal equilibrium needs that {CONDITIONS[needed]}.",
+            *self.obstacles.get(needed, []),
+        ]
+        witnesses = {}
+        for which, hint in self.counterexamples.items():
+            broken, point = self.game.counterexample(self.search.checker, self.game.condition(which), hint)
+            witnesses[which] = {"goal": broken.label, "point": point}
+            lines += [f"False: {CONDITIONS[which]}.", f"    It fails for n = {broken.subject}, at {describe(point)}"]
+        conditions = {which: self.conditions.get(which) for which in CONDITIONS}
+        raise Undecided(*lines, facts={"conditions": conditions, "witnesses": witnesses})

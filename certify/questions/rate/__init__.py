@@ -1,0 +1,1 @@
+"""Bracket the largest safe rate."""

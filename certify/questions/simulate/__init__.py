@@ -1,0 +1,1 @@
+"""Run trajectories in floats."""

@@ -1,0 +1,1 @@
+"""Split parameter ranges by verdict."""

@@ -1,0 +1,54 @@
+"""Split parameter ranges into proved, refuted and undecided parts."""
+
+import argparse
+from collections.abc import Iterable
+
+from certify.model.problem import Problem
+from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.rate.command import check_tolerance
+from certify.questions.result import Result
+from certify.runtime.storage import PathLike
+from certify.runtime.workers import Jobs
+
+from .search import Sweep
+
+
+def sweep(
+    problem: Problem | PathLike,
+    *,
+    over: object = None,
+    tolerance: float | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: Jobs = None,
+) -> Result:
+    """Decides the problem's claim on parts of the ranges named in `over`, by default all of them.
+
+    An undecided part is split until it is at most `tolerance` of each range.
+    """
+    problem = as_problem(problem)
+    if tolerance is not None:
+        check_tolerance(tolerance)
+    if over is not None:
+        over = list(over) if isinstance(over, Iterable) and not isinstance(over, str) else [over]
+    names = None if over is None else list(map(str, over))
+    with problem.naming_errors():
+        search = Sweep(problem.statement, names, tolerance)
+    result = decide(problem, search.run, timeout, jobs)
+    if result.theorem is not None:
+        result.notes += search.notes
+    return result
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    search_arguments(parser)
+    parser.add_argument("--over", action="append", metavar="NAME", help="a range to split; repeatable; default: all")
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        metavar="REL",
+        help="split undecided parts down to this share of each range; default: 1e-6 for one range, 1/32 for two",
+    )
+
+
+def run(options: argparse.Namespace) -> Result:
+    return run_search(options, sweep, over=options.over, tolerance=options.tolerance)

@@ -1,1 +1,0 @@
-"""The untrusted search. It proposes proofs and witnesses; only the kernel turns them into verdicts."""
