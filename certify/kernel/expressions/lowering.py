@@ -8,10 +8,11 @@ from flint import fmpq
 from certify.kernel.errors import InputError, quote, suggest
 
 from . import operators as op
+from .functions import PLACEHOLDERS, TABLE, Primitive
 from .graph import Graph, Node
-from .numbers import HALF, ONE, bounded, read_number
+from .numbers import ONE, bounded, read_number
 from .operators import Operator, Regularity
-from .syntax import Term
+from .syntax import Term, formula_of
 
 
 class Use(NamedTuple):
@@ -32,9 +33,6 @@ class Lowered(NamedTuple):
             needed = level if any(argument.variables & within for argument in args) else Regularity.DEFINED
             for node, strict in operator.conditions(self.node.graph, needed, *args):
                 yield node, strict, source
-
-
-_DIRECT = {o.name: o for o in (op.EXP, op.LOG, op.SIN, op.COS, op.TANH, op.ATAN, op.ERF, op.ABS)}
 
 
 def lower(graph: Graph, term: Term, names: Mapping[str, Node], rational_names: Container[str] = ()) -> Lowered:
@@ -89,25 +87,19 @@ class _Lowering:
             base, value = self.use(source, op.root(abs(value)), base), ONE if value > 0 else -ONE
         return (self.use(source, op.RECIPROCAL, base) if value < 0 else base) ** abs(value)
 
-    def call(self, source: Term, x: Node, *others: Node) -> Node:
-        graph = self.graph
-        match source.text:
-            case "Max" | "Min":
-                sign = 1 if source.text == "Max" else -1
-                for other in others:
-                    x = sign * self.use(source, op.MAX, sign * x, sign * other)
-                return x
-            case "sqrt":
-                return self.power(source, x, HALF)
-            case "tan":
-                return graph.apply(op.SIN, x) * self.power(source, graph.apply(op.COS, x), -ONE)
-            # These forms are analytic everywhere, and their plain ranges are exact.
-            case "sinh":
-                return HALF * (graph.apply(op.EXP, x) - graph.apply(op.EXP, -x))
-            case "cosh":
-                return 1 + HALF * (graph.apply(op.EXP, HALF * x) - graph.apply(op.EXP, -HALF * x)) ** 2
-            case "sigmoid":
-                return (1 + graph.apply(op.EXP, -x)) ** -1
-            case "softplus":
-                return graph.apply(op.LOG, 1 + graph.apply(op.EXP, x))
-        return self.use(source, _DIRECT[source.text], x)
+    def call(self, source: Term, first: Node, *others: Node) -> Node:
+        if not others:
+            return self.apply(source, first)
+        result = first
+        for other in others:
+            result = self.apply(source, result, other)
+        return result
+
+    def apply(self, source: Term, *args: Node) -> Node:
+        function = TABLE[source.text]
+        if isinstance(function, Primitive):
+            return self.use(source, function.operator, *args)
+        node, uses = lower(self.graph, formula_of(function), dict(zip(PLACEHOLDERS, args, strict=False)))
+        if not function.analytic:
+            self.uses += [use._replace(source=source) for use in uses]
+        return node

@@ -1,19 +1,24 @@
 """Expressions as they are written: the grammar, its parser and its printer. Nothing is simplified here."""
 
 import re
-from collections.abc import Container, Iterator
-from functools import lru_cache
+from collections.abc import Container, Iterator, Mapping
+from functools import cache, lru_cache
 from typing import NamedTuple, NoReturn
 
 from certify.kernel.errors import InputError, expect, quote, suggest
 
+from .functions import PLACEHOLDERS, TABLE, Composite
 from .numbers import canonical_decimal
 
 MAX_NESTING = 100
 
-FUNCTIONS = frozenset("exp log sqrt sin cos tan tanh sinh cosh atan erf sigmoid softplus Abs Min Max".split())
+FUNCTIONS = frozenset(TABLE)
 ALIASES = {"abs": "Abs", "min": "Min", "max": "Max", "ln": "log"}
-RESERVED = frozenset({*FUNCTIONS, *ALIASES, "pi", "π", "constraints"})
+# This list never grows, since a stored statement may declare any other name. A later function is known by its bracket.
+_RESERVED_FUNCTIONS = frozenset(
+    "exp log ln sqrt sin cos tan tanh sinh cosh atan erf sigmoid softplus Abs abs Min min Max max".split()
+)
+RESERVED = _RESERVED_FUNCTIONS | {"pi", "π", "constraints"}
 
 # Greek letters that look like Latin ones are left out, so that two names never look the same.
 _LETTER = "A-Za-zα-ξπ-ωΓΔΘΛΞΠΣΦΨΩϑϕϵ"
@@ -42,6 +47,11 @@ class Term(NamedTuple):
 
     def names(self) -> set[str]:
         return {term.text for term in self.walk() if term.kind == "name"} - {"pi"}
+
+    def substitute(self, values: Mapping[str, "Term"]) -> "Term":
+        if self.kind == "name":
+            return values.get(self.text, self)
+        return self._replace(parts=tuple(part.substitute(values) for part in self.parts))
 
     def is_rational(self, names: Container[str]) -> bool:
         """Whether this is plain arithmetic on numbers and `names`. No simplification has a say in that."""
@@ -89,6 +99,20 @@ def parse(text: object, where: str = "expression") -> Term:
     term = parser.sum(0)
     parser.finish()
     return term
+
+
+@cache
+def formula_of(function: Composite) -> Term:
+    return parse(function.formula)
+
+
+def unfold(call: Term) -> Term:
+    """A call of a composite function, as that function's formula."""
+    function = TABLE[call.text]
+    assert isinstance(function, Composite)
+    *earlier, last = call.parts
+    arguments = (call._replace(parts=tuple(earlier)), last) if len(earlier) > 1 else call.parts
+    return formula_of(function).substitute(dict(zip(PLACEHOLDERS, arguments, strict=False)))
 
 
 def parse_inequality(text: object, where: str) -> Inequality:
@@ -147,7 +171,7 @@ class _Parser:
             self.close()
         else:
             base = self.leaf(token)
-            if base.kind == "name" and (self.tokens[self.at] == "(" or token in FUNCTIONS or token in ALIASES):
+            if base.kind == "name" and (self.tokens[self.at] == "(" or token in _RESERVED_FUNCTIONS):
                 base = self.call(ALIASES.get(token, token), depth + 1)
         if self.tokens[self.at] in ("**", "^"):
             self.at += 1
@@ -171,10 +195,10 @@ class _Parser:
         if self.tokens[self.at] != "(":
             self.fail(f"write the argument in brackets: {name}(...)")
         parts: list[Term] = []
-        while not parts or (name in ("Min", "Max") and self.tokens[self.at] == ","):
+        while not parts or (TABLE[name].folds and self.tokens[self.at] == ","):
             self.at += 1
             parts.append(self.sum(depth))
-        if name in ("Min", "Max") and len(parts) < 2:
+        if TABLE[name].folds and len(parts) < 2:
             self.fail(f"{name} takes two or more arguments")
         if self.tokens[self.at] == ",":
             self.fail(f"{name} takes one argument, and decimals are written with a point")
