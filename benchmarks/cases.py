@@ -24,7 +24,7 @@ SUITES = {
         *(f"power-{n}" for n in (25, 50, 100, 200)),
         *(f"contest-{n}" for n in (5, 10, 20, 40)),
     ],
-    "regions": [f"{family}-{n}" for family in ("ball", "simplex") for n in (4, 5, 6)],
+    "regions": "ball-4 ball-5 ball-6 ball-8 simplex-4 simplex-5 simplex-6 polygon-25 polygon-100 polygon-400".split(),
     "margins": [f"{problem}-margin{k}" for problem in ("cubic-5", "network-4") for k in (2, 4, 6, 8, 10, 12)],
 }
 _NAME = re.compile(r"(.*?)(?:-(\d+)(?:x\d+)?(?:-(.*))?)?")

@@ -239,7 +239,24 @@ def simplex(rng: Generator, n: int, margin: float = 0.01) -> Tables:
     }
 
 
+def polygon(rng: Generator, n: int, margin: float = 0.01) -> Tables:
+    """Cubic pulls in the plane, with one decay for both agents, on a polygon of n tangents to the unit circle."""
+    pulls = cubic(rng, 2).pulls
+    field = _vector_field(pulls)
+    angles = 2 * np.pi * (np.arange(n) + rng.uniform(-0.1, 0.1, n)) / n
+    normals = np.column_stack([np.cos(angles), np.sin(angles)]).round(6)
+    corners = [np.linalg.solve(normals[[k - 1, k]], np.ones(2)) for k in range(n)]
+    edges = [np.linspace(start, end, 200).T for start, end in pairwise([*corners, corners[0]])]
+    decay = max((normal @ field(edge)).max() for normal, edge in zip(normals, edges, strict=True))
+    decay += margin * abs(decay)
+    half_planes = [f"{_weighted(normal, pulls, 6)} <= 1" for normal in normals]
+    return {
+        "dynamics": {name: f"{pull} {-decay:+.9f}*{name}" for name, pull in pulls.items()},
+        "region": {name: [-4, 4] for name in pulls} | {"constraints": half_planes},
+    }
+
+
 TUNED = {family.__name__: family for family in (cubic, network, qlearning, softmax, oscillators, contest, cournot)}
 COMPLETE: dict[str, Callable[[Generator, int], Tables]] = {
-    family.__name__: family for family in (sparse, power, qos, coupling, ball, simplex)
+    family.__name__: family for family in (sparse, power, qos, coupling, ball, simplex, polygon)
 }

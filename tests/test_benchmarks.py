@@ -24,7 +24,7 @@ from benchmarks.terms import Unsupported  # noqa: E402
 FAMILIES = "cubic-3 network-3 qlearning-3 softmax-3 oscillators-3 contest-3 cournot-3 power-3 sparse-8 ball-3 simplex-3"
 
 
-@pytest.mark.parametrize("name", [*FAMILIES.split(), "power-3-rate", "cubic-3-false", "cubic-3-margin12"])
+@pytest.mark.parametrize("name", [*FAMILIES.split(), "polygon-5", "power-3-rate", "cubic-3-false", "cubic-3-margin12"])
 def test_generated_problems_have_the_expected_verdict(name, tmp_path):
     case = Case.read(generate(name, 1, tmp_path))
     assert [certify.prove(certify.load(case.path), jobs=1).verdict] == case.expected
