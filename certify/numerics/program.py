@@ -1,64 +1,24 @@
 """The kernel's bounds in plain floats, on many boxes at once. Arrays have a row per node and a column per box."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from math import erf
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq
-from numpy.typing import NDArray
 
 from certify.kernel.expressions.graph import Node, ordered
-from certify.kernel.expressions.operators import SUM, VARIABLE, Operator
+from certify.kernel.expressions.operators import LOG, MUL, POWER, SUM, VARIABLE, Operator, Root
 
+from .floats import FLOATS as FLOATS
+from .floats import HUGE, SCALARS, TINY, WIDE, Wide
+from .floats import Array as Array
 from .rationals import approximate
 
-Array = NDArray[Any]
-_FUNCTIONS: dict[str, Any] = {
-    "exp": np.exp,
-    "log": lambda x: np.log(np.where(x > 0, x, np.nan)),
-    "sin": np.sin,
-    "cos": np.cos,
-    "tanh": np.tanh,
-    "atanh": np.arctanh,
-    "atan": np.arctan,
-    "erf": np.vectorize(erf, otypes=[float]),
-}
-
-
-class Floats:
-    """An arithmetic with no rounding control. Use it under `np.errstate(all="ignore")`."""
-
-    settle = None
-    min = staticmethod(np.minimum)
-    max = staticmethod(np.maximum)
-    where = staticmethod(np.where)
-    is_finite = staticmethod(np.isfinite)
-
-    def activate(self) -> None:
-        pass
-
-    def number(self, value: fmpq) -> float:
-        return approximate(value)
-
-    def pi(self) -> float:
-        return np.pi
-
-    def reciprocal(self, x: Array) -> Array:
-        return 1 / np.where(x == 0, np.nan, x)
-
-    def power(self, x: Array, y: Array) -> Any:
-        return np.where((x > 0) | (y > 0), np.maximum(x, 0), np.nan) ** y
-
-    def call(self, function: str, x: Array) -> Any:
-        return _FUNCTIONS[function](x)
-
-    def nearby(self, x: Array) -> Array:
-        return x
-
-
-FLOATS: Any = Floats()
+# Straight-line Python beats NumPy on a few points of a small program, once enough calls have paid for compiling it.
+CALLS_BEFORE_COMPILING = 100
+MAX_SCALAR_OPERATIONS, SCALAR_OPERATIONS_PER_LAYER = 1000, 20
+MAX_WIDE_NUMBERS = 2_000_000  # in one array
 
 
 class Layer(NamedTuple):
@@ -109,6 +69,11 @@ class FloatProgram:
                 self._add_layer(group[start : start + step], row)
         self.roots = np.array([row[root] for root in roots], dtype=int)
         self.uses = {place: node.variables for node, place in row.items()}
+        self._operations = self.size + sum(len(node.args) for node in row if node.op is SUM)
+        self._few = 0
+        if self._operations <= MAX_SCALAR_OPERATIONS:
+            self._few = SCALAR_OPERATIONS_PER_LAYER * (len(self.layers) + 2) // (self._operations + 10)
+        self._small_calls = 0
 
     def _add_layer(self, nodes: list[Node], row: dict[Node, int]) -> None:
         rows = slice(self.size, self.size + len(nodes))
@@ -127,16 +92,76 @@ class FloatProgram:
         self.size = rows.stop
 
     def values(self, points: Array) -> Array:
-        """The roots at `points`. Outside an operator's domain the value is NaN, or that at the domain's edge."""
-        values = np.empty((self.size, points.shape[1]))
-        values[: self.count] = points
+        """The roots at `points`. Outside an operator's domain the value is NaN, or that at the domain's edge.
+
+        A root that fits in a float is found even if a node under it does not, as in a softmax of large payoffs.
+        """
+        if 0 < points.shape[1] <= self._few:
+            self._small_calls += 1
+            if self._small_calls > CALLS_BEFORE_COMPILING:
+                try:
+                    return np.array([self._at_point(*point) for point in points.T.tolist()]).T
+                except (ArithmeticError, ValueError):
+                    pass
+        faults: list[str] = []
+        with np.errstate(all="ignore", over="call", under="call", call=lambda fault, _: faults.append(fault)):
+            table = self._table(points)
+        roots: Array = table.take(self.roots, axis=0)
+        if faults:
+            with np.errstate(all="ignore"):
+                self._repair(roots, table)
+        return roots
+
+    def _table(self, points: Array) -> Array:
+        table = np.empty((self.size, points.shape[1]))
+        table[: self.count] = points
         for operator, rows, args, weights, constants in self.layers:
             if operator is SUM:
-                values[rows] = _weighted(weights, values[args[0]]) + constants
+                np.add(_weighted(weights, table.take(args[0], axis=0)), constants, out=table[rows])
             else:
-                values[rows] = operator.value(FLOATS, *(values[a] for a in args))
-        roots: Array = values[self.roots]
-        return roots
+                table[rows] = operator.value(FLOATS, *[table.take(a, axis=0) for a in args])
+        return table
+
+    def _repair(self, roots: Array, table: Array) -> None:
+        """Evaluates again, with wide exponents, each point that an overflow or an underflow may have spoilt."""
+        spoilt = ~(abs(table).max(axis=0, initial=0) < HUGE)
+        for operator, _, args, _, _ in self.layers:
+            if operator in (LOG, POWER) or isinstance(operator, Root):
+                spoilt |= (abs(table[args[0]]) < TINY).any(axis=0)
+        columns = np.flatnonzero(spoilt & np.isfinite(table[: self.count]).all(axis=0))
+        batch = 1 + MAX_WIDE_NUMBERS // self._operations
+        for start in range(0, len(columns), batch):
+            some = columns[start : start + batch]
+            roots[:, some] = self._wide_values(table[: self.count, some])
+
+    def _wide_values(self, points: Array) -> Any:
+        # The extra row stays 1, for the constants of sums.
+        table = Wide.of(np.vstack([points, np.ones((self.size + 1 - self.count, points.shape[1]))]))
+        for operator, rows, args, weights, constants in self.layers:
+            if operator is SUM:
+                sums, terms = np.nonzero(np.hstack([np.ones_like(constants), weights]))
+                factors = Wide.of(np.hstack([constants, weights])[sums, terms, None])
+                products = factors * table[np.append(self.size, args[0])[terms]]
+                table[rows] = products.sums(np.flatnonzero(terms == 0))
+            else:
+                table[rows] = operator.value(WIDE, *[table[a] for a in args])
+        return table[self.roots].floats()
+
+    @cached_property
+    def _at_point(self) -> Callable[..., list[float]]:
+        """The program as a Python function of one point. Its source holds only row numbers and floats."""
+        names = [f"v{row}" for row in range(self.size)]
+        scope = {"A": SCALARS, "hypot": math.hypot, "inf": math.inf}
+        lines = [f"def at_point({', '.join(names[: self.count])}):"]
+        for number, layer in enumerate(self.layers):
+            scope[f"f{number}"] = layer.operator.value
+            for k, name in enumerate(names[layer.rows]):
+                lines.append(f"    {name} = {_source(layer, k, f'f{number}')}")
+        lines.append(f"    if not hypot({', '.join(names)}) < {HUGE}: raise OverflowError")
+        lines.append(f"    return [{', '.join(names[row] for row in self.roots)}]")
+        exec("\n".join(lines), scope)
+        function: Callable[..., list[float]] = scope["at_point"]
+        return function
 
     def ranges(self, low: Array, high: Array) -> tuple[Array, Array]:
         """The range of every node."""
@@ -152,10 +177,19 @@ class FloatProgram:
         return least, most
 
 
+def _source(layer: Layer, k: int, function: str) -> str:
+    """Python for node `k` of a layer."""
+    if layer.operator is SUM:
+        terms = [f"{weight}*v{row}" for weight, row in zip(layer.weights[k], layer.args[0], strict=True) if weight]
+        return " + ".join([*terms, str(layer.constants[k, 0])])
+    arguments = [f"v{rows[k]}" for rows in layer.args]
+    return "*".join(arguments) if layer.operator is MUL else f"{function}(A, {', '.join(arguments)})"
+
+
 def _weighted(weights: Array, values: Array) -> Any:
     """A matrix product in which a NaN spoils only the sums that use it."""
     total = weights @ values
-    if len(weights) > 1 and np.isnan(total).any():
+    if len(weights) > 1 and math.isnan(np.vdot(total, total)):
         bad = ~np.isfinite(values)
         total = np.where((weights != 0) @ bad, np.nan, weights @ np.where(bad, 0, values))
     return total
