@@ -1,20 +1,25 @@
-"""SymPy simplifies with what a symbol assumes, such as positive=True, so each assumption must hold on the region."""
+"""SymPy simplifies with what a symbol assumes, such as positive=True, before we see the expression.
 
-from collections.abc import Mapping
-from functools import cache
+So each assumption must hold wherever an expression is used: on the region, at the other points where a learning rule
+takes a gradient, and around all those points if the expression is differentiated.
+"""
+
+from functools import cache, cached_property
 from typing import Any
 
 import sympy
 
-from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Obligation, Role, System, discharge
-from certify.kernel.errors import InputError, OutOfTime, Rejected
+from certify.kernel.claims.statement import FORMS, Statement
+from certify.kernel.claims.system import System
+from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term
-from certify.kernel.goals.checker import Checker
 
+from .derived_bounds import derive_bounds
+from .expressions import name_text
+from .play import Play
+from .signs import is_proved
 from .sketch import Sketch
-
-MAX_SECONDS = 20.0
+from .tables import FromSympy, Tables
 
 # Each assumption with the sign that it gives and whether that is strict. For nonzero, either sign will do.
 _SIGNS = {
@@ -26,56 +31,99 @@ _SIGNS = {
 }
 
 
-def check_assumptions(statement: Statement, symbols: Mapping[str, Any]) -> None:
-    sketch, signed = Sketch(statement), {}
-    for name, symbol in symbols.items():
-        facts = symbol.assumptions0.items()
-        if facts <= _implied("real") or name not in statement.sections:
-            continue
-        where = f"{statement.sections[name]}.{name}"
-        if (value := sketch.node(Term("name", name), where).rational) is not None:
-            number = sympy.Rational(int(value.p), int(value.q))
-            if false := [(fact, truth) for fact, truth in facts if getattr(number, f"is_{fact}", None) != truth]:
-                raise _refusal(where, _chief(false), f"but its value is {value}")
-        elif sign := next((sign for sign in _SIGNS if facts <= _implied(sign)), None):
-            if not (statement.family.get(name, ()) is None and facts <= _implied("positive")):
-                signed[name] = sign
-        else:
-            raise _refusal(where, _chief(list(facts - _implied("positive"))), "which is not true of a real range")
-    if signed:
-        system = System(statement)
-        for name, sign in signed.items():
-            if not any(_holds(system, name, factor, strict) for factor, strict in _SIGNS[sign]):
-                where = f"{statement.sections[name]}.{name}"
-                raise _refusal(
-                    where, f"{sign}=True", "but that could not be shown on the whole region, boundary included"
-                )
+def check_assumptions(data: Tables, definitions: Tables, from_sympy: FromSympy, play: Play | None) -> None:
+    """`data` holds the kernel's tables before any bounds are derived, and `definitions` those that the user gave."""
+    assuming = [
+        (name_text(symbol, "symbol"), symbol.assumptions0.items())
+        for symbol in dict.fromkeys(from_sympy.symbols)
+        if not symbol.assumptions0.items() <= _implied("real")
+    ]
+    if not assuming:
+        return
+    elsewhere: dict[str, list[Term]] = {}
+    if play is not None:
+        elsewhere = {name: play.values_elsewhere(name) for name, _ in assuming if play.is_differentiated(name)}
+        # The statement leaves out what it does not need, but an assumption may be about just that.
+        added = {name: str(term) for name, term in play.definitions.items()}
+        data = data | {"parameters": play.parameters, "definitions": added | data["definitions"]}
+    simplified = {name for name, text in definitions.items() if text in from_sympy.texts}
+    domain = _Domain(data, from_sympy.texts, simplified)
+    for name, facts in assuming:
+        if name in domain.statement.sections:
+            _check(domain, name, facts, elsewhere.get(name))
+
+
+class _Domain:
+    """A set that holds the user's region, whatever SymPy did to the constraints.
+
+    For a positive p, SymPy turns Abs(p) >= 1 into p >= 1. So no constraint that went through SymPy, nor a bound
+    derived from one, may vouch for an assumption. The variables that only such constraints confine are `loose`.
+    """
+
+    def __init__(self, data: Tables, sympy_texts: set[str], simplified: set[str]) -> None:
+        form = next(form for form in FORMS if form in data)
+        data = data | {form: dict.fromkeys(data[form], "0")}  # the field may be large, and plays no part
+        anywhere = {name: ["0", "1"] for name in data[form] if name not in data["region"]}
+        self.statement = Statement(data | {"region": data["region"] | anywhere})
+        slacks = dict(zip(data["constraints"], (c.slack() for c in self.statement.constraints), strict=True))
+        kept = [text for text, slack in slacks.items() if text not in sympy_texts and not self.uses(slack, simplified)]
+        self.is_wider = len(kept) < len(slacks)
+        self.loose: set[str] = set()
+        try:
+            bounds = derive_bounds(data | {"constraints": kept})
+        except InputError:
+            bounds, self.loose = anywhere, set(anywhere)
+            kept = [text for text in kept if not self.uses(slacks[text], self.loose)]
+        self._data = data | {"region": data["region"] | bounds, "constraints": kept}
+        self.sketch = Sketch(self.statement)
+
+    def uses(self, term: Term, names: set[str]) -> bool:
+        mentioned = term.names().union(*(self.statement.mentions[name] for name in self.statement.needed_by([term])))
+        return not names.isdisjoint(mentioned)
+
+    @cached_property
+    def system(self) -> System:
+        return System(Statement(self._data))
+
+    def has_sign(self, term: Term, signs: list[tuple[int, bool]]) -> bool:
+        if self.uses(term, self.loose):
+            return False
+        node = self.system.lower("assumption", term)
+        return any(is_proved(self.system.on_region.about(factor * node, strict)) for factor, strict in signs)
+
+
+def _check(domain: _Domain, name: str, facts: Any, elsewhere: list[Term] | None) -> None:
+    """`elsewhere` is None unless payoffs are differentiated in `name`, and then its values at the other points."""
+    term, where = Term("name", name), f"{domain.statement.sections[name]}.{name}"
+    if elsewhere is None and (value := domain.sketch.node(term, where).rational) is not None:
+        number = sympy.Rational(int(value.p), int(value.q))
+        if false := [(fact, truth) for fact, truth in facts if getattr(number, f"is_{fact}", None) != truth]:
+            raise _refusal(where, _chief(false), f"but its value is {value}")
+        return
+    sign = next((sign for sign in _SIGNS if facts <= _implied(sign)), None)
+    if sign is None:
+        raise _refusal(where, _chief(list(facts - _implied("positive"))), "which is not true of a real range")
+    is_positive_constant = name in domain.statement.family and domain.statement.family[name] is None
+    if is_positive_constant and facts <= _implied("positive"):
+        return
+    signs, assumption = _SIGNS[sign], f"{sign}=True"
+    if not domain.has_sign(term, signs):
+        cause = "but that could not be shown on the whole region, boundary included"
+        if domain.is_wider:
+            cause += ", from its bounds and the constraints that are strings"
+        raise _refusal(where, assumption, cause)
+    if elsewhere is not None:
+        strictly = [(factor, True) for factor, _ in signs]
+        if strictly != signs and not domain.has_sign(term, strictly):
+            raise _refusal(where, assumption, "but it may be 0 in the region, and a derivative looks at both sides")
+        if not all(domain.has_sign(moved, strictly) for moved in elsewhere):
+            cause = "but that could not be shown at the look-ahead or remembered points, where the rule takes gradients"
+            raise _refusal(where, assumption, cause)
 
 
 @cache
 def _implied(assumption: str) -> Any:
     return sympy.Symbol("x", **{assumption: True}).assumptions0.items()
-
-
-def _holds(system: System, name: str, factor: int, strict: bool) -> bool:
-    obligations = [Obligation(name, Role.CLAIM, system.on_region.about(factor * system.names[name], strict))]
-    if _accepted(obligations, {}):
-        return True
-    from certify.prover.obligations import FalseObligation, Search
-    from certify.prover.outcomes import Undecided
-
-    try:
-        return _accepted(obligations, Search(MAX_SECONDS).prove(obligations))
-    except (FalseObligation, Undecided):
-        return False
-
-
-def _accepted(obligations: list[Obligation], proofs: object) -> bool:
-    try:
-        discharge(Checker(seconds=MAX_SECONDS), obligations, proofs)
-    except (Rejected, OutOfTime):
-        return False
-    return True
 
 
 def _chief(facts: list[tuple[str, bool]]) -> str:

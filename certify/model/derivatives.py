@@ -9,12 +9,14 @@ from functools import lru_cache
 from flint import fmpq
 
 from certify.kernel.errors import InputError
+from certify.kernel.expressions.functions import PLACEHOLDERS, TABLE, Composite
 from certify.kernel.expressions.numbers import ONE, ZERO, bounded, read_number, write_number
 from certify.kernel.expressions.syntax import Term, parse
 
 # The derivative of a product, Min or Max is quadratic in the number of its parts.
 MAX_PAIRS = 100_000
 
+# Any other function is differentiated through its formula in the kernel's table.
 _DERIVATIVES = {
     "exp": "exp(u)",
     "log": "1/u",
@@ -32,6 +34,9 @@ _DERIVATIVES = {
     "Abs": "u/Abs(u)",
 }
 
+# The parts of a term, and its derivative in each.
+Parts = tuple[tuple[Term, ...], Callable[[int], Term]]
+
 _formula = lru_cache(maxsize=4096)(parse)
 
 
@@ -47,6 +52,20 @@ def substitute(term: Term, values: Mapping[str, Term]) -> Term:
 
 def _fill(formula: str, **values: Term) -> Term:
     return substitute(_formula(formula), values)
+
+
+def _written_out(term: Term) -> Term | None:
+    """The formula that a call stands for, unless this module knows the function itself."""
+    if term.kind != "call" or term.text in _DERIVATIVES or term.text == "Min":
+        return None
+    if not isinstance(function := TABLE[term.text], Composite):
+        return None
+    first, *others = term.parts
+    if not others:
+        return _fill(function.formula, **{PLACEHOLDERS[0]: first})
+    for other in others:
+        first = _fill(function.formula, **dict(zip(PLACEHOLDERS, (first, other), strict=True)))
+    return first
 
 
 def _split(term: Term) -> tuple[fmpq, list[tuple[str, Term]]]:
@@ -107,12 +126,14 @@ def add(terms: Iterable[Term]) -> Term:
     return number(0) if not parts else parts[0] if signs == "+" else Term("sum", signs, tuple(parts))
 
 
-def partials(term: Term, wanted: Callable[[str], bool]) -> dict[str, Term]:
+def partials(term: Term, wanted: Callable[[str], bool], avoids_zero: Callable[[Term], bool]) -> dict[str, Term]:
     """The derivative for each wanted name that `term` mentions, with all other names held fixed."""
     if term.kind == "name":
         return {term.text: number(1)} if wanted(term.text) else {}
-    parts, slope = _smoothed_kink(term) or (term.parts, lambda k: _slope(term, k))
-    inner = [partials(part, wanted) for part in parts]
+    if formula := _written_out(term):
+        return partials(formula, wanted, avoids_zero)
+    parts, slope = _smoothed_kink(term) or _damped_kinks(term, avoids_zero) or (term.parts, lambda k: _slope(term, k))
+    inner = [partials(part, wanted, avoids_zero) for part in parts]
     if term.kind != "sum" and len(parts) * sum(map(bool, inner)) > MAX_PAIRS:
         raise InputError(
             f"{len(parts)} factors or arguments are too many to differentiate; group them in [definitions]"
@@ -150,7 +171,7 @@ def _slope(term: Term, k: int) -> Term:
     return _fill(_DERIVATIVES[text], u=part)
 
 
-def _smoothed_kink(term: Term) -> tuple[tuple[Term, ...], Callable[[int], Term]] | None:
+def _smoothed_kink(term: Term) -> Parts | None:
     """Abs(u)**p, Max(u, 0)**p and Min(u, 0)**p are differentiable at u = 0 too if p > 1. Gives u and the slope in u."""
     if term.kind != "power" or term.parts[0].kind != "call" or (p := literal(term.parts[1])) is None or p <= 1:
         return None
@@ -167,6 +188,35 @@ def _smoothed_kink(term: Term) -> tuple[tuple[Term, ...], Callable[[int], Term]]
     return inner, lambda _: multiply(number(p), slope)
 
 
+def _damped_kinks(term: Term, avoids_zero: Callable[[Term], bool]) -> Parts | None:
+    """u**n*Abs(u), as SymPy writes an odd power of Abs(u), has a derivative at u = 0 too: u*u/Abs(u) is Abs(u).
+
+    Gives the factors of such a product, with u in place of Abs(u), and the slope in each. Where u is never 0, the
+    product rule stands, as it does in stored certificates.
+    """
+    if term.kind != "product":
+        return None
+    factors = [k for k, operator in enumerate(term.text) if operator == "*"]
+    parts, slopes = list(term.parts), {}
+    for k in (k for k in factors if term.parts[k][:2] == ("call", "Abs")):
+        for j in factors:
+            signed = _times_sign(term.parts[j], term.parts[k])
+            if signed is not None and not avoids_zero(term.parts[k]):
+                parts[k] = term.parts[k].parts[0]
+                slopes[k] = _slope(term._replace(parts=(*term.parts[:j], signed, *term.parts[j + 1 :])), k)
+    return (tuple(parts), lambda k: slopes.get(k) or _slope(term, k)) if slopes else None
+
+
+def _times_sign(factor: Term, size: Term) -> Term | None:
+    """factor*u/Abs(u) without the division, if `size` is Abs(u) and `factor` a whole power of u or of -u."""
+    base, exponent = (factor.parts[0], literal(factor.parts[1])) if factor.kind == "power" else (factor, ONE)
+    if exponent is not None and exponent.q == 1 and exponent >= 1:
+        for sign in 1, -1:
+            if add([base, multiply(number(-sign), size.parts[0])]) == number(0):
+                return multiply(number(sign), _power(base, exponent - 1), size)
+    return None
+
+
 def restrictions(term: Term) -> dict[Term, None]:
     """Small expressions, in order, that are all defined exactly where `term` is. Names count as defined."""
     found: list[Term] = []
@@ -176,6 +226,8 @@ def restrictions(term: Term) -> dict[Term, None]:
             found += (_reciprocal(part) for operator, part in zip(text, parts, strict=True) if operator == "/")
         elif kind == "call" and text in ("log", "sqrt", "tan"):
             found.append(inner)
+        elif formula := _written_out(inner):
+            found += restrictions(formula)
         elif kind == "power":
             if (exponent := literal(parts[1])) is None:
                 found.append(inner)

@@ -5,26 +5,33 @@ They lie strictly outside the region, so their faces are never active and the re
 
 from collections.abc import Iterator
 
+import flint
 from flint import arb, fmpq, fmpq_mat, fmpz
 
 from certify.kernel.bounds.program import Program
-from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.statement import FORMS, Statement
 from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.arithmetic import Balls
 from certify.kernel.expressions.graph import Node, indices
 from certify.kernel.expressions.numbers import MAX_BITS, ONE, ZERO, write_number
 
 from .linear_programs import Extent, HalfSpace, extents
+from .polynomials import Monomial, coefficients
 from .sketch import Sketch
 from .tables import Tables
 
 MAX_TILTED_VARIABLES = 100
 MANY_VARIABLES = 30
+BITS = 64
 EMPTY = "region: the region is empty: no point meets all the constraints"
 
 
-def derive_bounds(data: Tables, missing: list[str]) -> dict[str, list[str]]:
-    """[region] entries for the variables `missing`, from the constraints in the kernel's tables `data`."""
+def derive_bounds(data: Tables) -> dict[str, list[str]]:
+    """[region] entries for the variables that have none, from the constraints in the kernel's tables `data`."""
+    form = next(form for form in FORMS if form in data)
+    missing = [name for name in data[form] if name not in data["region"]]
+    if not missing:
+        return {}
     sketch = Sketch(Statement(data | {"region": data["region"] | {name: ["0", "0"] for name in missing}}))
     index = {name: k for k, name in enumerate(sketch.statement.field)}
     wanted = {index[name] for name in missing}
@@ -36,14 +43,21 @@ def derive_bounds(data: Tables, missing: list[str]) -> dict[str, list[str]]:
     for name in missing:
         low, high = found.get(index[name], (None, None))
         if low is None or high is None:
-            side = "bounds" if low is high else "lower bound" if low is None else "upper bound"
-            cause = ", and no ellipsoid or linear constraints with rational coefficients confine it" * bool(
-                data["constraints"]
-            )
-            cause += " for all values of [family] at once" * bool(cause and data.get("family"))
-            raise InputError(f"region: {quote(name)} has no {side}{cause}; add {name} = [low, high]")
+            raise _unconfined(name, low, high, data)
         bounds[name] = widened(low, high)
     return bounds
+
+
+def _unconfined(name: str, low: fmpq | None, high: fmpq | None, data: Tables) -> InputError:
+    if low is None and high is None:
+        cause = "has no bounds"
+    else:
+        cause = "has no lower bound" if low is None else "has no upper bound"
+    if data["constraints"]:
+        cause += ", and no ellipsoid or linear constraints with rational coefficients confine it"
+        if data.get("family"):
+            cause += " for all values of [family] at once"
+    return InputError(f"region: {quote(name)} {cause}; add {name} = [low, high]")
 
 
 def _extents(variables: list[int], half_spaces: list[HalfSpace], sought: list[int]) -> dict[int, Extent]:
@@ -67,7 +81,9 @@ def _propagated(half_spaces: list[HalfSpace]) -> tuple[dict[int, fmpq], dict[int
         slopes = {k: slope for k, slope in slopes.items() if slope != 0}
         most = {k: a * ends[k] for k, a in slopes.items() if k in (ends := highs if a > 0 else lows)}
         total, unknown = sum(most.values(), constant), slopes.keys() - most.keys()
-        for k in () if len(unknown) > 1 else unknown or slopes:
+        if len(unknown) > 1:
+            continue
+        for k in unknown or slopes:
             end = (most.get(k, ZERO) - total) / slopes[k]
             ends, best = (lows, max) if slopes[k] > 0 else (highs, min)
             ends[k] = best(end, ends.get(k, end))
@@ -118,25 +134,33 @@ class _Shapes:
                 low, high = (self.sketch.node(term, f"region.{name}") for term in bounds)
                 slacks += [self.sketch.names[name] - low, high - self.sketch.names[name]]
         for slack in slacks:
-            origin = dict.fromkeys(indices(slack.variables & self.state_bits), self.graph.constant(ZERO))
-            gradient = self.graph.gradient(slack, self.state_bits)
-            constant, *at_origin = self.graph.substitute([slack, *gradient.values()], origin)
-            level, slopes = self._at_most(constant), _rationals(dict(zip(gradient, at_origin, strict=True)))
-            if level is None or slopes is None:
-                continue
-            if _rationals(gradient) is not None:
-                yield level, slopes
-            else:
-                yield from self._around_ellipsoid(level, slopes, gradient)
+            yield from self._around(slack)
 
-    def _around_ellipsoid(self, level: fmpq, slopes: dict[int, fmpq], gradient: dict[int, Node]) -> Iterator[HalfSpace]:
+    def _around(self, slack: Node) -> Iterator[HalfSpace]:
+        """Half-spaces that hold where `slack` >= 0, if it is a polynomial of degree 1 or 2 in the variables."""
+        terms = coefficients(slack, self.state_bits)
+        if terms is None or any(len(monomial) > 2 for monomial in terms):
+            return
+        origin = dict.fromkeys(indices(slack.variables & self.state_bits), self.graph.constant(ZERO))
+        level = self._at_most(self.graph.substitute([slack], origin)[0])
+        if level is None:
+            return
+        slopes = {monomial[0]: value for monomial, value in terms.items() if len(monomial) == 1}
+        products: dict[Monomial, fmpq] = {pair: value for pair, value in terms.items() if len(pair) == 2}
+        if products:
+            yield from self._around_ellipsoid(level, slopes, products)
+        else:
+            yield level, slopes
+
+    def _around_ellipsoid(
+        self, level: fmpq, linear: dict[int, fmpq], products: dict[Monomial, fmpq]
+    ) -> Iterator[HalfSpace]:
         """If the slack is level + slopes·x - x'Mx with M positive definite, the faces of a box around it."""
-        rows = {}
-        for k, partial in gradient.items():
-            if (row := _rationals(self.graph.gradient(partial, self.state_bits))) is None:
-                return
-            if partial.rational != 0:
-                rows[k] = {j: -entry / 2 for j, entry in row.items()}
+        rows: dict[int, dict[int, fmpq]] = {k: {} for k in linear}
+        for (i, j), value in products.items():
+            entry = -value if i == j else -value / 2
+            rows.setdefault(i, {})[j] = rows.setdefault(j, {})[i] = entry
+        slopes = dict.fromkeys(rows, ZERO) | linear
         if (solved := _center_and_spread(rows, slopes)) is None:
             return
         peak = sum((slopes[k] * center / 2 for k, (center, _) in solved.items()), level)
@@ -153,13 +177,12 @@ class _Shapes:
             return node.rational
         if not all(k in self.family for k in indices(node.variables)):
             return None
-        balls = Balls(64)
-        balls.activate()
         box = tuple(self.family.get(k, (ZERO, ZERO)) for k in range(len(self.sketch.free)))
-        high: arb = Program([node]).enclose(balls, box)[0][1]
-        if not high.is_finite():
-            return None
-        mantissa, exponent = high.upper().man_exp()
+        with flint.ctx.workprec(BITS):
+            high: arb = Program([node]).enclose(Balls(BITS), box)[0][1]
+            if not high.is_finite():
+                return None
+            mantissa, exponent = high.upper().man_exp()
         return mantissa * fmpq(2) ** int(exponent) if abs(exponent) < MAX_BITS else None
 
 
@@ -184,14 +207,9 @@ def _center_and_spread(
     return {k: (center[i, 0], inverse[i, i]) for i, k in enumerate(rows)}
 
 
-def _rationals(nodes: dict[int, Node]) -> dict[int, fmpq] | None:
-    values = {k: value for k, node in nodes.items() if (value := node.rational) is not None}
-    return values if len(values) == len(nodes) else None
-
-
 def _root_above(square: fmpq) -> fmpq:
     """The square root if it is rational, and else a little more."""
     scale = square.q * 1000
     scaled = fmpz((square * scale**2).p)
     root = scaled.isqrt()
-    return fmpq(root + int(root * root != scaled), scale)
+    return fmpq(root if root * root == scaled else root + 1, scale)

@@ -52,23 +52,14 @@ def name_text(key: Any, where: str) -> str:
     return normalise(str(key)).strip()
 
 
-def expression_text(value: Any, where: str) -> str:
-    """A string, a number or a SymPy expression or inequality, as text. A float is its shortest decimal.
-
-    The text stands alone. `build_statement` also names shared parts and checks the symbols' assumptions.
-    """
+def plain_text(value: Any, where: str) -> str:
+    """A string or a number, as text. A float is its shortest decimal."""
     if isinstance(value, str):
         return _typed_text(normalise(str(value)), where)
-    if is_sympy(value):
-        from .sympy_adapter import Translator
-
-        translator = Translator()
-        translator.add(value, where)
-        return translator.text(value, where)
-    return number_text(value, where)
+    return _number_text(value, where)
 
 
-def number_text(value: Any, where: str) -> str:
+def _number_text(value: Any, where: str) -> str:
     numpy = sys.modules.get("numpy")
     if isinstance(value, bool) or (numpy is not None and isinstance(value, numpy.bool_)):
         raise InputError(f"{where}: expected a number or an expression, not {str(value).lower()}")
@@ -83,7 +74,11 @@ def number_text(value: Any, where: str) -> str:
     else:
         raise InputError(f"{where}: expected a number or an expression, not a value of type {type(value).__name__}")
     if not text.lstrip("-")[0].isdigit():
-        advice = "; for a one-sided bound, write a constraint such as x >= 0" * where.startswith("region.")
+        advice = ""
+        if where.startswith("region."):
+            advice = "; for a one-sided bound, write a constraint such as x >= 0"
+        elif where.startswith("learning.bounds"):
+            advice = f'; for an open end, write "{text}" in quotes'
         raise InputError(f"{where}: expected a finite number, not {text}{advice}")
     return text
 

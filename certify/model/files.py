@@ -9,8 +9,9 @@ from certify.kernel.errors import InputError, expect, quote
 from certify.kernel.expressions.numbers import MAX_DIGITS
 from certify.runtime.storage import PathLike, read_bytes
 
+from .build import build_statement
 from .expressions import normalise
-from .problem import Problem, build_statement, errors_in
+from .problem import Problem, errors_in
 
 MAX_FILE_BYTES = 32_000_000
 
@@ -103,4 +104,5 @@ def _explain(message: str, text: str) -> str:
         advice = 'separate entries with commas, put expressions in quotes, as in "8/3", and close the list with ]'
     elif "\\" in line:
         advice = "write expressions as plain text, without LaTeX or other backslashes"
-    return f"line {number}, {quote(line)}: not valid TOML ({cause[:100]}){'; ' * bool(advice)}{advice}"
+    fault = f"line {number}, {quote(line)}: not valid TOML ({cause[:100]})"
+    return f"{fault}; {advice}" if advice else fault

@@ -1,18 +1,18 @@
 """Games: from payoffs and a learning rule to the dynamics that a theorem is about."""
 
-import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from certify.kernel.errors import InputError, expect, expect_table, quote, suggest
-from certify.kernel.expressions.syntax import Term, parse
+from certify.kernel.errors import InputError, expect, quote
+from certify.kernel.expressions.syntax import parse
 
-from .expressions import expression_text
-from .learning import RULES, Rule
-from .play import Play, operand
-from .problem import Problem, build_statement, region_table
+from .build import build_statement
+from .expressions import is_sympy, name_text
+from .learning import Rule
+from .play import operand
+from .problem import Problem, region_table
 from .regions import listed, names_of
-from .tables import is_sequence
+from .tables import FromSympy, expression_text, is_sequence
 
 MAX_ENTRIES = 1_000_000
 
@@ -37,8 +37,9 @@ class Game:
         players = losses if payoffs is None else payoffs
         if not isinstance(players, Mapping) or (payoffs is not None and losses is not None):
             raise InputError("Game: give one dict, of payoffs or of losses; for arrays, use Game.from_arrays")
-        self.players = [tuple(map(str, names_of(key, "Game"))) for key in players]
+        self.players = [tuple(name_text(x, "Game") for x in names_of(key, "Game")) for key in players]
         self.simplices = listed(simplex)
+        self._symbols: list[Any] = []  # of SymPy input that is already text
         given = dict(payoffs=payoffs, losses=losses, parameters=parameters, definitions=definitions, family=family)
         self.tables = {section: table for section, table in given.items() if table is not None}
 
@@ -49,7 +50,8 @@ class Game:
         One matrix alone is a zero-sum game. With `names` x, y, ..., the probabilities are x1, x2, ..., y1, y2, ...
         Entries may be expressions in the `parameters`, `definitions` and `family` given as keywords.
         """
-        arrays = [_read_array(array, f"payoffs[{n}]") for n, array in enumerate(payoffs)]
+        from_sympy = FromSympy()
+        arrays = [_read_array(array, f"payoffs[{n}]", from_sympy) for n, array in enumerate(payoffs)]
         shapes = {shape for shape, _ in arrays}
         shape = shapes.pop() if len(shapes) == 1 else ()
         zero_sum = len(arrays) == 1 and len(shape) == 2
@@ -66,7 +68,9 @@ class Game:
         expected = [_expectation(entries, players) for _, entries in arrays]
         if zero_sum:
             expected.append(f"-({expected[0]})")
-        return cls(dict(zip(players, expected, strict=True)), simplex=players, **tables)
+        game = cls(dict(zip(players, expected, strict=True)), simplex=players, **tables)
+        game._symbols = from_sympy.symbols
+        return game
 
     @classmethod
     def from_nashpy(cls, game: Any, names: Any = None) -> "Game":
@@ -87,20 +91,22 @@ class Game:
     ) -> Problem:
         """The claim that `region` traps the players when they learn by `rule`, whose options are the other keywords."""
         table = region_table(region, constraints, [x for player in self.players for x in player])
-        groups = [
-            list(map(str, names_of(group, "simplex"))) for group in [*self.simplices, *listed(table.pop("simplex", []))]
-        ]
-        if groups:
-            table["simplex"] = list({frozenset(group): group for group in groups}.values())
+        groups = [names_of(group, "simplex") for group in [*self.simplices, *listed(table.pop("simplex", []))]]
+        symbols = [*self._symbols, *(share for group in groups for share in group if is_sympy(share))]
+        named = [[name_text(share, "simplex") for share in group] for group in groups]
+        if named:
+            table["simplex"] = list({frozenset(group): group for group in named}.values())
         claim = {"strict": strict} | ({} if rate is None else {"rate": rate})
         tables = self.tables | {"learning": {"rule": rule, **options}, "region": table, "claim": claim}
-        return Problem.from_statement(build_statement(tables), expect(name, str, "name"))
+        return Problem.from_statement(build_statement(tables, symbols), expect(name, str, "name"))
 
 
-def _read_array(array: Any, where: str) -> tuple[tuple[int, ...], list[str]]:
+def _read_array(array: Any, where: str, from_sympy: FromSympy) -> tuple[tuple[int, ...], list[str]]:
     """The shape, and the entries in row-major order. Going by rows keeps each float's own precision."""
     shape: tuple[int, ...] = ()
-    entries = [array.tolist() if getattr(array, "is_Matrix", False) or type(array).__name__ == "matrix" else array]
+    if type(array).__name__ == "matrix":  # a row of a numpy.matrix is again a matrix
+        array = array.A
+    entries = [array.tolist() if getattr(array, "is_Matrix", False) else array]
     while entries and all(map(is_sequence, entries)):
         rows = [list(row) for row in entries]
         if len({len(row) for row in rows}) > 1:
@@ -108,7 +114,7 @@ def _read_array(array: Any, where: str) -> tuple[tuple[int, ...], list[str]]:
         if len(rows) * len(rows[0]) > MAX_ENTRIES:
             raise InputError(f"{where}: there are more than {MAX_ENTRIES:,} entries")
         shape, entries = (*shape, len(rows[0])), [entry for row in rows for entry in row]
-    return shape, [operand(parse(expression_text(entry, where), where)) for entry in entries]
+    return shape, [operand(parse(expression_text(entry, where, from_sympy), where)) for entry in entries]
 
 
 def _expectation(entries: list[str], players: list[tuple[str, ...]]) -> str:
@@ -118,53 +124,3 @@ def _expectation(entries: list[str], players: list[tuple[str, ...]]) -> str:
         sums = (" + ".join(f"{u}*{x}" for u, x in zip(row, shares, strict=True) if u != "0") for row in rows)
         entries = [f"({text})" if text else "0" for text in sums]
     return entries[0]
-
-
-def expand_game(tables: Mapping[str, Any]) -> dict[str, Any]:
-    """Replaces [losses] or [payoffs], and [learning], by [dynamics] or [map] with the definitions that they need."""
-    form = "losses" if "losses" in tables else "payoffs"
-    options = dict(expect(tables.get("learning", {}), dict, "learning"))
-    rule = _find_rule(options.pop("rule", "gradient"))
-    play = Play(tables, form)
-    field, definitions = play.tidy(_read_field(play, rule(play, **_read_options(play, rule, options))))
-    changed = {
-        "parameters": play.parameters,
-        "definitions": {name: str(term) for name, term in definitions.items()},
-        "map" if play.uses_rate else "dynamics": {name: str(term) for name, term in field.items()},
-        "region": play.region,
-        "claim": play.claim,
-    }
-    return {key: table for key, table in tables.items() if key not in (form, "learning")} | changed
-
-
-def _find_rule(rule: Any) -> Rule:
-    if callable(rule):
-        return rule  # type: ignore[no-any-return]
-    name = "_".join(expect(rule, str, "learning.rule").lower().replace("-", " ").split())
-    if name not in RULES:
-        advice = suggest(name, RULES) or f"; the rules are {', '.join(RULES)}"
-        raise InputError(f"learning.rule: unknown rule {quote(rule)}{advice}")
-    return RULES[name]
-
-
-def _read_options(play: Play, rule: Rule, options: dict[str, Any]) -> dict[str, Any]:
-    if "rate" in options:
-        raise InputError("learning.rate: the rate is stated once, in [claim]")
-    _, *accepted = inspect.signature(rule).parameters.values()
-    expect_table(options, "learning", [p.name for p in accepted if p.default is p.empty], [p.name for p in accepted])
-    is_formula = {p.name for p in accepted if p.annotation in (str, str | None)}
-    return {
-        key: operand(play.read(value, f"learning.{key}")) if isinstance(value, str) or key in is_formula else value
-        for key, value in options.items()
-    }
-
-
-def _read_field(play: Play, formulas: object) -> dict[str, Term]:
-    if not isinstance(formulas, Mapping):
-        raise InputError(f"learning.rule: a rule returns one formula for each variable, not {quote(formulas)}")
-    given = {x: text for x, text in play.memory.items() if text} | dict(formulas)
-    state = [*play.variables, *play.memory]
-    expect_table(given, "learning.rule", state, [f"(1 - {x})" for x in play.variables])
-    if any(play.memory.values()) and not play.uses_rate:
-        raise InputError("learning.rule: a rule that uses play.previous() gives the next state, so it uses play.rate")
-    return {x: play.read(expression_text(given[x], "learning.rule"), f"learning.rule: {x}") for x in state}

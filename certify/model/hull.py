@@ -13,7 +13,8 @@ from certify.kernel.expressions.numbers import ONE
 from certify.kernel.expressions.syntax import parse
 
 from .derived_bounds import widened
-from .expressions import Formula, expression_text, fraction_text
+from .expressions import Formula, fraction_text
+from .tables import expression_text
 
 MAX_FACETS = 2000
 MAX_CORNERS = 2000
@@ -29,18 +30,20 @@ def hull(variables: list[Any], corners: list[list[Any]]) -> tuple[dict[Any, list
         raise InputError(f"{WHERE}: there are more than {MAX_CORNERS}; give the inequalities instead")
     points = [list(map(_rational, corner)) for corner in corners]
     bounds = {name: widened(min(axis), max(axis)) for name, *axis in zip(variables, *points, strict=True)}
-    inequalities = []
-    for constant, *slopes in _facets([_whole([ONE, *point]) for point in points]):
-        # The first variable gets a positive coefficient.
-        sign = 1 if next(filter(None, slopes)) > 0 else -1
-        terms = [
-            f"{'+' if sign * a > 0 else '-'} {f'{fraction_text(abs(a), 1, WHERE)}*' * (abs(a) != 1)}{{{k}}}"
-            for k, a in enumerate(slopes)
-            if a
-        ]
-        relation = f"{'>=' if sign > 0 else '<='} {fraction_text(-sign * constant, 1, WHERE)}"
-        inequalities.append(Formula(f"{' '.join(terms)[2:]} {relation}", tuple(variables)))
-    return bounds, inequalities
+    facets = _facets([_whole([ONE, *point]) for point in points])
+    return bounds, [Formula(_inequality(*facet), tuple(variables)) for facet in facets]
+
+
+def _inequality(constant: int, *slopes: int) -> str:
+    """A facet as the pattern of a `Formula`, in which the first variable has a positive coefficient."""
+    sign = 1 if next(filter(None, slopes)) > 0 else -1
+    terms = []
+    for k, slope in enumerate(slopes):
+        if slope:
+            factor = "" if abs(slope) == 1 else f"{fraction_text(abs(slope), 1, WHERE)}*"
+            terms.append(f"{'+' if sign * slope > 0 else '-'} {factor}{{{k}}}")
+    left = " ".join(terms).removeprefix("+ ")
+    return f"{left} {'>=' if sign > 0 else '<='} {fraction_text(-sign * constant, 1, WHERE)}"
 
 
 def _rational(value: Any) -> fmpq:
@@ -78,7 +81,7 @@ def _facets(points: list[list[int]]) -> list[list[int]]:
 
 def _with_point(facets: list[Facet], point: list[int], bit: int) -> list[Facet]:
     sides = [(sum(map(mul, normal, point)), normal, on) for normal, on in facets]
-    kept = [(normal, on | bit * (side == 0)) for side, normal, on in sides if side >= 0]
+    kept = [(normal, on | bit if side == 0 else on) for side, normal, on in sides if side >= 0]
     inside = [entry for entry in sides if entry[0] > 0]
     for below, lost, on_lost in (entry for entry in sides if entry[0] < 0):
         for above, normal, on in inside:

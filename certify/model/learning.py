@@ -64,9 +64,11 @@ def replicator(play: Play, mutation: str | None = None) -> Formulas:
 
 
 def multiplicative_weights(play: Play) -> Formulas:
+    strategies = play.strategies()
+    rate = play.rate  # read even if every payoff is 0, since that makes the result a map
     step: Formulas = {}
-    for payoffs in play.strategies():
-        step |= _normalise(play, {x: f"{x}*exp({play.rate}*{u})" if u != "0" else x for x, u in payoffs.items()})
+    for payoffs in strategies:
+        step |= _normalise(play, {x: f"{x}*exp({rate}*{u})" if u != "0" else x for x, u in payoffs.items()})
     return step
 
 
@@ -107,7 +109,7 @@ def _replicate(play: Play, fitness: Formulas) -> Formulas:
     """Each share grows by how far its fitness is above the average."""
     first, second, *more = fitness
     if not more:
-        lead = fitness[first] + f" - {fitness[second]}" * (fitness[second] != "0")
+        lead = fitness[first] if fitness[second] == "0" else f"{fitness[first]} - {fitness[second]}"
         return {first: f"{first}*{second}*({lead})", second: f"-{first}*{second}*({lead})"}
     average = play.define(f"average_{first}", " + ".join(f"{x}*{u}" for x, u in fitness.items()))
     return {x: f"{x}*({u} - {average})" for x, u in fitness.items()}

@@ -5,13 +5,17 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from certify.kernel.claims.statement import Statement
-from certify.kernel.errors import InputError, expect, expect_pair, quote, suggest
-from certify.kernel.expressions.syntax import NAME, RESERVED, Term, parse
+from certify.kernel.claims.system import System
+from certify.kernel.errors import InputError, expect, expect_pair, expect_table, quote, suggest
+from certify.kernel.expressions.syntax import NAME, RESERVED, Term, parse, parse_inequality
 
 from .derivatives import add, literal, multiply, number, partials, restrictions, substitute
-from .regions import listed
+from .expressions import is_sympy, name_text
+from .regions import listed, names_of
+from .signs import is_plain
 from .simplices import read_simplices
 from .sketch import Sketch
+from .tables import FromSympy, expression_text
 
 Player = tuple[str, ...]
 
@@ -39,7 +43,8 @@ class Play:
     `players` holds each player's variables, `variables` all of them, and `simplices` the groups that sum to 1.
     """
 
-    def __init__(self, tables: Mapping[str, Any], form: str) -> None:
+    def __init__(self, tables: Mapping[str, Any], form: str, from_sympy: FromSympy) -> None:
+        self._from_sympy = from_sympy
         self.region = dict(expect(tables.get("region", {}), dict, "region"))
         self.parameters = dict(expect(tables.get("parameters", {}), dict, "parameters"))
         self.claim = dict(expect(tables.get("claim", {}), dict, "claim"))
@@ -48,11 +53,14 @@ class Play:
         self.memory: dict[str, str] = {}
         self.uses_rate = False
         self._written = set(written)
-        self._sections = dict.fromkeys(expect(tables.get("family", {}), dict, "family"), "family")
+        self._family = expect(tables.get("family", {}), dict, "family")
+        self._sections = dict.fromkeys(self._family, "family")
         self._sections |= dict.fromkeys(self.parameters, "parameters") | dict.fromkeys(written, "definitions")
         self._mentions = {name: term.names() for name, term in self.definitions.items()}
         self._read_players(tables[form], form)
+        self._order_definitions()
         self._read_simplices()
+        self._points: list[dict[str, Term]] = []  # where, besides the state, gradients were taken
         self._shared: dict[Term, Term] = {}
         self._partials: dict[str, dict[str, Term]] = {}
         self._restrictions: dict[str, dict[Term, None]] = {}
@@ -75,6 +83,8 @@ class Play:
         self.players = list(self._payoffs)
         self.variables = [x for player in self.players for x in player]
         self._owner = {x: player for player in self.players for x in player}
+
+    def _order_definitions(self) -> None:
         try:
             order = TopologicalSorter({n: sorted(used) for n, used in self._mentions.items()}).static_order()
             self._position = {name: k for k, name in enumerate(n for n in order if n in self.definitions)}
@@ -95,7 +105,8 @@ class Play:
                 raise InputError(f"region.simplex: {quote(', '.join(shares))} must all be variables of one player")
 
     def _require_known(self, names: set[str], where: str) -> None:
-        for name in sorted(name for name in names if name not in self._sections):
+        if unknown := [name for name in names if name not in self._sections]:
+            name = min(unknown)
             raise InputError(f"{where}: unknown name {quote(name)}{suggest(name, self._sections)}")
 
     def _needed(self, terms: Iterable[Term]) -> list[str]:
@@ -128,12 +139,20 @@ class Play:
             self._position[name], self._shared[term] = len(self._position), _name(name)
         return self._shared[term]
 
-    def read(self, text: object, where: str) -> Term:
-        term = parse(text, where)
+    def by_name(self, table: Mapping[Any, Any], where: str) -> dict[str, Any]:
+        """A dict from a rule, whose keys may be SymPy symbols."""
+        self._from_sympy.symbols += filter(is_sympy, table)
+        named = {name_text(key, where): value for key, value in table.items()}
+        if len(named) < len(table):
+            raise InputError(f"{where}: a variable is given twice")
+        return named
+
+    def read(self, value: object, where: str) -> Term:
+        term = parse(expression_text(value, where, self._from_sympy), where)
         self._require_known(term.names(), where)
         return term
 
-    def define(self, name: str, formula: str) -> str:
+    def define(self, name: str, formula: Any) -> str:
         """Names a formula, so that the theorem prints it once. The name changes if it is taken."""
         return operand(self._define(name, self.read(formula, f"learning.rule: {name}")))
 
@@ -163,12 +182,12 @@ class Play:
             self.parameters[self._rate] = self.claim.pop("rate")
         return self._rate
 
-    def remember(self, name: str, bounds: Sequence[str] | None = None) -> str:
+    def remember(self, name: str, bounds: Sequence[Any] | None = None) -> str:
         """Declares a state variable that the rule updates. `bounds` apply unless the region has its own."""
         if name in self._sections:
             raise InputError(f"{self._sections[name]}.{name}: the learning rule needs this name for its memory")
         if bounds is not None:
-            self.region.setdefault(name, list(bounds))
+            self.region.setdefault(name, [expression_text(end, f"region.{name}", self._from_sympy) for end in bounds])
         self._sections[name], self.memory[name] = "region", ""
         return name
 
@@ -196,40 +215,67 @@ class Play:
         return [str(add([multiply(own, a), multiply(other, b)])) for a, b in ((low, high), (high, low))]
 
     def gradient(
-        self, at: Mapping[str, str] | None = None, of: Iterable[str] | None = None, label: str = "moved"
+        self, at: Mapping[Any, Any] | None = None, of: Iterable[Any] | None = None, label: str = "moved"
     ) -> dict[str, str]:
         """For each variable (in `of`), the derivative of its player's payoff, or of minus the loss.
 
         With `at`, those variables are replaced first, and the new definitions end in `label`. Such a call also
         gets its own copy of the ranged parameters, since they may change between two evaluations.
         """
-        variables = self.variables if of is None else list(of)
+        variables = self._chosen(of)
         for x in variables:
             if x not in self._gradient:
                 self._differentiate(self._owner[x])
         terms = [self._gradient[x] for x in variables]
-        moved = {x: self.read(text, f"learning.rule: {x}") for x, text in (at or {}).items() if text != x}
-        needed = self._needed(terms)
         if at:
-            used = set().union(*(term.names() for term in terms), *(self._mentions[name] for name in needed))
-            for name in sorted(name for name in used if isinstance(self.parameters.get(name), list)):
-                moved[name] = _name(self._fresh(f"{name}_{label}", "parameters"))
-                self.parameters[moved[name].text] = self.parameters[name]
+            given = expect_table(self.by_name(at, "learning.rule: at"), "learning.rule: at", (), self.formula_keys())
+            self._points.append({x: self.read(text, f"learning.rule: {x}") for x, text in given.items() if text != x})
+            terms = self._at(terms, self._points[-1], label)
+        return dict(zip(variables, map(operand, terms), strict=True))
+
+    def formula_keys(self) -> set[str]:
+        """What a rule may give a formula for."""
+        return {*self.variables, *self.memory, *(f"(1 - {x})" for x in self.variables)}
+
+    def _chosen(self, of: Iterable[Any] | None) -> list[str]:
+        if of is None:
+            return self.variables
+        where = "learning.rule: of"
+        names = names_of(of, where) if isinstance(of, str) else of
+        return list(expect_table(self.by_name(dict.fromkeys(names), where), where, (), self._owner))
+
+    def _at(self, terms: list[Term], point: dict[str, Term], label: str) -> list[Term]:
+        moved, needed = dict(point), self._needed(terms)
+        used = set().union(*(term.names() for term in terms), *(self._mentions[name] for name in needed))
+        for name in sorted(name for name in used if isinstance(self.parameters.get(name), list)):
+            moved[name] = _name(self._fresh(f"{name}_{label}", "parameters"))
+            self.parameters[moved[name].text] = self.parameters[name]
         for name in needed:
             if moved.keys() & self._mentions[name]:
                 moved[name] = self._define(f"{name}_{label}", substitute(self.definitions[name], moved))
-        return {x: operand(substitute(term, moved)) for x, term in zip(variables, terms, strict=True)}
+        return [substitute(term, moved) for term in terms]
+
+    def is_differentiated(self, name: str) -> bool:
+        """Whether `name` is a variable, or one of the game's definitions that depends on a variable."""
+        if name not in self._written:
+            return name in self._owner
+        return any(self._mentions[used] & self._owner.keys() for used in self._needed([_name(name)]))
+
+    def values_elsewhere(self, name: str) -> list[Term]:
+        """The value of `name` at each point, other than the state, where the rule took a gradient."""
+        return [self._at([_name(name)], point, "moved")[0] for point in self._points]
 
     def ascent(
-        self, at: Mapping[str, str] | None = None, of: Iterable[str] | None = None, label: str = "moved"
+        self, at: Mapping[Any, Any] | None = None, of: Iterable[Any] | None = None, label: str = "moved"
     ) -> dict[str, str]:
         """The gradient, less its mean over each simplex, so that a step along it keeps the shares' sum."""
-        gradient = self.gradient(at, of, label)
-        for shares in self.simplices:
-            if shares[0] in gradient:
-                mean = self.define(f"mean_{shares[0]}", f"({' + '.join(gradient[x] for x in shares)})/{len(shares)}")
-                gradient |= {x: f"({gradient[x]} - {mean})" for x in shares}
-        return gradient
+        chosen = self._chosen(of)
+        simplices = [shares for shares in self.simplices if not set(shares).isdisjoint(chosen)]
+        gradient = self.gradient(at, [*chosen, *(x for shares in simplices for x in shares)], label)
+        for shares in simplices:
+            mean = self.define(f"mean_{shares[0]}", f"({' + '.join(gradient[x] for x in shares)})/{len(shares)}")
+            gradient |= {x: f"({gradient[x]} - {mean})" for x in shares}
+        return {x: gradient[x] for x in chosen}
 
     def strategies(self) -> list[dict[str, str]]:
         """For each mixed strategy, the payoff of each action, keyed by the action's probability.
@@ -249,10 +295,10 @@ class Play:
         where, payoff = self._payoffs[player]
         needed = self._needed([payoff])
         try:
-            direct = partials(payoff, {*player, *needed}.__contains__)
+            direct = partials(payoff, {*player, *needed}.__contains__, self._avoids_zero)
             for name in needed:
                 if name not in self._partials:
-                    self._partials[name] = partials(self.definitions[name], self._varies)
+                    self._partials[name] = partials(self.definitions[name], self._varies, self._avoids_zero)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
         for x in player:
@@ -267,6 +313,24 @@ class Play:
 
     def _varies(self, name: str) -> bool:
         return name in self._owner or name in self.definitions
+
+    def _avoids_zero(self, size: Term) -> bool:
+        """Whether `size` is plainly positive within the bounds of the variables."""
+        bounds = {x: ["0", "1"] for shares in self.simplices for x in shares}
+        bounds |= {x: self.region[x] for x in self.variables if x in self.region}
+        tables = {
+            "family": self._family,
+            "parameters": self.parameters,
+            "definitions": {name: str(term) for name, term in self.definitions.items()},
+            "dynamics": dict.fromkeys([*self.variables, *self.memory], "0"),
+            "region": {x: ["0", "1"] for x in self.memory} | bounds,
+            "claim": {"kind": "trapping"},
+        }
+        try:
+            system = System(Statement(tables))
+        except InputError:  # bounds are left out, or a fault that the statement will report
+            return False
+        return is_plain(system.on_box.about(system.lower("payoff", size), True))
 
     def _guard(self, derivative: Term, payoff: Term) -> Term:
         """1/x exists where log(x) does not. Adding 0*log(x) makes the kernel check the payoff's domain too."""
@@ -290,7 +354,9 @@ class Play:
         inner = inner.union(*(term.names() for term in field.values() if term.parts))
         whole = {name: self.definitions[name] for name in added - inner}
         field = {x: term if term.parts else substitute(term, whole) for x, term in field.items()}
-        kept = self._written.union(self._needed(field.values()))
+        cuts = enumerate(listed(self.region.get("constraints", [])), 1)
+        slacks = [parse_inequality(text, f"region.constraints[{k}]").slack() for k, text in cuts]
+        kept = self._written.union(self._needed([*field.values(), *slacks]))
         return dict(field), {name: term for name, term in self.definitions.items() if name in kept}
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from itertools import combinations
+from numbers import Real
 from typing import Any
 
 from certify.kernel.errors import InputError, quote
@@ -98,26 +99,31 @@ class Ellipsoid(Region):
             for name, middle in zip(names, _each(center, names, "Ellipsoid center"), strict=True)
         ]
         radii = _each(radius, names, "Ellipsoid radius")
-        if any(isinstance(value, int | float) and value <= 0 for value in radii):
+        if any(isinstance(value, Real) and value <= 0 for value in radii):
             raise InputError("Ellipsoid radius: must be positive")
         if is_sequence(radius):
             offsets = [Formula("({}/({}))", pair) for pair in zip(offsets, radii, strict=True)]
             radius = 1
-        squares = [Formula("{}**2", (offset,)) for offset in offsets]
-        terms = squares
-        if matrix is not None:
-            rows = _rows(matrix, len(names), "Ellipsoid matrix")
-            if len(rows) != len(names):
-                raise InputError(f"Ellipsoid matrix: there are {len(rows)} rows for {len(names)} variables")
-            terms = [_times(rows[i][i], square) for i, square in enumerate(squares)]
-            for i, j in combinations(range(len(names)), 2):
-                above, below, pair = rows[i][j], rows[j][i], Formula("{}*{}", (offsets[i], offsets[j]))
-                if not _is(above, below):
-                    terms += [_times(above, pair), _times(below, pair)]
-                elif not _is(above, 0):
-                    terms.append(Formula("2*{}", (_times(above, pair),)))
+        terms = _quadratic_form(offsets, matrix)
         level = "{}" if _is(radius, 1) else "({})**2"
         self.constraints = [Formula(f"{' + '.join(['{}'] * len(terms))} <= {level}", (*terms, radius))]
+
+
+def _quadratic_form(offsets: list[Formula], matrix: Any) -> list[Formula]:
+    squares = [Formula("{}**2", (offset,)) for offset in offsets]
+    if matrix is None:
+        return squares
+    rows = _rows(matrix, len(offsets), "Ellipsoid matrix")
+    if len(rows) != len(offsets):
+        raise InputError(f"Ellipsoid matrix: there are {len(rows)} rows for {len(offsets)} variables")
+    terms = [_times(rows[i][i], square) for i, square in enumerate(squares)]
+    for i, j in combinations(range(len(offsets)), 2):
+        above, below, pair = rows[i][j], rows[j][i], Formula("{}*{}", (offsets[i], offsets[j]))
+        if not _is(above, below):
+            terms += [_times(above, pair), _times(below, pair)]
+        elif not _is(above, 0):
+            terms.append(Formula("2*{}", (_times(above, pair),)))
+    return terms
 
 
 def _times(factor: Any, term: Formula) -> Formula:

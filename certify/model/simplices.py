@@ -2,13 +2,17 @@
 
 from typing import Any
 
+from flint import fmpq
+
 from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, Rejected, expect, quote, suggest
 from certify.kernel.expressions.algebra import identical
 from certify.kernel.expressions.numbers import ONE, write_number
-from certify.kernel.expressions.syntax import parse
+from certify.kernel.expressions.syntax import Term, parse
 
 from .regions import names_of
+from .signs import is_proved
 from .sketch import Sketch
 from .tables import Tables
 
@@ -34,23 +38,29 @@ def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:
     constraints = list(data["constraints"])
     for shares in groups:
         terms = {f"{form}.{name}": parse(data[form][name], f"{form}.{name}") for name in shares}
-        total = sketch.graph.sum([(ONE, sketch.node(term, where)) for where, term in terms.items()])
-        try:
-            kept, reason = identical(total, sketch.graph.node(int(form == "map"))), "that is not an identity"
-        except Rejected as error:
-            kept, reason = False, str(error)
-        if not kept:
-            raise InputError(
-                f"{WHERE}: the shares {quote(', '.join(shares))} must keep their sum at 1, so their [{form}] entries "
-                f"must add up to exactly {int(form == 'map')} on the simplex, but {reason}. Check the formulas and any "
-                "rounded numbers, or leave out the last share and give the region by constraints"
-            )
+        _require_kept_sum(shares, terms, sketch)
         *domains, last_domain = (sketch.domain(term, where) for where, term in terms.items())
         if last_domain.difference(*domains):
             # The last entry must be defined too, and the kernel asks that of everything written, even times 0.
             field[shares[-2]] = f"{field[shares[-2]]} + 0*({data[form][shares[-1]]})"
         constraints += _cut(shares, region, sketch)
     return reduced | {"region": region, "constraints": constraints}
+
+
+def _require_kept_sum(shares: list[str], terms: dict[str, Term], sketch: Sketch) -> None:
+    form = sketch.statement.form
+    wanted = 1 if form == "map" else 0
+    total = sketch.graph.sum([(ONE, sketch.node(term, where)) for where, term in terms.items()])
+    try:
+        kept, reason = identical(total, sketch.graph.node(wanted)), "that is not an identity"
+    except Rejected as error:
+        kept, reason = False, str(error)
+    if not kept:
+        raise InputError(
+            f"{WHERE}: the shares {quote(', '.join(shares))} must keep their sum at 1, so their [{form}] entries "
+            f"must add up to exactly {wanted} on the simplex, but {reason}. Check the formulas and any "
+            "rounded numbers, or leave out the last share and give the region by constraints"
+        )
 
 
 def read_simplices(simplices: list[Any], field: Tables) -> list[list[str]]:
@@ -68,15 +78,7 @@ def read_simplices(simplices: list[Any], field: Tables) -> list[list[str]]:
 
 def _cut(shares: list[str], region: Tables, sketch: Sketch) -> list[str]:
     """Gives `region` the bounds of the shares that remain, and returns those of the last one as constraints."""
-    values = []
-    for name in shares:
-        where = f"region.{name}"
-        low, high = (sketch.rational(expect(end, str, where), where) for end in region.setdefault(name, ["0", "1"]))
-        if (low is not None and low < 0) or (high is not None and high > 1):
-            raise InputError(f"{where}: the bounds of a share must lie within [0, 1]")
-        if low is not None and high is not None and low > high:
-            raise InputError(f"{where}: the bounds are reversed; write [low, high]")
-        values.append((low, high))
+    values = [_share_bounds(name, region.setdefault(name, ["0", "1"]), sketch) for name in shares]
     lows, highs = ([end for end in ends if end is not None] for ends in zip(*values, strict=True))
     if sum(lows) > 1 or (len(highs) == len(shares) and sum(highs) < 1):
         raise InputError(
@@ -87,5 +89,25 @@ def _cut(shares: list[str], region: Tables, sketch: Sketch) -> list[str]:
         ends = max(lows[0], 1 - highs[1]), min(highs[0], 1 - lows[1])
         region[shares[0]] = list(map(write_number, ends))
         return []
-    implied = len(lows) == len(shares) and values[-1][1] == 1
-    return [f"{shares[-1]} >= {floor}", *[f"{shares[-1]} <= {ceiling}"] * (not implied)]
+    if len(lows) == len(shares) and values[-1][1] == 1:  # the other floors imply the ceiling
+        return [f"{shares[-1]} >= {floor}"]
+    return [f"{shares[-1]} >= {floor}", f"{shares[-1]} <= {ceiling}"]
+
+
+def _share_bounds(name: str, ends: list[str], sketch: Sketch) -> tuple[fmpq | None, fmpq | None]:
+    """The bounds of a share, where they are rational. A floor below 0 would let the region leave the simplex."""
+    where = f"region.{name}"
+    low, high = (sketch.rational(expect(end, str, where), where) for end in ends)
+    floor_fits = _is_nonnegative(ends[0], where, sketch.statement) if low is None else low >= 0
+    if not floor_fits or (high is not None and high > 1):
+        raise InputError(f"{where}: the bounds of a share must lie within [0, 1], for all values of the constants")
+    if low is not None and high is not None and low > high:
+        raise InputError(f"{where}: the bounds are reversed; write [low, high]")
+    return low, high
+
+
+def _is_nonnegative(text: str, where: str, statement: Statement) -> bool:
+    term = parse(text, where)
+    statement.require_fixed(term, where)
+    system = System(Statement(statement.data | {statement.form: dict.fromkeys(statement.field, "0")}))
+    return is_proved(system.on_box.about(system.lower(where, term), False))

@@ -4,15 +4,17 @@ SymPy is only read: nothing here asks it to print, simplify or decide a sign.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import sympy
 from mpmath import libmp
+from sympy.codegen import cfunctions
 
 from certify.kernel.errors import InputError, quote
+from certify.kernel.expressions.functions import TABLE
 from certify.kernel.expressions.numbers import MAX_DIGITS, MAX_EXPONENT
-from certify.kernel.expressions.syntax import FUNCTIONS, MAX_NESTING, NAME, RESERVED
+from certify.kernel.expressions.syntax import MAX_NESTING, NAME, RESERVED
 
 from .expressions import fraction_text, name_text
 
@@ -24,7 +26,13 @@ NAMED_DEPTH = MAX_NESTING // 4
 
 SUM, PRODUCT, POWER, ATOM = range(4)
 
-_CALLS = {getattr(sympy, name): name for name in FUNCTIONS - {"sqrt", "sigmoid", "softplus"}}
+# The kernel's functions for which SymPy has a class of the same name.
+_CALLS = {
+    getattr(module, name): name
+    for module in (sympy, cfunctions)
+    for name in TABLE
+    if isinstance(getattr(module, name, None), type)
+}
 # SymPy introduces these by itself. Every part is real wherever it is defined, and 0*z keeps the domain of z.
 _REWRITES = {
     sympy.cot: "cos({0})/sin({0})",
@@ -67,7 +75,8 @@ class _Text(NamedTuple):
 class Translator:
     """`add` every expression, then ask for each `text`. After `share`, long or deep parts go to `definitions`."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_symbol: Callable[[Any], None]) -> None:
+        self._on_symbol = on_symbol
         self.symbols: dict[str, Any] = {}
         self.definitions: dict[str, str] = {}
         self._prefix = ""
@@ -100,7 +109,10 @@ class Translator:
                 f"{where}: a symbol cannot be called {quote(name)}; use a letter and then letters, digits or "
                 "underscores, and not the name of a function or pi"
             )
-        if self.symbols.setdefault(name, symbol) != symbol:
+        if name not in self.symbols:
+            self.symbols[name] = symbol
+            self._on_symbol(symbol)
+        if self.symbols[name] != symbol:
             raise InputError(
                 f"{where}: two different symbols are both called {quote(name)}, perhaps with different assumptions; "
                 "create the symbol once"
@@ -183,7 +195,7 @@ def _sides(expression: Any, where: str) -> tuple[Any, ...]:
 
 def _sum(parts: list[_Text]) -> str:
     text = "".join(f" {'-' if part.negative else '+'} {part.magnitude(PRODUCT)}" for part in parts)
-    return "-" * parts[0].negative + text[3:]
+    return f"-{text[3:]}" if parts[0].negative else text[3:]
 
 
 def _product(parts: list[_Text]) -> str:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from certify.kernel.errors import InputError, expect, expect_table, quote, suggest
 
-from .expressions import Formula, expression_text, is_sympy, name_text
+from .expressions import Formula, is_sympy, name_text, plain_text
 
 if TYPE_CHECKING:
     from .sympy_adapter import Translator
@@ -19,20 +20,39 @@ SECTIONS = ("family", "parameters", "definitions", *FORMS, "learning", "targets"
 _HOMES = {"rate": "claim", "strict": "claim", "noise": "claim", "constraints": "region", "simplex": "region"}
 
 
-def as_text(tables: Mapping[str, Any]) -> tuple[Tables, dict[str, Any]]:
-    """The tables with text for every number and expression, and the SymPy symbols that they held, by name."""
-    reader = _Reader()
+@dataclass
+class FromSympy:
+    """What SymPy contributed to a problem. All of it is gathered here, so that no assumption goes unchecked."""
+
+    symbols: list[Any] = field(default_factory=list)
+    texts: set[str] = field(default_factory=set)
+
+
+def expression_text(value: Any, where: str, from_sympy: FromSympy | None = None) -> str:
+    """One value as text that stands alone. Without `from_sympy` to gather them, SymPy's symbols are refused."""
+    if not is_sympy(value):
+        return plain_text(value, where)
+    reader = _Reader(from_sympy or FromSympy())
+    text: str = reader.finish(reader.later(value, where))
+    if from_sympy is None and reader.from_sympy.symbols:
+        raise InputError(f"{where}: expected a number, not an expression in {quote(reader.from_sympy.symbols[0])}")
+    return text
+
+
+def as_text(tables: Mapping[str, Any], from_sympy: FromSympy) -> Tables:
+    """The tables with text for every number and expression."""
+    reader = _Reader(from_sympy)
     shaped = reader.shape(tables, "", 0)
-    if reader.translator is None:
-        return reader.finish(shaped), {}
-    prefix, taken = "part", " ".join([*reader.strings, *reader.translator.symbols])
-    while re.search(f"{prefix}[0-9]", taken):
-        prefix += "_"
-    reader.translator.share(prefix)
-    texts = reader.finish(shaped)
-    if reader.translator.definitions:
+    if reader.translator is not None:
+        prefix, taken = "part", " ".join([*reader.strings, *reader.translator.symbols])
+        while re.search(f"{prefix}[0-9]", taken):
+            prefix += "_"
+        reader.translator.share(prefix)
+    texts: Tables = reader.finish(shaped)
+    if reader.translator is not None and reader.translator.definitions:
         texts["definitions"] = expect(texts.get("definitions", {}), dict, "definitions") | reader.translator.definitions
-    return texts, reader.translator.symbols
+        from_sympy.texts.update(reader.translator.definitions.values())
+    return texts
 
 
 def is_sequence(value: object) -> bool:
@@ -53,7 +73,8 @@ class _Later(NamedTuple):
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, from_sympy: FromSympy) -> None:
+        self.from_sympy = from_sympy
         self.translator: Translator | None = None
         self.strings: list[str] = []
 
@@ -76,12 +97,20 @@ class _Reader:
                 "from a symbol's assumptions or from ==; write it as a string, such as 'x >= 0'"
             )
         if is_sympy(value):
-            self._sympy().add(value, where)
-            return _Later(lambda: self._sympy().text(value, where))
+            return self.later(value, where)
         if where == "learning.rule" and callable(value):
             return value
-        self.strings.append(expression_text(value, where))
+        self.strings.append(plain_text(value, where))
         return self.strings[-1]
+
+    def later(self, expression: Any, where: str) -> _Later:
+        def text() -> str:
+            written = self._sympy().text(expression, where)
+            self.from_sympy.texts.add(written)
+            return written
+
+        self._sympy().add(expression, where)
+        return _Later(text)
 
     def finish(self, shaped: Any) -> Any:
         if type(shaped) is dict:
@@ -108,12 +137,27 @@ class _Reader:
         if self.translator is None:
             from .sympy_adapter import Translator
 
-            self.translator = Translator()
+            self.translator = Translator(self.from_sympy.symbols.append)
         return self.translator
 
 
 def check_layout(tables: Tables) -> None:
     """Refuses unknown tables, and keys that ended up under the wrong header."""
+    _check_sections(tables)
+    _check_form(tables)
+    for section, table in tables.items():
+        for key in table:
+            if section != "learning" and (home := _home(tables, section, key)):
+                raise InputError(f"{section}.{key}: this key belongs {home}; move it there")
+    if "utilities" not in tables and "noise" in tables.get("claim", {}):
+        raise InputError(
+            "claim.noise: this goes with [utilities]. For noise in the dynamics, give a parameter a range, as in "
+            "w = [-0.01, 0.01] under [parameters] or parameters={'w': (-0.01, 0.01)}, and add w to the formulas"
+        )
+    expect_table(tables.get("claim", {}), "claim", (), ["noise"] if "utilities" in tables else ["rate", "strict"])
+
+
+def _check_sections(tables: Tables) -> None:
     for section, table in tables.items():
         if section in _HOMES:
             raise InputError(f"{section}: this is a key of [{_HOMES[section]}]; write it as {section} = ... there")
@@ -125,6 +169,9 @@ def check_layout(tables: Tables) -> None:
             raise InputError(f"unknown table {quote(section)}{advice}")
         if type(table) is not dict:
             raise InputError(f"{section}: expected a table of names and values, as under a header [{section}]")
+
+
+def _check_form(tables: Tables) -> None:
     forms = [form for form in FORMS if form in tables]
     if len(forms) != 1:
         found = f", not both [{forms[0]}] and [{forms[1]}]" if forms else ""
@@ -132,11 +179,6 @@ def check_layout(tables: Tables) -> None:
     for section, owners in ("learning", ("losses", "payoffs")), ("targets", ("utilities",)):
         if section in tables and forms[0] not in owners:
             raise InputError(f"{section}: this table goes with [{'] or ['.join(owners)}], not with [{forms[0]}]")
-    for section, table in tables.items():
-        for key in table:
-            if section != "learning" and (home := _home(tables, section, key)):
-                raise InputError(f"{section}.{key}: this key belongs {home}; move it there")
-    expect_table(tables.get("claim", {}), "claim", (), ["noise"] if "utilities" in tables else ["rate", "strict"])
 
 
 def _home(tables: Tables, section: str, key: str) -> str | None:
@@ -169,5 +211,5 @@ def check_pair(value: Any, where: str) -> None:
         raise InputError(
             f"{where}: expected [low, high] but found {len(value)} values; write decimals with a point, as in 0.5"
         )
-    advice = ' or "positive"' * where.startswith("family.")
+    advice = ' or "positive"' if where.startswith("family.") else ""
     raise InputError(f"{where}: expected two values, as in [low, high]{advice}, not {quote(value)}")

@@ -8,9 +8,8 @@ from certify.kernel.claims.qos import MAX_PLAYERS
 from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.syntax import NAME, parse
 
-from .expressions import expression_text
 from .problem import Problem
-from .tables import is_sequence
+from .tables import expression_text, is_sequence
 
 MAX_SENSORS, MAX_ROUTE_STATES = 200, 20_000
 
@@ -128,7 +127,8 @@ class _Routes:
         asleep = self._named(others, unseen)
         if awake == asleep:
             return awake
-        return (f"1 - {x}" if awake == "1" else f"(1 - {x})*{awake}") + f" + {x}*{asleep}" * (asleep != "0")
+        when_awake = f"1 - {x}" if awake == "1" else f"(1 - {x})*{awake}"
+        return when_awake if asleep == "0" else f"{when_awake} + {x}*{asleep}"
 
 
 def _neighbours(graph: Any) -> dict[Any, set[Any]]:

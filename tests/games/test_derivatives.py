@@ -1,10 +1,13 @@
+import math
 import random
 
 import pytest
 from evaluation import evaluate, field_at
 
 import certify
-from certify.kernel.expressions.syntax import FUNCTIONS
+from certify.kernel.expressions.functions import TABLE, Composite
+from certify.kernel.expressions.syntax import FUNCTIONS, Term, parse
+from certify.model.derivatives import partials, restrictions
 
 
 def gradient_play(payoff, low=-1, high=1, **tables):
@@ -91,6 +94,28 @@ def test_a_hole_or_a_kink_in_the_payoff_is_never_proved(extra):
 @pytest.mark.parametrize("extra", ["Abs(x - 3)", "Max(x, 2, 2)", "-Abs(x)**3", "-Abs(x)**1.5", "-Min(x, 0)**2"])
 def test_smoothed_kinks_and_those_outside_the_region_do_no_harm(extra):
     assert certify.prove(gradient_play(f"-x**2 + {extra}"), jobs=1)
+
+
+@pytest.mark.parametrize(
+    "payoff", ["x**2*Abs(x)", "x*Abs(x)", "(0.5 - x)*Abs(x - 0.5)/3", "Abs(-x)*x**4*sin(x)", "x*Abs(x)*Abs(x)"]
+)
+def test_a_kink_times_its_own_argument_is_smooth(payoff):
+    problem = gradient_play(payoff)
+    for x in -0.7, 0, 0.5, 0.9:
+        slope = (evaluate(payoff, {"x": x + 1e-7}) - evaluate(payoff, {"x": x - 1e-7})) / 2e-7
+        assert field_at(problem, {"x": x})["x"] == pytest.approx(slope, abs=1e-6)
+
+
+def test_away_from_the_kink_the_product_rule_stands():
+    assert gradient_play("x*Abs(x)", 1, 2).statement.data["dynamics"] == {"x": "Abs(x) + x*x/Abs(x)"}
+
+
+def test_a_composite_function_needs_no_entry_here(monkeypatch):
+    monkeypatch.setitem(TABLE, "log7", Composite("log(u)/log(7)"))
+    call = Term("call", "log7", (parse("3*x"),))
+    slope = partials(call, lambda name: True, lambda size: False)["x"]
+    assert evaluate(slope, {"x": 2}) == pytest.approx(1 / (2 * math.log(7)))
+    assert parse("log(3*x)") in restrictions(call)
 
 
 def test_another_players_hole_counts_and_their_kink_does_not():

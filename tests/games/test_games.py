@@ -96,7 +96,7 @@ def test_matrix_entries_may_be_parameters():
         ("[claim]", '[learning]\nrule = "extragradiant"\n[claim]', "did you mean 'extragradient'"),
         ("[claim]", '[learning]\nrule = "adam"\n[claim]', "the rules are gradient"),
         ("[claim]", '[learning]\nrule = "momentum"\n[claim]', "'momentum' is missing"),
-        ("[claim]", '[learning]\nrule = "momentum"\nmomentum = [0, 1]\n[claim]', "learning.momentum"),
+        ("[claim]", '[learning]\nrule = "momentum"\nmomentum = [0, 1]\n[claim]', r"learning.momentum.*\[family\]"),
         ("[claim]", '[learning]\nrule = "momentum"\nmomentum = "b"\n[claim]', "learning.momentum: unknown name"),
         ("[claim]", "[learning]\ntemperature = 1\n[claim]", "learning: unknown key 'temperature'"),
         ("[claim]", '[learning]\nrule = "logit"\ntemperature = -1\n[claim]', "temperature: must be positive"),
@@ -134,6 +134,9 @@ def test_bad_files(tmp_path, old, new, message):
         (lambda: certify.Game({"a, b": "a*b"}).problem("replicator"), "add simplex"),
         (lambda: certify.Game({"a, b": "a*b"}).problem(lambda play: {"a": "0"}), "'b' is missing"),
         (lambda: certify.Game({"a": "a"}).problem(lambda play: None), "one formula for each"),
+        (lambda: certify.Game({"a": "a"}).problem(noise=0.1), "Give a parameter a range"),
+        (lambda: certify.Game({"a": "a"}).problem(lambda play: play.gradient(at={"b": "0"})), "unknown key 'b'"),
+        (lambda: certify.Game({"a": "a"}).problem(lambda play: play.gradient(of=["b"])), "unknown key 'b'"),
         (lambda: certify.Game({"a": "*".join("a" * 500)}).problem(), "too many to differentiate"),
     ],
 )

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
-from evaluation import next_state
+from evaluation import field_at, next_state
 from scipy.optimize import brentq
 from scipy.special import softmax
 
@@ -130,6 +130,52 @@ def test_a_proved_and_a_refuted_claim(rule):
 
     assert decide(0.2, 0.8) == "proved"
     assert decide(0.6, 0.8) == "refuted"
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("payoffs", [np.zeros((2, 2)), np.ones((2, 2)), [[1, -1], [-1, 1]]])
+def test_every_rule_rests_at_the_even_mix_of_a_balanced_game(rule, payoffs):
+    options = {} if rule == "projected_gradient" else OPTIONS.get(rule, {})
+    problem = certify.Game.from_arrays(payoffs).problem(rule, rate=0.1, **options)
+    even = dict.fromkeys(problem.statement.field, 0.5)
+    assert next_state(problem, even) == pytest.approx(even)
+
+
+def test_the_last_remembered_share_is_kept_when_only_constraints_use_it():
+    problem = certify.Game.from_arrays([[1, 0], [0, 1]], [[1, -1], [0, 0]]).problem("optimistic", rate=0.1)
+    assert problem.statement.data["definitions"]["x2_prev"] == "1 - x1_prev"
+
+
+def test_a_player_without_payoffs_stays_put_under_multiplicative_weights():
+    problem = certify.Game({"x": "0"}).problem("multiplicative_weights", region=[(0, 1)], rate=0.1)
+    assert next_state(problem, {"x": 0.25}) == {"x": 0.25}
+
+
+def test_a_users_rule_may_use_symbols_wherever_it_uses_names():
+    x, y = sp.symbols("x y")
+
+    def rule(play):
+        memory = play.remember("m", (-1, sp.S.Half))
+        return {x: play.gradient(at={x: 2 * y}, of=[x])["x"], y: play.define("twice", 2 * x), memory: 0}
+
+    problem = certify.Game({"x": "x**2/2", "y": "0"}).problem(rule, region=[(0, 1)] * 2)
+    assert field_at(problem, {"x": 5, "y": 7, "m": 0}) == {"x": 14, "y": 10, "m": 0}
+
+
+def test_formulas_in_a_list_of_options_stay_whole():
+    def weighted(play, weights):
+        return {x: f"{weight}**2*{x}" for x, weight in zip(play.variables, weights, strict=True)}
+
+    problem = ROADS.problem(weighted, region=[(0, 1)] * 2, weights=[-2, "1 + 2"])
+    assert field_at(problem, {"x": 1, "y": 1}) == {"x": 4, "y": 9}
+
+
+def test_the_ascent_of_one_share_subtracts_the_mean_of_all():
+    def one_by_one(play):
+        return {x: play.ascent(of=[x])[x] for x in play.variables}
+
+    game = certify.Game.from_arrays(*TENSORS)
+    assert game.problem(one_by_one).statement.sha256 == game.problem("gradient").statement.sha256
 
 
 def test_every_rule_is_compared_with_numpy():

@@ -2,6 +2,7 @@ import random
 from decimal import Decimal
 from fractions import Fraction
 
+import flint
 import numpy as np
 import pytest
 import sympy as sp
@@ -11,7 +12,7 @@ from certify import InputError, Problem
 from certify.kernel.bounds.program import Program
 from certify.kernel.claims.system import System
 from certify.kernel.expressions.arithmetic import Balls
-from certify.model.expressions import expression_text
+from certify.model.tables import expression_text
 
 x, y = sp.symbols("x y")
 p, q = sp.symbols("p q", positive=True)
@@ -152,7 +153,7 @@ def test_names_that_sympy_reserves_are_ordinary():
         ({"rate": np.float32("nan")}, "claim.rate"),
         ({"rate": -0.1}, "positive"),
         ({"strict": "no"}, "claim.strict"),
-        ({"noise": 0.1}, "noise"),
+        ({"noise": 0.1}, "give a parameter a range"),
         ({"parameters": [1]}, "parameters"),
         ({"constraints": [x == 1]}, "just False"),
         ({"constraints": p >= 0}, "just True"),
@@ -202,14 +203,41 @@ def test_assumptions_are_checked(a, table, holds, fails):
         build(fails)
 
 
-def test_positivity_may_come_from_the_constraints():
-    def disc(radius):
-        return Problem({p: 2 - p, q: 2 - q}, constraints=(p - 2) ** 2 + (q - 2) ** 2 <= radius**2)
-
-    assert Fraction(disc(1.99).statement.data["region"]["p"][0]) <= 0
+def test_positivity_may_come_from_constraints_that_sympy_cannot_have_changed():
+    for region in certify.Ellipsoid([p, q], center=2, radius=1.99), {"constraints": "(p-2)**2 + (q-2)**2 <= 1.99**2"}:
+        assert Fraction(Problem({p: 2 - p, q: 2 - q}, region).statement.data["region"]["p"][0]) <= 0
     with pytest.raises(InputError, match="positive=True"):
-        disc(2)
+        Problem({p: 2 - p, q: 2 - q}, certify.Ellipsoid([p, q], center=2, radius=2))
     with pytest.raises(InputError, match="positive=True"):
         Problem({p: -p}, {p: (-1, 1)}, constraints=["p >= -0.5"])
     with pytest.raises(InputError, match=r"parameters\.q"):
         Problem({x: -x}, certify.Ellipsoid([x], radius=sp.Abs(q)), parameters={"q": -1})
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"region": {p: (-2, 2)}, "constraints": [sp.Abs(p) >= 1]},
+        {"constraints": [sp.Abs(p) >= 1, sp.Abs(p) <= 2]},
+        {"region": {p: (-2, 2)}, "constraints": ["size >= 1"], "definitions": {"size": sp.Abs(p)}},
+    ],
+)
+def test_a_simplified_constraint_cannot_vouch_for_the_assumption_that_simplified_it(arguments):
+    with pytest.raises(InputError, match="constraints that are strings"):
+        Problem({p: 1.5 - p}, **arguments)
+
+
+def test_bounds_vouch_for_an_assumption_next_to_any_constraints():
+    assert certify.prove(Problem({p: 1.5 - p, x: -x}, {p: (1, 2)}, constraints=[x**2 <= 1, x + p <= 5]), jobs=1)
+
+
+def test_ready_made_games_take_no_symbols():
+    with pytest.raises(InputError, match="expected a number"):
+        certify.power_control([[sp.Abs(sp.Symbol("x1", negative=True))]], 1)
+
+
+def test_building_a_problem_keeps_the_callers_precision():
+    with flint.ctx.workprec(200):
+        Problem({x: -x}, constraints=["x**2 <= pi"])
+        Problem({x: -p * x}, {x: (-1, 1)}, definitions={p: "x**2 - x + 0.3"})
+        assert flint.ctx.prec == 200

@@ -61,6 +61,8 @@ def test_a_sum_that_is_kept_only_on_the_simplex_is_accepted():
         ({"definitions": {z: "x"}}, "already declared"),
         ({"region": Simplex(x, y, z, floor=0.34)}, "empty"),
         ({"region": Simplex(x, y, z, floor=-0.1)}, r"within \[0, 1\]"),
+        ({"region": Simplex(x, y, z, floor="3 - pi")}, r"within \[0, 1\]"),
+        ({"region": Simplex(x, y, z, floor="c"), "family": {"c": (-0.1, 0.1)}}, r"within \[0, 1\]"),
         ({"region": {"simplex": ["x, y", "y, z"]}}, "twice"),
         ({"region": {"simplex": ["x, y", "z"]}}, "two or more"),
     ],
@@ -89,6 +91,16 @@ def test_bad_simplices_are_refused(arguments, message):
 )
 def test_derived_bounds_are_short_and_strictly_outside(region, expected):
     assert list(bounds(region).values()) == expected
+
+
+def test_a_quadratic_is_recognised_however_it_is_written():
+    written = ["(x + 1)**3 - x**3 - 3*x - 1 + 3*y*y <= 3"]
+    assert bounds(None, constraints=written) == bounds(Ellipsoid([x, y]))
+
+
+def test_a_floor_may_depend_on_the_family():
+    problem = Problem(MIXING, Simplex(x, y, z, floor="c"), family={"c": (0, 0.1)})
+    assert problem.statement.data["region"]["x"] == ["c", "1"]
 
 
 def test_many_variables_get_bounds_too():
@@ -121,6 +133,10 @@ def test_derived_faces_do_not_change_the_verdict():
         ([(x - y) ** 2 <= 1], "no bounds"),
         ([x**2 + y**2 >= 1], "no bounds"),
         ([x**2 + y**2 - x**4 <= 1], "no bounds"),
+        (["x**2 + y**2 <= 1 + 3*(Max(x, 0) + Max(-x, 0))"], "no bounds"),
+        (["x**2 + y**2 <= 1 + Abs(x) + Abs(-x)"], "no bounds"),
+        (["y**2 <= 1", "x >= -1", "x <= 1 + Max(x, 0) + Max(-x, 0)"], "no upper bound"),
+        (["x**2 + y**2 <= 1 + x*Abs(y)/Abs(y)"], "no bounds"),
         ([x**2 + y**2 <= -1e-40], "empty"),
         ([x >= 0, y >= 0, x + y <= -1e-40], "empty"),
     ],

@@ -1,0 +1,94 @@
+"""From the tables that a user gives to the statement that the kernel decides."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from certify.kernel.claims.statement import FORMS, Statement
+from certify.kernel.errors import InputError, expect, quote, suggest
+
+from .derived_bounds import derive_bounds
+from .expansion import expand_game
+from .regions import listed
+from .simplices import eliminate_shares
+from .sketch import Sketch
+from .tables import FromSympy, Tables, as_text, check_layout, check_pair
+
+# Any power but one with a small whole exponent might be past a limit, as 9**9**9 is.
+_UNUSUAL_POWER = re.compile(r"(?:\*\*|\^)(?!\s*[0-9]{1,2}(?![0-9.eE]|\s*(?:\*\*|\^)))")
+
+
+def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> Statement:
+    """The statement of file-shaped tables, whose values may also be numbers or SymPy expressions.
+
+    The top-level `name` is ignored. Games are expanded, each simplex loses its last share, missing bounds are
+    derived, and the assumptions of SymPy's symbols are checked: those in the tables, and the further `symbols`.
+    """
+    from_sympy = FromSympy(list(symbols))
+    texts = as_text({section: table for section, table in tables.items() if section != "name"}, from_sympy)
+    check_layout(texts)
+    expanded, play = texts, None
+    if "losses" in texts or "payoffs" in texts:
+        expanded, play = expand_game(texts, from_sympy)
+    data, simplices = _kernel_layout(expanded)
+    if simplices:
+        data = eliminate_shares(data, simplices)
+    statement = Statement(data | {"region": data["region"] | derive_bounds(data)})
+    _check_values(statement, data)
+    if from_sympy.symbols:
+        from .assumptions import check_assumptions
+
+        check_assumptions(data, texts.get("definitions", {}), from_sympy, play)
+    return statement
+
+
+def _kernel_layout(texts: Tables) -> tuple[Tables, list[Any]]:
+    data = {section: table for section, table in texts.items() if section != "name"}
+    data["region"] = region = dict(texts.get("region", {}))
+    data["constraints"] = listed(region.pop("constraints", []))
+    simplices = listed(region.pop("simplex", []))
+    kind = {"kind": "qos"} if "utilities" in data else {"kind": "trapping", "strict": True}
+    data["claim"] = kind | texts.get("claim", {})
+    expect(data["claim"].get("strict", True), bool, "claim.strict")
+    if "map" in data and "rate" in data["claim"]:
+        raise InputError("claim.rate: a [map] is the next state itself and takes no rate; use [dynamics] for F")
+    _check_shapes(data)
+    return data, simplices
+
+
+def _check_shapes(data: Tables) -> None:
+    form = next(form for form in FORMS if form in data)
+    for name in data["region"]:
+        if name not in data[form]:
+            advice = suggest(name, [*data[form], "constraints", "simplex"]) or f"; give it an entry in [{form}]"
+            raise InputError(f"region: {quote(name)} is not a variable{advice}")
+    for section in "region", "parameters", "family":
+        for name, value in data.get(section, {}).items():
+            if type(value) is list or section == "region" or (section == "family" and value != "positive"):
+                check_pair(value, f"{section}.{name if name.isprintable() else quote(name)}")
+    for section in form, "definitions", "targets", "claim":
+        for name, value in data.get(section, {}).items():
+            if type(value) in (list, dict) and name.isprintable():
+                raise InputError(f"{section}.{name}: expected one value, not several; a range goes in [parameters]")
+
+
+def _check_values(statement: Statement, data: Tables) -> None:
+    """Reports at once the faults that exact arithmetic shows. The kernel checks them again, and all the others."""
+    sketch = Sketch(statement)
+    for section, table in ("family", statement.family), ("parameters", statement.ranged), ("region", statement.region):
+        for name, bounds in table.items():
+            if bounds is not None:
+                low, high = (sketch.node(term, f"{section}.{name}") for term in bounds)
+                if (width := (high - low).rational) is not None and width < 0:
+                    raise InputError(
+                        f"{section}.{name}: the bounds are reversed: {bounds[0]} is above {bounds[1]}; swap them"
+                    )
+    if statement.rate is not None:
+        rate = sketch.node(statement.rate, "claim.rate").rational
+        if rate is not None and rate <= 0:
+            raise InputError(f"claim.rate: must be positive, not {quote(statement.rate)}; leave it out for the flow")
+    for name, term in (statement.abbreviations | statement.field).items():
+        section = statement.sections[name]
+        if _UNUSUAL_POWER.search(data[section][name]):
+            for power in (part for part in term.walk() if part.kind == "power" and not part.parts[1].names()):
+                sketch.node(power, f"{section}.{name}")

@@ -1,0 +1,88 @@
+"""A game and its learning rule, written out as dynamics."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from certify.kernel.errors import InputError, expect, expect_table, quote, suggest
+from certify.kernel.expressions.syntax import Term
+
+from .learning import RULES, Rule
+from .play import Play, operand
+from .tables import FromSympy, Tables
+
+
+def expand_game(tables: Tables, from_sympy: FromSympy) -> tuple[Tables, Play]:
+    """Replaces [losses] or [payoffs], and [learning], by [dynamics] or [map] with the definitions that they need."""
+    form = "losses" if "losses" in tables else "payoffs"
+    options = dict(expect(tables.get("learning", {}), dict, "learning"))
+    rule = _find_rule(options.pop("rule", "gradient"))
+    play = Play(tables, form, from_sympy)
+    field, definitions = play.tidy(_read_field(play, rule(play, **_read_options(play, rule, options))))
+    changed = {
+        "parameters": dict(play.parameters),
+        "definitions": {name: str(term) for name, term in definitions.items()},
+        "map" if play.uses_rate else "dynamics": {name: str(term) for name, term in field.items()},
+        "region": play.region,
+        "claim": play.claim,
+    }
+    return {key: table for key, table in tables.items() if key not in (form, "learning")} | changed, play
+
+
+def _find_rule(rule: Any) -> Rule:
+    if callable(rule):
+        return rule  # type: ignore[no-any-return]
+    name = "_".join(expect(rule, str, "learning.rule").lower().replace("-", " ").split())
+    if name not in RULES:
+        advice = suggest(name, RULES) or f"; the rules are {', '.join(RULES)}"
+        raise InputError(f"learning.rule: unknown rule {quote(rule)}{advice}")
+    return RULES[name]
+
+
+def _read_options(play: Play, rule: Rule, options: dict[str, Any]) -> dict[str, Any]:
+    if "rate" in options:
+        raise InputError("learning.rate: the rate is stated once, in [claim]")
+    _, *accepted = inspect.signature(rule).parameters.values()
+    names = [p.name for p in accepted]
+    if "noise" in options and "noise" not in names:
+        raise InputError(
+            "learning.noise: the rule has no such option. Give a parameter a range, as in w = [-0.01, 0.01], and add "
+            "w*x to the payoff of the player who moves x"
+        )
+    expect_table(options, "learning", [p.name for p in accepted if p.default is p.empty], names)
+    is_formula = {p.name for p in accepted if p.annotation in (str, str | None)}
+    read = {}
+    for key, value in options.items():
+        if isinstance(value, str):
+            read[key] = operand(play.read(value, f"learning.{key}"))
+        elif key in is_formula:
+            raise InputError(
+                f"learning.{key}: expected one number or formula, which all players share. For a range, write "
+                f'{key} = "c" and declare c = [low, high] in [family]; for one value per player, write your own rule'
+            )
+        else:
+            read[key] = _bracketed(play, value)
+    return read
+
+
+def _bracketed(play: Play, value: Any) -> Any:
+    """A list or table in which each formula can stand anywhere. Other text, such as "-inf", stays as it is."""
+    if isinstance(value, list):
+        return [_bracketed(play, entry) for entry in value]
+    if isinstance(value, dict):
+        return {key: _bracketed(play, entry) for key, entry in value.items()}
+    try:
+        return operand(play.read(value, "learning"))
+    except InputError:
+        return value
+
+
+def _read_field(play: Play, formulas: object) -> dict[str, Term]:
+    if not isinstance(formulas, Mapping):
+        raise InputError(f"learning.rule: a rule returns one formula for each variable, not {quote(formulas)}")
+    given = {x: text for x, text in play.memory.items() if text} | play.by_name(formulas, "learning.rule")
+    state = [*play.variables, *play.memory]
+    expect_table(given, "learning.rule", state, play.formula_keys())
+    if any(play.memory.values()) and not play.uses_rate:
+        raise InputError("learning.rule: a rule that uses play.previous() gives the next state, so it uses play.rate")
+    return {x: play.read(given[x], f"learning.rule: {x}") for x in state}

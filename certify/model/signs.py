@@ -1,0 +1,40 @@
+"""Signs that the model layer relies on, proved and checked as those of a theorem are."""
+
+import flint
+
+from certify.kernel.claims.system import Obligation, Role, discharge
+from certify.kernel.errors import OutOfTime, Rejected
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.goal import Goal
+
+MAX_SECONDS = 20.0
+
+
+def is_proved(goal: Goal) -> bool:
+    obligations = [Obligation("sign", Role.CLAIM, goal)]
+    with flint.ctx.workprec(flint.ctx.prec):  # the search and the check set their own precision
+        return _accepted(obligations, {}) or _found(obligations)
+
+
+def is_plain(goal: Goal) -> bool:
+    """Whether one enclosure shows `goal`. The answer never depends on how far a search gets."""
+    with flint.ctx.workprec(flint.ctx.prec):
+        return _accepted([Obligation("sign", Role.CLAIM, goal)], {})
+
+
+def _found(obligations: list[Obligation]) -> bool:
+    from certify.prover.obligations import FalseObligation, Search
+    from certify.prover.outcomes import Undecided
+
+    try:
+        return _accepted(obligations, Search(MAX_SECONDS).prove(obligations))
+    except (FalseObligation, Undecided, OutOfTime):
+        return False
+
+
+def _accepted(obligations: list[Obligation], proofs: object) -> bool:
+    try:
+        discharge(Checker(seconds=MAX_SECONDS), obligations, proofs)
+    except (Rejected, OutOfTime):
+        return False
+    return True

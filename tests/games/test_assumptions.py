@@ -1,0 +1,73 @@
+"""A SymPy assumption is refused wherever the expression that it simplified would be wrong."""
+
+import pytest
+import sympy as sp
+
+import certify
+
+p = sp.Symbol("p", positive=True)
+CUBIC = certify.Game({p: p**2 / 2 - sp.Abs(p) ** 3 / 3})
+HILL = certify.Game({"p": "-p**2"})
+
+
+def refused(cause):
+    return pytest.raises(certify.InputError, match=f"the SymPy symbol assumes .*{cause}.*real=True")
+
+
+def test_in_an_array():
+    def build(value):
+        return certify.Game.from_arrays([[sp.Abs(p), 0], [0, 1]], parameters={"p": value}).problem("replicator")
+
+    assert build(1).statement.data["parameters"] == {"p": "1"}
+    with refused("its value is -1"):
+        build(-1)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda play: {"p": -sp.Abs(p)},
+        lambda play: {p: sp.sign(p)},
+        lambda play: {"p": play.define("size", sp.Abs(p))},
+        lambda play: play.gradient(at={"p": sp.Abs(p)}),
+        lambda play: {"p": sp.Abs(sp.Symbol(play.gradient()["p"], negative=True))},
+        lambda play: {"p": sp.Abs(sp.Symbol(play.define("twice", "2*p"), positive=True))},
+    ],
+)
+def test_in_a_users_rule(rule):
+    assert HILL.problem(rule, region={"p": (1, 2)})
+    with refused("whole region"):
+        HILL.problem(rule, region={"p": (-1, 1)})
+
+
+def test_at_the_look_ahead_point():
+    assert certify.prove(CUBIC.problem("extragradient", region={p: (0.5, 4)}, rate=0.1), jobs=1)
+    with refused("look-ahead"):
+        CUBIC.problem("extragradient", region={p: (0.5, 4)}, rate=0.5)
+
+
+def test_at_the_remembered_point():
+    assert CUBIC.problem("optimistic", region={p: (0.5, 4)}, rate=0.1)
+    with refused("remembered"):
+        CUBIC.problem("optimistic", region={p: (0.5, 4), "p_prev": (-1, 4)}, rate=0.1)
+
+
+def test_of_a_definition_after_another_player_has_moved():
+    game = certify.Game({"x": "-x", "y": sp.Symbol("y") * sp.Abs(p)}, definitions={p: "x - 1"})
+    assert game.problem("alternating", region=[(2, 3), (0, 1)], rate=0.5)
+    with refused("look-ahead"):
+        game.problem("alternating", region=[(2, 3), (0, 1)], rate=1.5)
+
+
+def test_on_both_sides_of_a_derivative():
+    n = sp.Symbol("n", nonnegative=True)
+    assert certify.Game({n: sp.Abs(n)}).problem(region={n: (0.1, 1)})
+    with refused("both sides"):
+        certify.Game({n: sp.Abs(n)}).problem(region={n: (0, 1)})
+
+
+def test_off_the_simplex():
+    k = sp.Symbol("k", integer=True)
+    game = certify.Game({"a, b": sp.sin(sp.pi * k)}, definitions={k: "a + b"}, simplex="a, b")
+    with refused("integer=True"):
+        game.problem()
