@@ -42,14 +42,20 @@ def _find_rule(rule: Any) -> Rule:
 def _read_options(play: Play, rule: Rule, options: dict[str, Any]) -> dict[str, Any]:
     if "rate" in options:
         raise InputError("learning.rate: the rate is stated once, in [claim]")
-    _, *accepted = inspect.signature(rule).parameters.values()
+    arguments = list(inspect.signature(rule).parameters.values())
+    if not arguments or any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in arguments[1:]):
+        raise InputError("learning.rule: a rule takes a Play and then each option by name, as in rule(play, decay)")
+    accepted = arguments[1:]
     names = [p.name for p in accepted]
     if "noise" in options and "noise" not in names:
         raise InputError(
             "learning.noise: the rule has no such option. Give a parameter a range, as in w = [-0.01, 0.01], and add "
             "w*x to the payoff of the player who moves x"
         )
-    expect_table(options, "learning", [p.name for p in accepted if p.default is p.empty], names)
+    try:
+        expect_table(options, "learning", [p.name for p in accepted if p.default is p.empty], names)
+    except InputError as error:
+        raise InputError(f"{error} (this rule's options: {', '.join(names) or 'none'})") from None
     is_formula = {p.name for p in accepted if p.annotation in (str, str | None)}
     read = {}
     for key, value in options.items():

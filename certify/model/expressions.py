@@ -22,6 +22,7 @@ _PASTED = str.maketrans(
 )
 _BARE_PI = re.compile(r"\bπ\b")
 _TIGHT_COMMA = re.compile(r"(?<![\w.])[0-9]+,[0-9]+")
+_ONE_SIDED = "for a one-sided bound, write a constraint such as x >= 0"
 _LARGEST_INTEGER = 10 ** (MAX_DIGITS - 1)
 
 
@@ -71,12 +72,16 @@ def _number_text(value: Any, where: str) -> str:
         text = numpy.format_float_scientific(value, unique=True, trim="-")
     elif isinstance(value, Decimal):
         text = str(value)
+    elif callable(value):
+        raise InputError(f'{where}: a Python function cannot be read; write a string such as "-x", or use SymPy')
+    elif value is None and where.startswith("region."):
+        raise InputError(f"{where}: expected a number, not None; {_ONE_SIDED}")
     else:
         raise InputError(f"{where}: expected a number or an expression, not a value of type {type(value).__name__}")
     if not text.lstrip("-")[0].isdigit():
         advice = ""
         if where.startswith("region."):
-            advice = "; for a one-sided bound, write a constraint such as x >= 0"
+            advice = f"; {_ONE_SIDED}"
         elif where.startswith("learning.bounds"):
             advice = f'; for an open end, write "{text}" in quotes'
         raise InputError(f"{where}: expected a finite number, not {text}{advice}")

@@ -11,10 +11,11 @@ from .expressions import is_sympy, name_text
 from .learning import Rule
 from .play import operand
 from .problem import Problem, region_table
-from .regions import listed, names_of
+from .regions import names_of, simplex_groups
 from .tables import FromSympy, expression_text, is_sequence
 
 MAX_ENTRIES = 1_000_000
+GAME_TABLES = ("parameters", "definitions", "family")
 
 
 class Game:
@@ -38,7 +39,7 @@ class Game:
         if not isinstance(players, Mapping) or (payoffs is not None and losses is not None):
             raise InputError("Game: give one dict, of payoffs or of losses; for arrays, use Game.from_arrays")
         self.players = [tuple(name_text(x, "Game") for x in names_of(key, "Game")) for key in players]
-        self.simplices = listed(simplex)
+        self.simplices = simplex_groups(simplex, "simplex")
         self._symbols: list[Any] = []  # of SymPy input that is already text
         given = dict(payoffs=payoffs, losses=losses, parameters=parameters, definitions=definitions, family=family)
         self.tables = {section: table for section, table in given.items() if table is not None}
@@ -50,6 +51,11 @@ class Game:
         One matrix alone is a zero-sum game. With `names` x, y, ..., the probabilities are x1, x2, ..., y1, y2, ...
         Entries may be expressions in the `parameters`, `definitions` and `family` given as keywords.
         """
+        if misplaced := tables.keys() - GAME_TABLES:
+            raise InputError(
+                f"{min(misplaced)}: from_arrays takes only {', '.join(GAME_TABLES)} and names; "
+                "a claim's arguments go to problem(...)"
+            )
         from_sympy = FromSympy()
         arrays = [_read_array(array, f"payoffs[{n}]", from_sympy) for n, array in enumerate(payoffs)]
         shapes = {shape for shape, _ in arrays}
@@ -58,7 +64,7 @@ class Game:
         if not shape or min(shape) < 2 or (len(shape) != len(arrays) and not zero_sum):
             raise InputError(
                 "payoffs: give one array for each player, all of one shape, with one axis for each player and two or "
-                f"more actions on each; the shapes are {quote([shape for shape, _ in arrays])}"
+                f"more actions on each, as in from_arrays(A, B); the shapes are {quote([shape for shape, _ in arrays])}"
             )
         if names is None:
             names = list("xyz"[: len(shape)]) if len(shape) <= 3 else [f"p{n + 1}_" for n in range(len(shape))]
@@ -90,8 +96,10 @@ class Game:
         **options: Any,
     ) -> Problem:
         """The claim that `region` traps the players when they learn by `rule`, whose options are the other keywords."""
+        if not callable(rule) and (misplaced := options.keys() & GAME_TABLES):
+            raise InputError(f"{min(misplaced)}: give this to Game(...), not to problem(...)")
         table = region_table(region, constraints, [x for player in self.players for x in player])
-        groups = [names_of(group, "simplex") for group in [*self.simplices, *listed(table.pop("simplex", []))]]
+        groups = [*self.simplices, *simplex_groups(table.pop("simplex", []), "simplex")]
         symbols = [*self._symbols, *(share for group in groups for share in group if is_sympy(share))]
         named = [[name_text(share, "simplex") for share in group] for group in groups]
         if named:

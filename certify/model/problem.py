@@ -53,8 +53,10 @@ class Problem:
             order = names_of(variables, "variables")
         tables = {section: _keyed(value, order, section) for section, value in given.items() if value is not None}
         tables["region"] = region_table(region, constraints, order)
-        claim = {"rate": rate, "noise": noise, "strict": None if strict is True else strict}
+        claim = {"rate": rate, "noise": noise}
         tables["claim"] = {key: value for key, value in claim.items() if value is not None}
+        if strict is not True:
+            tables["claim"]["strict"] = strict
         optional: dict[str, Any] = {"parameters": parameters, "definitions": definitions, "family": family}
         self.name, self.source = expect(name, str, "name"), ""
         tables |= {key: table for key, table in optional.items() if table is not None}

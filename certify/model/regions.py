@@ -27,6 +27,14 @@ def names_of(variables: Any, where: str) -> list[Any]:
     return names
 
 
+def simplex_groups(simplices: Any, where: str) -> list[list[Any]]:
+    """The shares of each simplex. A flat list of names is one simplex."""
+    groups = [names_of(shares, where) for shares in listed(simplices)]
+    if groups and all(len(shares) == 1 for shares in groups):
+        return [[name for (name,) in groups]]
+    return groups
+
+
 class Region:
     """Bounds, constraints and simplices. `a * b` is the product of two regions."""
 

@@ -11,7 +11,7 @@ from certify.kernel.expressions.algebra import identical
 from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.expressions.syntax import Term, parse
 
-from .regions import names_of
+from .regions import names_of, simplex_groups
 from .signs import is_proved
 from .sketch import Sketch
 from .tables import Tables
@@ -64,9 +64,7 @@ def _require_kept_sum(shares: list[str], terms: dict[str, Term], sketch: Sketch)
 
 
 def read_simplices(simplices: list[Any], field: Tables) -> list[list[str]]:
-    groups = [names_of(shares, WHERE) for shares in simplices]
-    if all(len(shares) == 1 for shares in groups):
-        groups = [[name for (name,) in groups]]
+    groups = simplex_groups(simplices, WHERE)
     for name in names_of([name for shares in groups for name in shares], WHERE):
         if name not in field:
             advice = suggest(name, field) or "; write the dynamics of every share, the last one too"

@@ -91,6 +91,8 @@ class _Reader:
         is_boolean = type(value).__name__ in ("bool", "BooleanTrue", "BooleanFalse")  # Python's, NumPy's or SymPy's
         if is_boolean and (where.endswith("strict") or where.startswith("learning.")):
             return bool(value)
+        if where == "claim.strict":
+            raise InputError(f"{where}: expected true or false, not {quote(value)}")
         if is_boolean and where.startswith("region.constraints"):
             raise InputError(
                 f"{where}: this is just {value}, not an inequality. Python or SymPy has already decided it, perhaps "
@@ -153,6 +155,11 @@ def check_layout(tables: Tables) -> None:
         raise InputError(
             "claim.noise: this goes with [utilities]. For noise in the dynamics, give a parameter a range, as in "
             "w = [-0.01, 0.01] under [parameters] or parameters={'w': (-0.01, 0.01)}, and add w to the formulas"
+        )
+    if type(tables.get("claim", {}).get("rate")) in (list, dict):
+        raise InputError(
+            'claim.rate: expected one value, not several. For a range, write rate = "h" and declare h = [low, high] '
+            "in [family]; for one rate per player, scale each player's payoff or dynamics"
         )
     expect_table(tables.get("claim", {}), "claim", (), ["noise"] if "utilities" in tables else ["rate", "strict"])
 

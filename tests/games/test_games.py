@@ -79,6 +79,11 @@ def test_nashpy_and_zero_sum_games():
     assert len({game.problem("replicator").statement.sha256 for game in games}) == 1
 
 
+def test_a_flat_list_of_shares_is_the_same_simplex_as_the_regions():
+    problem = certify.Game({"a, b": "a*b"}, simplex=["a", "b"]).problem(region=certify.Simplex("a, b", floor=0.1))
+    assert problem.statement.data["region"] == {"a": ["0.1", "0.9"]}
+
+
 def test_matrix_entries_may_be_parameters():
     game = certify.Game.from_arrays([["a", -1], [-1, 1]], names="p, q", parameters={"a": (0.9, 1.1)})
     region = certify.Simplex("p1, p2", floor=0.01) * certify.Simplex("q2, q1", floor=0.01)
@@ -137,6 +142,11 @@ def test_bad_files(tmp_path, old, new, message):
         (lambda: certify.Game({"a": "a"}).problem(noise=0.1), "Give a parameter a range"),
         (lambda: certify.Game({"a": "a"}).problem(lambda play: play.gradient(at={"b": "0"})), "unknown key 'b'"),
         (lambda: certify.Game({"a": "a"}).problem(lambda play: play.gradient(of=["b"])), "unknown key 'b'"),
+        (lambda: certify.Game({"a": "a"}).problem(lambda: {"a": 0}), "takes a Play"),
+        (lambda: certify.Game({"a": "a"}).problem(parameters={"b": 1}), r"give this to Game\("),
+        (lambda: certify.Game({"a": "a"}).problem("optimistic", rate=[0.1, 0.2]), r"\[family\]"),
+        (lambda: certify.Game({"a": "a"}).problem("logit", temp=1), "options: temperature"),
+        (lambda: certify.Game.from_arrays(np.eye(2), rate=0.1), r"go to problem\("),
         (lambda: certify.Game({"a": "*".join("a" * 500)}).problem(), "too many to differentiate"),
     ],
 )
