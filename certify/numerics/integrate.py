@@ -32,7 +32,7 @@ def time_step(field: Field, points: Array, width: Array, random: np.random.Gener
     nearby = field(points + 1e-6 * width * random.choice([-1, 1], points.shape))
     speeds = np.array([abs(here), abs(nearby - here) / 1e-6]) / width
     fastest = np.max(speeds, initial=0, where=np.isfinite(speeds))
-    return 0.1 / float(fastest) if fastest > 0 else 1.0
+    return 0.1 / float(fastest) if fastest > 0 else np.inf
 
 
 def _step(field: Field, x: Array, time: Any) -> tuple[Array, Array, Array]:

@@ -19,16 +19,12 @@ POSITIVE_SAMPLES = 0.01, 0.99
 
 
 class Functions:
-    """Nodes as functions of the coordinates `inputs`, with derivatives in the first `moving` of those, or in all."""
+    """Nodes as functions of the coordinates `inputs`. Each program is compiled when it is first needed."""
 
     def __init__(
-        self,
-        nodes: Sequence[Node],
-        inputs: Sequence[int],
-        moving: int | None = None,
-        check_time: Callable[[], None] = lambda: None,
+        self, nodes: Sequence[Node], inputs: Sequence[int], check_time: Callable[[], None] = lambda: None
     ) -> None:
-        self.nodes, self.inputs, self._moving, self._check_time = nodes, inputs, inputs[:moving], check_time
+        self.nodes, self.inputs, self._check_time = nodes, inputs, check_time
 
     def values(self, points: Array) -> Array:
         """Just outside the domain of a root, the value is that at its edge, so that rounding does no harm."""
@@ -66,7 +62,7 @@ class Functions:
     @cached_property
     def _partials(self) -> tuple[FloatProgram, Array, Array]:
         """Each derivative as a weight times a row of a program: in a dense game, most are multiples of a few nodes."""
-        graph, column = self.nodes[0].graph, {index: k for k, index in enumerate(self._moving)}
+        graph, column = self.nodes[0].graph, {index: k for k, index in enumerate(self.inputs)}
         shape, within = (len(self.nodes), len(column)), bit_set(column)
         bases, rows, weights = {graph.node(0): 0}, np.zeros(shape, dtype=int), np.ones(shape)
         for k, function in enumerate(self.nodes):
@@ -81,8 +77,8 @@ class Functions:
     def _weighted_gradient(self) -> FloatProgram:
         graph, first = self.nodes[0].graph, max(self.inputs) + 1
         terms = [graph.scaled_product([graph.variable(first + k), node]) for k, node in enumerate(self.nodes)]
-        gradient = graph.gradient(graph.sum(terms), bit_set(self._moving))
-        partials = [gradient.get(index, graph.node(0)) for index in self._moving]
+        gradient = graph.gradient(graph.sum(terms), bit_set(self.inputs))
+        partials = [gradient.get(index, graph.node(0)) for index in self.inputs]
         return FloatProgram(partials, [*self.inputs, *range(first, first + len(terms))])
 
 
@@ -116,7 +112,7 @@ class FloatSystem:
         return self._system.at(terms, {**self.state, **(state or {})})
 
     def functions(self, nodes: Sequence[Node]) -> Functions:
-        return Functions(nodes, self._inputs, check_time=self.check_time)
+        return Functions(nodes, self._inputs, self.check_time)
 
     @cached_property
     def field(self) -> Functions:

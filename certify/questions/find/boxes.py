@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
 
 from .candidate import Candidate
 from .motion import Motion

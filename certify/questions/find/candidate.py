@@ -8,10 +8,11 @@ from flint import fmpq
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.expressions.numbers import read_number, write_number
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
 from certify.prover.text import weighted_sum
 
 from .motion import Motion
+from .table import split_constraints
 
 
 class Candidate(NamedTuple):
@@ -35,13 +36,13 @@ class Candidate(NamedTuple):
                 if gains[end] > slight:
                     mixed = weighted_sum([(1 - value, f"({low})"), (value, f"({high})")])
                     region[name][end] = mixed if relative else write_number(value)
-        constraints = list(original.data.get("constraints", []))
+        constraints, share_bounds = split_constraints(original)
         for normal, offset in zip(self.normals, self.offsets, strict=True):
             side = weighted_sum(zip(map(decimal, normal), terms, strict=True))
             constraints.append(f"{side} <= {write_number(decimal(offset))}")
         if self.ellipsoid is not None:
             constraints.append(f"{_quadratic(terms, *self.ellipsoid)} <= 1")
-        return original.replace(region=region, constraints=constraints)
+        return original.replace(region=region, constraints=constraints + share_bounds)
 
 
 def _quadratic(terms: list[str], centre: Array, form: Array) -> str:

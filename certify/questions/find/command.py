@@ -8,13 +8,15 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote, suggest
 from certify.kernel.expressions.syntax import parse
 from certify.model.problem import Problem
-from certify.model.toml_writer import to_toml
+from certify.numerics.shares import Shares
+from certify.numerics.system import FloatSystem
 from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 
 from .search import RegionFinder, Start
+from .table import as_toml, region_table
 
 SHAPES = ("box", "ellipsoid", "polytope")
 SIZES = ("largest", "smallest")
@@ -49,13 +51,10 @@ def find(
         jobs,
     )
     if result.theorem is not None:
-        data = result.theorem.statement.data
-        region = data["region"] | ({"constraints": data["constraints"]} if "constraints" in data else {})
-        result.facts["region"] = region
+        region = result.facts["region"] = region_table(result.theorem.statement)
         whole = result.theorem.statement.sha256 == statement.sha256
         heading = "The problem's whole region traps:" if whole else "The region, to paste into a problem file:"
-        tables = to_toml(result.theorem.statement).split("\n\n")
-        result.notes += [heading, "", next(t for t in tables if t.startswith("[region]")).rstrip(), ""]
+        result.notes += [heading, "", as_toml(region), ""]
     return result
 
 
@@ -67,17 +66,23 @@ def _read_points(statement: Statement, contains: Any) -> list[Start]:
         points = [points]
     if len(points) > MAX_POINTS:
         raise InputError(f"contains: there are more than {MAX_POINTS} points")
-    return [_read_point(statement, point) for point in points]
+    shares = Shares(statement)
+    starts = [_read_point(shares, point) for point in points]
+    if starts and shares.others:
+        system = FloatSystem(statement)
+        for start in starts:
+            shares.require_sums(dict(zip(start, system.fixed(start.values(), system.least), strict=True)), "contains")
+    return [{name: start[name] for name in statement.field} for start in starts]
 
 
-def _read_point(statement: Statement, point: Any) -> Start:
-    names = list(statement.field)
+def _read_point(shares: Shares, point: Any) -> Start:
+    names = shares.names
     if isinstance(point, str):
         parts = point.split(",")
         named = all("=" in part for part in parts)
-        pairs = [part.split("=", 1) for part in parts] if named else _in_order(names, parts)
+        pairs = [part.split("=", 1) for part in parts] if named else _in_order(shares, parts)
     else:
-        pairs = list(point.items()) if isinstance(point, Mapping) else _in_order(names, point)
+        pairs = list(point.items()) if isinstance(point, Mapping) else _in_order(shares, point)
     start: Start = {}
     for key, value in pairs:
         name = str(key).strip()
@@ -89,13 +94,14 @@ def _read_point(statement: Statement, point: Any) -> Start:
         start[name] = parse(str(value), f"contains.{name}")
         if start[name].names():
             raise InputError(f"contains.{name}: must be a number, not {quote(value)}")
-    if missing := [name for name in names if name not in start]:
+    if missing := [name for name in names[: shares.size] if name not in start]:
         raise InputError(f"contains: a point has no value for {quote(', '.join(missing))}")
     return start
 
 
-def _in_order(names: list[str], point: Any) -> list[Any]:
+def _in_order(shares: Shares, point: Any) -> list[Any]:
     values = list(point) if isinstance(point, Iterable) else [point]
+    names = shares.names[: shares.size] if len(values) == shares.size else shares.as_written
     if len(values) != len(names):
         raise InputError(f"contains: a point needs {len(names)} values, for {quote(', '.join(names))}")
     return list(zip(names, values, strict=True))

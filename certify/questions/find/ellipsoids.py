@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
+from certify.numerics.sample import mostly_on_sphere
 
 from .candidate import Candidate, last_place, round_up
 from .landmarks import growth
@@ -69,7 +70,9 @@ class Ellipsoids:
             return
         guess = guess.scaled(0.999 * room.min() / CLEARANCE)
         levels = [guess.scaled(factor) for factor in np.geomspace(1, SMALLEST, 73)]
-        good = [level for level in levels if self._passes(level, 0)][:: 1 if self.largest else -1]
+        good = [level for level in levels if self._passes(level, 0)]
+        if not self.largest:
+            good.reverse()
         good = next((good[k:] for k, level in enumerate(good) if self._passes(level)), [])
         shapes = [*good[:1], *good[2:3], *good[len(good) // 2 :][:1]]
         if motion.size <= MAX_RESHAPED and (self.largest or not good or good[0] is not levels[-1]):
@@ -80,9 +83,7 @@ class Ellipsoids:
                 yield candidate
 
     def _draw(self, count: int) -> Array:
-        random = self.motion.random
-        points = random.normal(size=(self.motion.size, count))
-        points *= np.where(np.arange(count) % 3 == 0, random.random(count), 1) / np.linalg.norm(points, axis=0)
+        points = mostly_on_sphere(self.motion.random, self.motion.size, count)
         return self._confine(np.vstack([points, self.motion.draw_settings(count)]))
 
     def _confine(self, probes: Array) -> Array:
@@ -166,7 +167,10 @@ class Ellipsoids:
             return np.nan_to_num(np.concatenate([margins, self._room(trial, probes) - 2e-3]), nan=-10).clip(-1e6, 1e6)
 
         unknowns, cost = np.zeros((2, 2 * n + len(below[0]) + 1))
-        cost[-1 if margin is None else slice(n)] = 1 if margin and not self.largest else -1
+        if margin is None:
+            cost[-1] = -1
+        else:
+            cost[:n] = -1 if self.largest else 1
         # Shrinking is limited, or the margin of a stable equilibrium would draw the ellipsoid down to a point.
         stretch = (-1.5, 3) if margin is None or self.largest else (-1.5, 0.7)
         bounds = [stretch] * n + [(-3, 3)] * (len(cost) - n - 1) + [(None, 2)]

@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
 
 from .candidate import Candidate
 from .motion import Motion
@@ -70,8 +70,8 @@ class Polytopes(Walls):
             if not leaking.any():
                 return offsets
             # A wall must at least catch the steps that cross it. Pushes grow only while that is too slow.
-            jumps, nudges = np.maximum(excess, 0) * (not self.motion.is_flow), pushes * self.extents(offsets)
-            offsets = offsets + np.where(leaking, jumps + nudges, 0)
+            jumps = 0 if self.motion.is_flow else np.maximum(excess, 0)
+            offsets = offsets + np.where(leaking, jumps + pushes * self.extents(offsets), 0)
             slow = leaking & (self.motion.is_flow or rounds >= PATIENCE)
             pushes = np.clip(pushes * np.where(slow, 1.3, 0.6), LEAST_PUSH, MOST_PUSH)
         return None
@@ -120,20 +120,10 @@ class Polytopes(Walls):
     def _survey(self, offsets: Array, count: int) -> tuple[Array, Array] | None:
         """Which walls leak, and by how much; None if the polytope reaches where it must not be."""
         motion = self.motion
-        motion.check_time()
         if (vertices := self._vertices(offsets)) is None:
             return None
         near = 1e-9 * self.extents(offsets)[:, None]
-        touching = abs(self.normals @ vertices - offsets[:, None]) <= near
-        # Many walls are short walls, which need fewer samples each.
-        count = min(count, max(4, count * 12 // touching.any(axis=1).sum()))
-        weights = self._weights[:count, np.arange(vertices.shape[1]) % 61] * touching[touching.any(axis=1), None]
-        weights = weights.reshape(-1, vertices.shape[1])
-        points = np.hstack([np.tile(vertices, 8 if motion.setting_count else 1), vertices @ weights.T / weights.sum(1)])
-        if not motion.is_flow:
-            depths = np.resize(self._weights[:, 0], points.shape[1])
-            points = np.hstack([points, points + (self._inside[:, None] - points) * depths])
-        points = np.clip(points, motion.low, motion.high)
+        points = self._samples(vertices, abs(self.normals @ vertices - offsets[:, None]) <= near, count)
         settings = self._settings[:, np.arange(points.shape[1]) % self._settings.shape[1]]
         safe = motion.slack(points, settings) >= 0
         points, settings = points[:, safe], settings[:, safe]
@@ -142,14 +132,23 @@ class Polytopes(Walls):
             return None
         height = self.normals @ points - offsets[:, None]
         on_wall = abs(height) <= near
-        excess = (outflow + np.where(on_wall, 0, -np.inf if motion.is_flow else height + 2e-3 * abs(outflow))).max(
-            axis=1
-        )
+        off_wall = -np.inf if motion.is_flow else height + 2e-3 * abs(outflow)
+        excess = (outflow + np.where(on_wall, 0, off_wall)).max(axis=1)
         speed = (abs(outflow) * on_wall).max(axis=1)
         # The margin allows for what lies between the samples.
-        margin = np.where(
-            offsets < self.limits,
-            2e-3 * (speed if motion.is_flow else np.minimum(speed, self.extents(offsets) / 10)),
-            0,
-        )
+        scale = speed if motion.is_flow else np.minimum(speed, self.extents(offsets) / 10)
+        margin = np.where(offsets < self.limits, 2e-3 * scale, 0)
         return self.leaks(excess + margin, speed, offsets), excess
+
+    def _samples(self, vertices: Array, touching: Array, count: int) -> Array:
+        """The vertices and up to `count` points of each wall; for a step, as many inside. `touching` is by wall."""
+        motion = self.motion
+        # Many walls are short walls, which need fewer samples each.
+        count = min(count, max(4, count * 12 // touching.any(axis=1).sum()))
+        weights = self._weights[:count, np.arange(vertices.shape[1]) % 61] * touching[touching.any(axis=1), None]
+        weights = weights.reshape(-1, vertices.shape[1])
+        points = np.hstack([np.tile(vertices, 8 if motion.setting_count else 1), vertices @ weights.T / weights.sum(1)])
+        if not motion.is_flow:
+            depths = np.resize(self._weights[:, 0], points.shape[1])
+            points = np.hstack([points, points + (self._inside[:, None] - points) * depths])
+        return np.asarray(np.clip(points, motion.low, motion.high))

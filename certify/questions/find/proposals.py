@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
 
 from . import ellipsoids, polytopes
 from .boxes import Boxes
@@ -68,7 +68,7 @@ class Proposals:
             return [self.required]
         singles = [point[:, None] for point in self.equilibria]
         singles = singles or [self.runs.ends[:, [run]] for run in np.flatnonzero(self.runs.stayed)[:3]]
-        return [np.hstack(singles)] * (self.largest and len(singles) > 1) + singles
+        return [np.hstack(singles), *singles] if self.largest and len(singles) > 1 else singles
 
     @cached_property
     def _guesses(self) -> list[Ellipsoid]:

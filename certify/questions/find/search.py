@@ -11,7 +11,8 @@ from certify.kernel.claims.system import Obligation, Role, System
 from certify.kernel.claims.trapping import Trapping
 from certify.kernel.errors import InputError, OutOfTime
 from certify.kernel.expressions.syntax import Term
-from certify.numerics.program import Array, FloatProgram
+from certify.numerics.floats import Array
+from certify.numerics.shares import Shares
 from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.outcomes import Undecided
@@ -44,10 +45,10 @@ class RegionFinder:
         if whole and self.largest and (proof := self._attempt(self.statement)):
             return self.statement, proof
         with np.errstate(all="ignore"):
-            motion = Motion(self.claim, self.search.checker)
+            motion = Motion(self.statement, self.search.checker.check_time)
             proposals = None
             if ((motion.width > 0) & (motion.width < 1e100)).all():
-                proposals = Proposals(motion, motion.place(self._start_values()), self.largest)
+                proposals = Proposals(motion, motion.place(self._start_values(motion)), self.largest)
                 for statement in self._statements(proposals):
                     if proof := self._attempt(statement):
                         return statement, proof
@@ -86,13 +87,14 @@ class RegionFinder:
                 if gap.rational is None or gap.rational < 0:
                     yield Obligation(f"within {name} {side}", Role.SUPPORT, system.on_box.about(gap, False))
 
-    def _start_values(self) -> Array:
-        system = self.claim.system
-        nodes = [system.lower("contains", start[name]) for start in self.starts for name in system.state]
-        return FloatProgram(nodes, []).values(np.empty((0, 1))).reshape(-1, len(system.state)).T
+    def _start_values(self, motion: Motion) -> Array:
+        terms = [start[name] for start in self.starts for name in motion.names]
+        return motion.system.fixed(terms, motion.system.least).reshape(-1, motion.size).T
 
     def _statements(self, proposals: Proposals) -> Iterator[Statement]:
-        for candidates in proposals.by_shape(self.shapes) if proposals.obstacle() is None else ():
+        if proposals.obstacle() is not None:
+            return
+        for candidates in proposals.by_shape(self.shapes):
             limit, patience = len(self._tried) + MAX_PER_SHAPE, self._unfinished + MAX_UNFINISHED_PER_SHAPE
             for candidate in candidates:
                 yield candidate.statement(self.statement, proposals.motion)
@@ -122,24 +124,26 @@ class RegionFinder:
         if proposals is None:
             reason = "the bounds of a variable are equal, or too far apart for floats"
             return Undecided(f"No trapping region was found: {reason}.", facts={"reason": reason})
-        runs, names = proposals.runs, proposals.motion.names
-        fallback = (
-            f"no {' or '.join(self.shapes).replace(' or', ',', len(self.shapes) - 2)} that was tried could be proved"
-        )
+        runs, shares = proposals.runs, Shares(self.statement)
+        *others, final = self.shapes
+        shapes = f"{', '.join(others)} or {final}" if others else final
+        fallback = f"no {shapes} that was tried could be proved"
         reason, run = proposals.obstacle() or (fallback, None if runs.stayed.all() else int(runs.stayed.argmin()))
         lines = [f"No trapping region was found: {reason}."]
         facts: dict[str, Any] = {"reason": reason}
         if run is not None:
-            start, end = (dict(zip(names, points[:, run].tolist(), strict=True)) for points in (runs.starts, runs.ends))
+            start = dict(zip(shares.names, shares.complete(runs.starts)[:, run].tolist(), strict=True))
+            end = dict(zip(shares.names, shares.complete(runs.ends)[:, run].tolist(), strict=True))
             defined = bool(np.isfinite(runs.ends[:, run]).all())
             facts["escape"] = {"from": start, "to": end if defined else None}
             fate = f"leaves the region, to {_describe(end)}" if defined else "reaches a point where it is undefined"
             lines.append(f"In floats, the run from {_describe(start)} {fate}.")
         if self._unfinished:
             lines.append(f"Candidates neither proved nor refuted: {self._unfinished}. Try a longer --timeout.")
-        advice = "a wider region" + " or a smaller rate" * (self.statement.rate is not None)
+        advice = "a wider region" if self.statement.rate is None else "a wider region or a smaller rate"
         return Undecided(*lines, f"This does not show that there is none. Try {advice}.", facts=facts)
 
 
 def _describe(point: dict[str, float]) -> str:
-    return ", ".join(f"{name} = {value:.6g}" for name, value in list(point.items())[:8]) + ", ..." * (len(point) > 8)
+    values = [f"{name} = {value:.6g}" for name, value in point.items()]
+    return ", ".join(values if len(values) <= 8 else [*values[:8], "..."])

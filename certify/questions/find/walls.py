@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
 
 from .candidate import Candidate, round_up
 from .motion import Motion

@@ -16,10 +16,11 @@ from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.checker import Checker
 from certify.model.files import load
 from certify.model.problem import Problem, errors_in
+from certify.numerics.shares import Shares
 from certify.questions.check.command import DEFAULT_TIMEOUT, check
 from certify.questions.common import work_arguments, work_options
 from certify.questions.result import Result
-from certify.questions.simulate.command import Simulation, simulate
+from certify.questions.simulate.runs import Options
 from certify.runtime.storage import PathLike, read_bytes, write_bytes
 from certify.runtime.workers import Jobs, Workers
 
@@ -48,7 +49,7 @@ class Picture(NamedTuple):
         write_bytes(path, self._render(_format(path)))
 
     def _render(self, extension: str) -> bytes:
-        from .style import render
+        from certify.report.figures import render
 
         return render(self.figure, extension)
 
@@ -94,43 +95,52 @@ def plot(
 
     `axes` names the two variables or swept parameters to draw, and `at` gives values to the others and to parameters.
     """
-    workers = Workers(jobs, timeout)
-    for name, count in ("runs", runs), ("steps", steps), ("seed", seed):
-        if not isinstance(count, Integral) or count < 0:
-            raise InputError(f"{name}: must be a whole number, at least 0, not {quote(count)}")
-    if runs * steps > MAX_DRAWN or runs > 1000:
-        raise InputError(f"runs: a picture holds at most 1,000 runs, and {MAX_DRAWN:,} steps in all")
+    checker = Checker(seconds=Workers(jobs, timeout).remaining)
+    _check_counts(runs, steps, seed)
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     if output is not None:
         _format(output)
         if path and Path(path).resolve() == Path(output).resolve():
             raise InputError(f"{os.fspath(output)}: the picture would overwrite its source")
     problem, checked = _open(source, timeout, jobs)
-    statement, theorem = problem.statement, None if checked is None else checked.theorem
-    proof = read(checked.certificate)["proof"] if checked is not None and checked.certificate else {}
-    shown = _read_axes(statement, axes)
-    values = _read_at(statement, at, shown)
-    if statement.form == "utilities" and not runs:
-        raise InputError("runs: the picture of a game with [utilities] needs at least one")
+    try:
+        figure = _draw(problem, checked, axes, at, Options(steps, runs, seed), checker)
+    except OutOfTime:
+        raise InputError("timeout: time ran out while drawing; try a longer one, or fewer runs or steps") from None
+    from certify.report.figures import finish
 
-    from .figures import compose, status
-    from .style import finish
+    from .panels import status
 
-    def follow() -> Simulation | None:
-        noisy = Problem.from_statement(scene.noisy)
-        return simulate(noisy, runs=runs, steps=steps, seed=seed) if runs else None
-
-    with errors_in(problem.source), np.errstate(all="ignore"):
-        scene = Scene(statement, theorem, proof, values)
-        try:
-            figure = compose(scene, shown, follow, Checker(seconds=workers.remaining))
-        except OutOfTime:
-            raise InputError("timeout: time ran out while estimating the margins; try a longer one") from None
-    finish(figure, problem.name if title is None else str(title), status(theorem))
+    finish(figure, problem.name if title is None else str(title), status(None if checked is None else checked.theorem))
     picture = Picture(figure, None if output is None else os.fspath(output), checked)
     if output is not None:
         picture.save(output)
     return picture
+
+
+def _check_counts(runs: int, steps: int, seed: int) -> None:
+    for name, count in ("runs", runs), ("steps", steps), ("seed", seed):
+        if not isinstance(count, Integral) or count < 0:
+            raise InputError(f"{name}: must be a whole number, at least 0, not {quote(count)}")
+    if runs * steps > MAX_DRAWN or runs > 1000:
+        raise InputError(f"runs: a picture holds at most 1,000 runs, and {MAX_DRAWN:,} steps in all")
+
+
+def _draw(problem: Problem, checked: Result | None, axes: Any, at: Any, options: Options, checker: Checker) -> "Figure":
+    """Raises OutOfTime."""
+    statement, theorem = problem.statement, None if checked is None else checked.theorem
+    proof = read(checked.certificate)["proof"] if checked is not None and checked.certificate else {}
+    shown = _read_axes(statement, axes)
+    values = _read_at(statement, at, shown)
+    if statement.form == "utilities" and not options.runs:
+        raise InputError("runs: the picture of a game with [utilities] needs at least one")
+    from .panels import compose
+
+    with errors_in(problem.source), np.errstate(all="ignore"):
+        checker.check_time()
+        figure = compose(Scene(statement, theorem, proof, values, checker), shown, options)
+    checker.check_time()
+    return figure
 
 
 def _format(path: PathLike) -> str:
@@ -155,23 +165,24 @@ def _open(source: Any, timeout: float, jobs: Jobs) -> tuple[Problem, Result | No
 
 
 def _read_axes(statement: Statement, axes: Any) -> list[str]:
-    choices = list(statement.claim["over"] if statement.kind == "sweep" else statement.field)
+    default = list(statement.claim["over"] if statement.kind == "sweep" else statement.field)[:2]
+    choices = list(statement.claim["over"]) if statement.kind == "sweep" else Shares(statement).as_written
     if axes is None:
-        return [] if statement.form == "utilities" else choices[:2]
+        return [] if statement.form == "utilities" else default
     if statement.form == "utilities":
         raise InputError("axes: a game with [utilities] is drawn against time")
     shown = [str(name).strip() for name in (axes.split(",") if isinstance(axes, str) else axes)]
     for name in shown:
         if name not in choices:
             raise InputError(f"axes: {quote(name)} is not one of {quote(', '.join(choices))}")
-    if not len(set(shown)) == len(shown) == len(choices[:2]):
-        raise InputError(f"axes: name {'two different ones' if choices[1:] else 'one'} of {quote(', '.join(choices))}")
+    if not len(set(shown)) == len(shown) == len(default):
+        raise InputError(f"axes: name {'two different ones' if default[1:] else 'one'} of {quote(', '.join(choices))}")
     return shown
 
 
 def _read_at(statement: Statement, at: Any, shown: list[str]) -> dict[str, str]:
     pairs = [part.partition("=")[::2] for part in at.split(",")] if isinstance(at, str) else dict(at or {}).items()
-    known = [*statement.field, *statement.ranged, *statement.family]
+    known = [*Shares(statement).names, *statement.ranged, *statement.family]
     if statement.kind == "sweep" or statement.form == "utilities":
         known = statement.claim.get("over", [*statement.ranged, *statement.family])
     values: dict[str, str] = {}

@@ -12,7 +12,7 @@ from certify.kernel.expressions.arithmetic import Arithmetic
 from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
 from certify.numerics.rationals import approximate
 
 MOST_GRID_LINES = 200
@@ -25,7 +25,7 @@ class _Walker(Checker):
         pass
 
 
-def cuts(statement: Statement, goals: dict[str, Any], plane: list[int], through: Array) -> Array:
+def cuts(statement: Statement, goals: dict[str, Any], plane: list[int], through: Array, checker: Checker) -> Array:
     """The cuts across the variables numbered in `plane` that meet the slice, indexed by cut, end and axis.
 
     All positions, `through` too, are fractions of the variables' ranges.
@@ -38,9 +38,11 @@ def cuts(statement: Statement, goals: dict[str, Any], plane: list[int], through:
     hidden = np.delete(np.arange(len(indices)), plane)
     found = []
     for label, role, goal, _ in claim.core():
+        checker.check_time()
         if role is Role.CLAIM:
-            for cut, index, place in _walk(goal, goals.get(label, [])):
+            for cut, index, place in _walk(goal, goals.get(label, []), checker):
                 if index in across:
+                    checker.check_time()
                     box = np.array([list(map(approximate, cut.box[i])) for i in indices])
                     box[indices.index(index)] = place
                     box = np.nan_to_num((box - whole[:, :1]) / np.diff(whole))
@@ -49,10 +51,11 @@ def cuts(statement: Statement, goals: dict[str, Any], plane: list[int], through:
     return np.unique(np.reshape(found, (-1, 2, len(plane))), axis=0)
 
 
-def _walk(goal: Goal, steps: list[Any]) -> Iterator[tuple[Goal, int, float]]:
+def _walk(goal: Goal, steps: list[Any], checker: Checker) -> Iterator[tuple[Goal, int, float]]:
     """Each goal that is cut, the coordinate, and where."""
     pending, walker = [goal], _Walker()
     for step in steps:
+        checker.check_time()
         goal = pending.pop()
         parts = rules.apply(walker, goal, step)
         pending += reversed(parts)

@@ -8,11 +8,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Polygon, Rectangle
 from matplotlib.transforms import Affine2D
 
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
+from certify.report.figures import BLUE, GREEN, GREY, INK, ORANGE, PALE_BLUE, PURPLE, RED, describe_fixed, symbol
 
 from .partition import cuts
 from .scene import Scene
-from .style import BLUE, GREEN, GREY, INK, ORANGE, PALE_BLUE, PURPLE, RED, SMALL, symbol
 
 PADDING = 0.14
 FINE, COARSE = 401, 61
@@ -22,18 +22,14 @@ REGION_STYLE: dict[str, Any] = {"facecolor": PALE_BLUE, "edgecolor": BLUE, "line
 WITNESS_STYLE: dict[str, Any] = {"color": RED, "linestyle": "", "markersize": 6, "zorder": 8, "clip_on": False}
 
 
-def describe_fixed(axes: Axes, fixed: list[tuple[str, float]]) -> None:
-    if fixed:
-        values = ", ".join(f"{symbol(name)} = {value:.4g}".replace("-", "−") for name, value in fixed[:3])
-        axes.set_title(f"at {values}{', …' * (len(fixed) > 3)}", fontsize=SMALL)
-
-
 def _cuts(scene: Scene, plane: list[int]) -> Array:
-    if scene.claim is None or scene.goals is None:
+    """A proof cuts along the statement's own variables, so it shows only where the last shares make up the rest."""
+    size, shown = scene.shares.size, [scene.names[row] for row in plane]
+    if scene.claim is None or scene.goals is None or scene.balancing(shown) != scene.names[size:]:
         return np.empty((0, 2, len(plane)))
     width = scene.high - scene.low
-    shares = cuts(scene.claim, scene.goals, plane, np.nan_to_num((scene.centre() - scene.low) / width))
-    places: Array = scene.low[plane] + width[plane] * shares
+    through = np.nan_to_num((scene.centre(shown) - scene.low) / width)[:size]
+    places: Array = scene.low[plane] + width[plane] * cuts(scene.claim, scene.goals, plane, through, scene.checker)
     return places
 
 
@@ -50,23 +46,25 @@ def _window(scene: Scene, plane: list[int]) -> tuple[Array, Array]:
 class Plane:
     """The slice through the scene's centre along two variables. Two of three shares are drawn as a triangle."""
 
-    def __init__(self, axes: Axes, scene: Scene, plane: list[int]) -> None:
-        self.axes, self.scene, self.plane = axes, scene, plane
-        self.names = [scene.names[row] for row in plane]
-        self.centre = scene.centre()
-        self.projected = " (projected)" * (len(scene.names) > 2)
-        rests = {f"1 - {a} - {b}" for a, b in (self.names, self.names[::-1])}
-        shares = (name for name, term in scene.statement.definitions.items() if str(term) in rests)
-        self.third = next(shares, None) if (scene.low[plane] >= 0).all() and self._within_simplex() else None
+    def __init__(self, axes: Axes, scene: Scene, names: list[str]) -> None:
+        self.axes, self.scene, self.names = axes, scene, names
+        self.plane = plane = [scene.names.index(name) for name in names]
+        self.centre = scene.centre(names)
+        self.is_slice = scene.shares.size > 2
+        self.projected = " (projected)" if self.is_slice else ""
+        simplex = scene.shares.simplex_of(names[0])
+        rest = [name for name in simplex if name not in names]
+        self.third = rest[0] if len(simplex) == 3 and len(rest) == 1 else None
         window: tuple[Array, Array] = (np.zeros(2), np.ones(2)) if self.third else _window(scene, plane)
         self.low, self.high = window
         self.transform = TRIANGLE + axes.transData if self.third else axes.transData
 
-    def draw(self, states: Array) -> None:
+    def draw(self, runs: Array) -> None:
+        """`runs` is indexed by run, step and axis."""
         self._region()
         self._field()
         self._partition()
-        self._runs(states[:, :, self.plane])
+        self._runs(runs)
         self._equilibria()
         self._witness()
         self._frame()
@@ -76,11 +74,7 @@ class Plane:
         x, y = np.meshgrid(*np.linspace(low, high, count).T)
         points = np.tile(self.centre[:, None], x.size)
         points[self.plane] = x.ravel(), y.ravel()
-        return x, y, points
-
-    def _within_simplex(self) -> bool:
-        x, y, points = self._grid(self.scene.low[self.plane], self.scene.high[self.plane], COARSE)
-        return bool(((x + y).ravel()[self.scene.depth(points) >= 0] <= 1 + 1e-9).all())
+        return x, y, self.scene.balanced(points, self.names)
 
     def _mark(self, points: Array, label: str, **style: Any) -> None:
         self.axes.plot(*np.reshape(points, (-1, 2)).T, label=label, transform=self.transform, **style)
@@ -88,19 +82,22 @@ class Plane:
     def _region(self) -> None:
         scene, axes = self.scene, self.axes
         low, high = scene.low[self.plane], scene.high[self.plane]
-        axes.fill([], [], label="region" + " (slice)" * bool(self.projected), **REGION_STYLE)
-        if not ((scene.low <= self.centre) & (self.centre <= scene.high))[
-            np.delete(range(len(self.centre)), self.plane)
-        ].all():
+        axes.fill([], [], label="region (slice)" if self.is_slice else "region", **REGION_STYLE)
+        fixed = [scene.names.index(name) for name, _ in scene.caption(self.names) if name in scene.statement.field]
+        if not ((scene.low <= self.centre) & (self.centre <= scene.high))[fixed].all():
             return
         if not scene.statement.constraints or not (low < high).all():
-            axes.add_patch(
-                Rectangle((low[0], low[1]), *(high - low), transform=self.transform, zorder=0, **REGION_STYLE)
-            )
+            box = Rectangle((low[0], low[1]), *(high - low), transform=self.transform, zorder=0, **REGION_STYLE)
+            axes.add_patch(box)
             return
         # Fewer points in many dimensions, where each costs more.
         x, y, points = self._grid(low, high, FINE if len(self.centre) <= 20 else 2 * COARSE)
-        depth = scene.depth(points).reshape(x.shape)
+        depth = scene.depth(points)
+        # The constraints bound a last share. Any other share that makes up the rest has bounds of its own.
+        for name in set(scene.balancing(self.names)) & set(scene.statement.field):
+            row = scene.names.index(name)
+            depth = np.minimum(depth, np.minimum(points[row] - scene.low[row], scene.high[row] - points[row]) + 1e-12)
+        depth = depth.reshape(x.shape)
         if depth.max() > 0:
             filled = axes.contourf(x, y, depth, [0, np.inf], transform=self.transform, colors=[PALE_BLUE], zorder=0)
             filled.set(edgecolor=BLUE, linewidth=1.6, antialiased=True)
@@ -155,6 +152,7 @@ class Plane:
         scattered = not self.scene.is_flow and (jumps > 0.25).sum() > 0.2 * near.sum()
         style: dict[str, Any] = {"linestyle": "", "marker": ".", "markersize": 1.5} if scattered else {"linewidth": 0.9}
         for run in runs:
+            self.scene.checker.check_time()
             self._mark(run, "runs" + self.projected, color=ORANGE, zorder=4, **style)
             self._mark(run[0], "", color=ORANGE, marker="o", markersize=3.5, zorder=4)
 
@@ -209,42 +207,49 @@ class Plane:
         axes.set_axis_off()
 
 
-def draw_line(axes: Axes, scene: Scene) -> None:
+def draw_line(axes: Axes, scene: Scene, row: int) -> None:
     """One variable: F against it for a flow, and otherwise the next state, which must stay in the shaded band."""
-    (low,), (high,) = _window(scene, [0])
-    x = np.linspace(low, high, 2001)
-    name, rate = symbol(scene.names[0]), scene.still.rate
-    move = scene.velocity(x[None])[0]
+    (low,), (high,) = _window(scene, [row])
+    x, shown = np.linspace(low, high, 2001), [scene.names[row]]
+    name, rate = symbol(shown[0]), scene.still.rate
+    points = scene.balanced(np.tile(x, (len(scene.names), 1)), shown)
+    move = scene.velocity(points)[row]
     y = move if scene.is_flow else x + move * (1 if rate is None else scene.numbers([rate])[0])
-    inside = (scene.low[0] <= x) & (x <= scene.high[0]) & (scene.depth(x[None]) >= 0)
+    inside = (scene.low[row] <= x) & (x <= scene.high[row]) & (scene.depth(points) >= 0)
     if scene.is_flow:
         axes.fill_between(x, 0, 1, where=inside, transform=axes.get_xaxis_transform(), label="region", **REGION_STYLE)
         axes.axhline(0, color=GREY, linewidth=0.8)
     else:
-        axes.fill_between(x, scene.low[0], scene.high[0], where=inside, label="region", **REGION_STYLE)
+        axes.fill_between(x, scene.low[row], scene.high[row], where=inside, label="region", **REGION_STYLE)
         axes.plot(x, x, color=GREY, linewidth=0.8)
     # Outside the region the curve may have poles, which must not be joined up.
     size = np.max(abs(y), where=inside & np.isfinite(y), initial=0)
     y[~inside & (abs(np.gradient(y)) > 0.05 * (size if scene.is_flow and size else high - low))] = np.nan
     axes.plot(x, y, color=INK, linewidth=1.3, label="field" if scene.is_flow else "step")
-
-    def level(places: Array) -> Array:
-        return places * (not scene.is_flow)
-
-    if len(places := _cuts(scene, [0])[:, 0, 0]):
-        base = np.full_like(places, 0 if scene.is_flow else scene.low[0])
-        axes.plot(places, base, "|", color=GREEN, label="cuts of the proof")
-    if len(places := scene.boxes("equilibria")[:, 0].mean(axis=1)):
-        axes.plot(places, level(places), "*", color=INK, markersize=9, label="equilibria")
-    for ends in scene.boxes("undecided")[:, 0]:
-        axes.axvspan(*ends, color=PURPLE, alpha=0.6, label="undecided")
-    if (witness := scene.witness) is not None:
-        image = scene.image(witness)
-        height = scene.velocity(witness[:, None])[0] if image is None else image
-        axes.plot(witness, np.where(np.isfinite(height), height, level(witness)), "o", label="witness", **WITNESS_STYLE)
+    _mark_line(axes, scene, row)
     if not scene.is_flow:
         axes.set_ylim(low, high)
     elif size > 0:
         axes.set_ylim(-1.3 * size, 1.3 * size)
     axes.set(xlim=(low, high), xlabel=name, ylabel=f"$F$({name})" if scene.is_flow else f"next {name}")
-    describe_fixed(axes, scene.caption(scene.names))
+    describe_fixed(axes, scene.caption(shown))
+
+
+def _mark_line(axes: Axes, scene: Scene, row: int) -> None:
+    """The proof's cuts, the equilibria and the witness."""
+
+    def at_rest(places: Array) -> Array:
+        return np.zeros_like(places) if scene.is_flow else places
+
+    if len(places := _cuts(scene, [row])[:, 0, 0]):
+        base = np.full_like(places, 0 if scene.is_flow else scene.low[row])
+        axes.plot(places, base, "|", color=GREEN, label="cuts of the proof")
+    if len(places := scene.boxes("equilibria")[:, row].mean(axis=1)):
+        axes.plot(places, at_rest(places), "*", color=INK, markersize=9, label="equilibria")
+    for ends in scene.boxes("undecided")[:, row]:
+        axes.axvspan(*ends, color=PURPLE, alpha=0.6, label="undecided")
+    if (witness := scene.witness) is not None:
+        image = scene.image(witness)
+        heights = scene.velocity(witness[:, None])[:, 0] if image is None else image
+        heights = np.where(np.isfinite(heights), heights, at_rest(witness))
+        axes.plot(witness[row], heights[row], "o", label="witness", **WITNESS_STYLE)

@@ -8,15 +8,21 @@ import numpy as np
 from certify.kernel.certificate import Theorem
 from certify.kernel.claims.rate import at_rate
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term, parse
-from certify.numerics.program import Array
-from certify.numerics.simulation import Expressions
+from certify.kernel.goals.checker import Checker
+from certify.numerics.floats import Array
+from certify.numerics.sample import at_all_scales
+from certify.numerics.shares import Shares
+from certify.numerics.system import FloatSystem, Functions
+
+POINTS_AT_ONCE = 4000  # between two looks at the clock
 
 
-def pinned(statement: Statement, values: Mapping[str, str], ranges: Iterable[str]) -> Statement:
+def pinned(statement: Statement, values: Mapping[str, str], ranges: list[str]) -> Statement:
     """Makes constants of `ranges`: as in `values`, or else the middle of the range, or 1 for "positive"."""
+    if not ranges:
+        return statement
     tables = {key: dict(statement.data.get(key, {})) for key in ("parameters", "family")}
     for name in ranges:
         ends = tables[statement.sections[name]].pop(name)
@@ -25,12 +31,20 @@ def pinned(statement: Statement, values: Mapping[str, str], ranges: Iterable[str
 
 
 class Scene:
-    """`claim` is the trapping claim on show, if there is one, and `goals` its proof. Arrays have a column per point."""
+    """`claim` is the trapping claim on show, if there is one, and `goals` its proof.
+
+    Arrays have a column per point, and a row for each of `names`: the variables, and then the last shares.
+    """
 
     def __init__(
-        self, statement: Statement, theorem: Theorem | None, proof: dict[str, Any], at: Mapping[str, str]
+        self,
+        statement: Statement,
+        theorem: Theorem | None,
+        proof: dict[str, Any],
+        at: Mapping[str, str],
+        checker: Checker,
     ) -> None:
-        self.statement = statement
+        self.statement, self.checker, self.shares = statement, checker, Shares(statement)
         self.facts: dict[str, Any] = {} if theorem is None else theorem.finding.facts
         self.claim = statement if statement.kind == "trapping" else None
         self.failing_rate = statement.rate
@@ -40,52 +54,67 @@ class Scene:
         self.goals: dict[str, Any] | None = proof["goals"] if self.claim and proof.get("verdict") == "proved" else None
 
         located = {n: v if isinstance(v, str) else v[0] for n, v in self.facts.get("witness", {}).items()}
-        self.names = list(statement.field)
+        self.names = self.shares.names
         self.ranges = [*statement.family, *statement.ranged]
         moving = self.claim or statement
         self.noisy = pinned(moving, located | dict(at), [n for n in self.ranges if n in statement.family or n in at])
+        checker.check_time()
         self.still = pinned(moving, located | dict(at), self.ranges)
         self.is_flow = statement.form == "dynamics" and moving.rate is None
-        self._system = System(self.still)
-        self._field = self._compile(self.still.field.values())
-        self._slacks = self._compile(self._system.slack_terms.values())
-        self.at = dict(zip(at, self.numbers(at.values()), strict=True))
-        for name in (name for name, value in self.at.items() if not np.isfinite(value)):
-            raise InputError(f"at.{name}: {at[name]} is undefined or too large to draw")
-        self.low, self.high = (self.numbers(self.still.region[name][end] for name in self.names) for end in (0, 1))
-        for name, low, high in zip(self.names, self.low, self.high, strict=True):
-            if not -1e100 < low <= high < 1e100:
-                raise InputError(f"region.{name}: the bounds are reversed, undefined or too large to draw")
-        for name, bounds in (statement.ranged | statement.family).items():
-            low, high = self.numbers(bounds) if bounds else (np.finfo(float).tiny, np.inf)
-            if name in at and not low <= self.at[name] <= high:
-                raise InputError(f"at.{name}: {at[name]} is outside the declared range")
+        checker.check_time()
+        self._system = FloatSystem(self.still, checker.check_time)
+        self.at = self._read_fixed(at)
+        self.low, self.high = self._corners()
+        self.witness = None
         # A witness fails for its own values of the parameters, and says nothing about others.
-        shown = located and not at.keys() & set(self.ranges)
-        self.witness = self.numbers(located[name] for name in self.names) if shown else None
+        if located and at.keys().isdisjoint(self.ranges):
+            self.witness = self.shares.complete(self.numbers(located[name] for name in statement.field))
 
-    def _compile(self, terms: Iterable[Term]) -> Expressions:
-        return Expressions(self._system, terms, self._system.coordinate_of, len(self.names))
+    def _read_fixed(self, at: Mapping[str, str]) -> dict[str, float]:
+        values, ranges = (
+            dict(zip(at, self.numbers(at.values()), strict=True)),
+            self.statement.ranged | self.statement.family,
+        )
+        for name, value in values.items():
+            if not np.isfinite(value):
+                raise InputError(f"at.{name}: {at[name]} is undefined or too large to draw")
+            if name in ranges:
+                low, high = self.numbers(bounds) if (bounds := ranges[name]) else (np.finfo(float).tiny, np.inf)
+                if not low <= value <= high:
+                    raise InputError(f"at.{name}: {at[name]} is outside the declared range")
+        self.shares.require_sums(values, "at")
+        return values
+
+    def _corners(self) -> tuple[Array, Array]:
+        low, high = (corner[:, 0] for corner in self._system.bounds(np.empty((0, 1))))
+        for name, least, most in zip(self.statement.field, low, high, strict=True):
+            if not -1e100 < least <= most < 1e100:
+                raise InputError(f"region.{name}: the bounds are reversed, undefined or too large to draw")
+        members = self.shares.members
+        return np.append(low, np.maximum(1 - members @ high, 0)), np.append(high, 1 - members @ low)
 
     def numbers(self, terms: Iterable[Term | str]) -> Array:
         """The values of constant expressions."""
         parsed = [parse(term) if isinstance(term, str) else term for term in terms]
-        return self._compile(parsed)(np.zeros((len(self.names), 1)))[:, 0]
+        return self._system.fixed(parsed, np.empty((0, 1)))[:, 0]
 
     def boxes(self, key: str) -> Array:
-        """The boxes under a key of the facts, indexed by box, variable and end."""
-        ends = [end for box in self.facts.get(key, []) for name in self.names for end in box[name]]
-        return self.numbers(ends).reshape(-1, len(self.names), 2)
+        """The boxes under a key of the facts, indexed by box, name and end."""
+        texts = [end for box in self.facts.get(key, []) for name in self.statement.field for end in box[name]]
+        ends = self.numbers(texts).reshape(-1, self.shares.size, 2)
+        return np.concatenate([ends, 1 - self.shares.members @ ends[:, :, ::-1]], axis=1)
 
-    def field(self, points: Array) -> Array:
-        return self._field(points)
+    def _evaluate(self, functions: Functions, points: Array) -> Array:
+        starts = range(0, points.shape[1], POINTS_AT_ONCE)
+        return np.hstack([functions.defined_values(points[: self.shares.size, k : k + POINTS_AT_ONCE]) for k in starts])
 
     def velocity(self, points: Array) -> Array:
-        return self.field(points) - points if self.statement.form == "map" else self.field(points)
+        field = self._evaluate(self._system.field, points)
+        return self.shares.complete(field - points[: len(field)] if self.statement.form == "map" else field, 0)
 
     def depth(self, points: Array) -> Array:
         """Positive inside the constraints and negative outside."""
-        depth: Array = np.nan_to_num(self._slacks(points), nan=-1).min(axis=0, initial=1e100)
+        depth: Array = np.nan_to_num(self._evaluate(self._system.slacks, points), nan=-1).min(axis=0, initial=1e100)
         return depth
 
     def image(self, point: Array) -> Array | None:
@@ -96,25 +125,47 @@ class Scene:
         image: Array = point + rate * self.velocity(point[:, None])[:, 0]
         return image
 
-    def centre(self) -> Array:
+    def centre(self, shown: list[str]) -> Array:
         """The point that slices go through: as asked, or the witness, or an equilibrium, or a central one."""
-        point = (self.low + self.high) / 2
         if self.witness is not None:
             point = self.witness
         elif len(equilibria := self.boxes("equilibria")):
             point = equilibria[0].mean(axis=1)
-        elif self.statement.constraints and not self.depth(point[:, None])[0] > 0:
-            random = np.random.default_rng(0)
-            # Constraints on sums may leave room only near the low corner.
-            for reach in 1, 0.3, 0.1, 0.01:
-                points = random.uniform(self.low, self.low + reach * (self.high - self.low), (4000, len(point))).T
-                if (inside := self.depth(points) > 0).any():
-                    options = np.column_stack([points[:, inside].mean(axis=1), points[:, inside]])
-                    point = options[:, (self.depth(options) > 0).argmax()]
-                    break
-        return np.array([self.at.get(name, value) for name, value in zip(self.names, point, strict=True)])
+        else:
+            point = self._central_point()
+        point = np.array([self.at.get(name, value) for name, value in zip(self.names, point, strict=True)])
+        return self.balanced(point, shown)
 
-    def caption(self, shown: Iterable[str]) -> list[tuple[str, float]]:
+    def _central_point(self) -> Array:
+        low, high = self.low[: self.shares.size, None], self.high[: self.shares.size, None]
+        point = (low + high) / 2
+        if not self.depth(point)[0] > 0:
+            points = at_all_scales(np.random.default_rng(0), low, high, 4000)
+            if (inside := self.depth(points) > 0).any():
+                options = np.column_stack([points[:, inside].mean(axis=1), points[:, inside]])
+                point = options[:, [(self.depth(options) > 0).argmax()]]
+        return self.shares.complete(point[:, 0])
+
+    def balancing(self, shown: list[str]) -> list[str]:
+        """For each simplex, the share that makes up the rest of 1: the last that is not an axis, nor fixed."""
+        chosen = []
+        for last in self.shares.others:
+            simplex = self.shares.simplex_of(last)
+            free = [name for name in simplex if name not in shown and name not in self.at]
+            if not free and set(simplex) & set(shown):
+                raise InputError(f"axes and at: leave out one of the shares {', '.join(simplex)}, since they sum to 1")
+            chosen.append(free[-1] if free else last)
+        return chosen
+
+    def balanced(self, points: Array, shown: list[str]) -> Array:
+        """Changes the balancing shares of `points`, in place, so that each simplex sums to 1."""
+        for name in self.balancing(shown):
+            rows = [self.names.index(other) for other in self.shares.simplex_of(name) if other != name]
+            points[self.names.index(name)] = 1 - points[rows].sum(axis=0)
+        return points
+
+    def caption(self, shown: list[str]) -> list[tuple[str, float]]:
         """The variables and parameters that the picture holds fixed."""
-        values = zip([*self.names, *self.ranges], [*self.centre(), *self.numbers(self.ranges)], strict=True)
-        return [(name, value) for name, value in values if name not in shown]
+        values = dict(zip([*self.names, *self.ranges], [*self.centre(shown), *self.numbers(self.ranges)], strict=True))
+        moving = [*shown, *(name for name in self.balancing(shown) if set(self.shares.simplex_of(name)) & set(shown))]
+        return [(name, values[name]) for name in [*self.shares.as_written, *self.ranges] if name not in moving]

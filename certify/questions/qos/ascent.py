@@ -1,37 +1,27 @@
 """Climbing from 0 to a game's minimal equilibrium in floats, along segments on which each rising player is short."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from certify.kernel.claims.qos import QosGame
-from certify.kernel.expressions.graph import Node
-from certify.kernel.expressions.operators import SUM
-from certify.numerics.program import Array, FloatProgram
+from certify.numerics.floats import Array
+from certify.numerics.newton import Newton
 from certify.numerics.rationals import approximate
+from certify.numerics.system import Functions
 
 # Places along a segment, dense near both ends.
 _NEAR_ENDS = 2.0 ** -np.arange(6, 21)
 SAMPLES = np.unique([*np.linspace(0, 1, 33), *_NEAR_ENDS, *(1 - _NEAR_ENDS)])
 _REACHES = np.unique([*np.linspace(0, 1, 65), *2.0 ** -np.arange(0, 100, 0.5)])
-NEWTON_STEPS = 40
 
 
 class Ascent:
-    def __init__(self, game: QosGame) -> None:
-        count = len(game.players)
-        self.limits = np.array(list(map(approximate, game.limits)))
-        self._shortfalls = FloatProgram(game.shortfalls, range(count))
-        # Most derivatives of a dense game are multiples of a few nodes.
-        bases: dict[Node, int] = {game.graph.node(0): 0}
-        self._base, self._weight = np.zeros((count, count), dtype=int), np.ones((count, count))
-        for n, utility in enumerate(game.utilities):
-            for m, node in game.graph.gradient(utility).items():
-                if node.op is SUM and len(node.args) == 1 and node.data[0] == 0:
-                    self._weight[n, m], node = approximate(node.data[1][0]), node.args[0]
-                self._base[n, m] = bases.setdefault(node, len(bases))
-        self._bases = FloatProgram(list(bases), range(count))
+    def __init__(self, game: QosGame, check_time: Callable[[], None] = lambda: None) -> None:
+        self.limits, self._check_time = np.array(list(map(approximate, game.limits))), check_time
+        self._shortfalls = Functions(game.shortfalls, range(len(game.players)), check_time)
+        self._utilities = Functions(game.utilities, range(len(game.players)), check_time)
         self._at_zero = abs(self.shortfall(0 * self.limits))
 
     def shortfall(self, x: Array) -> Any:
@@ -41,7 +31,7 @@ class Ascent:
     def jacobian(self, x: Array) -> Any:
         """Of u. Where it is infinite on the boundary, as that of a root is, it is taken just inside."""
         for point in x, np.clip(x, 1e-12 * self.limits, (1 - 1e-12) * self.limits):
-            jacobian = self._weight * self._bases.values(point[:, None])[self._base, 0]
+            jacobian = self._utilities.jacobians(point[:, None])[0]
             if np.isfinite(jacobian).all():
                 break
         return np.nan_to_num(jacobian, posinf=0, neginf=0)
@@ -55,20 +45,22 @@ class Ascent:
         short = self.shortfall(start[:, None] + np.outer(end - start, SAMPLES[:-1]))
         return bool((short[end > start * (1 + 1e-12)] > 0).all())
 
-    def equilibrium(self, x: Array, surplus: Any = 0.0) -> Array | None:
-        """Newton's method for u = target + surplus, where a player who is content at 0 stays there."""
-        for _ in range(NEWTON_STEPS):
-            short, jacobian = self.shortfall(x) + surplus, self.jacobian(x)
-            active = (x > 0) | (short > 0)
-            move = solve(jacobian, short, active)
-            if move is None:
-                return None
-            if (abs(short) <= self.rounding(x, jacobian) + 1e-14 * surplus)[active].all():
-                return x
-            previous, x = x, np.clip(x + move, 0, self.limits)
-            if (x == previous).all():
-                break
-        return None
+    def equilibrium(self, start: Array, surplus: Any = 0.0) -> Array | None:
+        """A point where u = target + surplus, except that a player who is content at 0 stays there."""
+
+        def excess(points: Array) -> Array:
+            short = self.shortfall(points[:, 0]) + surplus
+            return np.where((points[:, 0] > 0) | (short > 0), -short, 0)[:, None]
+
+        def jacobians(points: Array) -> Array:
+            active = (points[:, 0] > 0) | (excess(points)[:, 0] != 0)
+            return np.where(np.outer(active, active), self.jacobian(points[:, 0]), np.eye(len(points)))[None]
+
+        limits = self.limits[:, None]
+        points, _ = Newton(excess, jacobians, 0 * limits, limits, self._check_time).solve(start[:, None])
+        x = points[:, 0]
+        met = abs(excess(points)[:, 0]) <= self.rounding(x, self.jacobian(x)) + 1e-14 * surplus
+        return x if met.all() else None
 
     def step(self, x: Array) -> Array | None:
         """The end of the longest clear segment from `x` among a few directions."""

@@ -8,7 +8,7 @@ from flint import fmpq
 from certify.kernel.claims.qos import MAX_WIDTH, Profile, QosGame
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.numbers import ZERO, read_number
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
 from certify.numerics.rationals import approximate, exact, middle, shortest_decimal, simplest
 from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Undecided
@@ -132,7 +132,9 @@ class Chain:
             return Ending(low, point)
         shift = min((limit - x) / move for x, move, limit in zip(centre, moves, limits, strict=True) if move > 0)
         point = [max(ZERO, x + shift * move) for x, move in zip(centre, moves, strict=True)]
-        return Ending(point, None) if shift < 0 else Ending(low, point) if self._is_feasible(point) else None
+        if shift < 0:
+            return Ending(point, None)
+        return Ending(low, point) if self._is_feasible(point) else None
 
     def _at_tangency(self, route: list[Array]) -> tuple[list[Profile], Ending]:
         """Where two equilibria merge there is no room around them, but a rational one can be checked exactly."""
@@ -154,9 +156,10 @@ class Chain:
 
     def _stuck(self, x: Array) -> Undecided:
         place = dict(zip(self.game.players, x.tolist(), strict=True))
-        shown = ", ".join(f"{name} = {value:.9g}" for name, value in list(place.items())[:12])
+        values = [f"{name} = {value:.9g}" for name, value in place.items()]
+        shown = ", ".join(values if len(values) <= 12 else [*values[:12], "..."])
         return Undecided(
-            f"The lower bounds stopped rising near {shown}{', ...' * (len(place) > 12)}.",
+            f"The lower bounds stopped rising near {shown}.",
             "The targets may be at the very edge of what can be met there. Try slightly different targets.",
             facts={"stuck_at": place},
         )

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from certify.kernel.claims.qos import Profile, QosGame
 from certify.kernel.expressions.numbers import write_number
-from certify.numerics.program import Array
+from certify.numerics.floats import Array
 from certify.numerics.rationals import approximate, exact, shortest_decimal
 from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Undecided
@@ -23,19 +23,25 @@ def find_trap(
     """The claim's `trap` table and its proofs. Without a stated noise bound, a large one that works is chosen."""
     start = np.array(list(map(approximate, equilibrium)))
     for noise in _noise_bounds(game, ascent):
-        if (corner := _corner(ascent, start, approximate(noise))) is None:
+        if (corner := _corner(ascent, start, approximate(noise))) is not None:
+            return _prove_trap(game, ascent, search, corner, noise)
+    return None
+
+
+def _prove_trap(
+    game: QosGame, ascent: Ascent, search: Search, corner: Profile, noise: fmpq
+) -> tuple[dict[str, Any], Proofs] | None:
+    high, low = _largest_steps(ascent, np.array(list(map(approximate, corner))), approximate(noise))
+    table = {"corner": dict(zip(game.players, map(write_number, corner), strict=True)), "noise": write_number(noise)}
+    # Clipping at 0 is part of Tug-of-Peace, but the theorem is stronger without it.
+    for clipped, largest in (False, min(high, low)), (True, high):
+        if not largest > 0:
             continue
-        top = np.array(list(map(approximate, corner)))
-        high, low = _largest_steps(ascent, top, approximate(noise))
-        # Clipping at 0 is part of Tug-of-Peace, but the theorem is stronger without it.
-        for clipped, largest in (False, min(high, low)), (True, high):
-            for share in (0.95, 0.5, 0.05) if largest > 0 else ():
-                step = _just_below(share * largest if largest < np.inf else 1)
-                with suppress(FalseObligation, Undecided):
-                    goals = search.prove(game.trap(corner, noise, step, clipped))
-                    table = {"corner": dict(zip(game.players, map(write_number, corner), strict=True))}
-                    return table | {"noise": write_number(noise), "step": write_number(step), "clipped": clipped}, goals
-        break
+        for share in 0.95, 0.5, 0.05:
+            step = _just_below(share * largest if largest < np.inf else 1)
+            with suppress(FalseObligation, Undecided):
+                goals = search.prove(game.trap(corner, noise, step, clipped))
+                return table | {"step": write_number(step), "clipped": clipped}, goals
     return None
 
 

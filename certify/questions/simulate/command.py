@@ -1,99 +1,21 @@
 """Run a problem in floats. Never a proof."""
 
 import argparse
-import csv
-import io
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from certify.kernel.errors import InputError, expect_table, quote
-from certify.kernel.expressions.syntax import Term, parse
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, quote
 from certify.model.problem import Problem
-from certify.numerics.program import Array
-from certify.numerics.simulation import Runs, tug_of_peace
 from certify.questions.common import as_problem
-from certify.runtime.storage import PathLike, write_bytes
+from certify.runtime.storage import PathLike
 
-MAX_NUMBERS = 50_000_000
-DISCLAIMER = "a simulation in floats, not a proof"
-PEACE_DECAY, OFFSET = 0.6, 100.0
-SHOWN_VARIABLES = 12
-
-
-@dataclass(repr=False, eq=False)
-class Simulation:
-    """Trajectories. Arrays are indexed by run, then step, then variable; a state that is undefined is NaN."""
-
-    method: str
-    variables: list[str]
-    states: Array
-    inside: Array  # whether each state is in the region
-    times: Array  # the step number, or the time of a flow
-    family: dict[str, Array] = field(default_factory=dict)  # each run's constants
-    utilities: Array | None = None  # without the noise
-    alarms: Array | None = None  # true where the state is a reset
-    targets: Array | None = None  # as drawn by each run
-    verdict = "simulated"
-
-    def save(self, path: PathLike) -> None:
-        """Writes a CSV file with one row per run and step."""
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        extra = [] if self.utilities is None else [*(f"u[{name}]" for name in self.variables), "(alarm)"]
-        writer.writerow(["(run)", "(time)", *self.variables, *extra])
-        parts = [part for part in (self.states, self.utilities, self.alarms) if part is not None]
-        for number in range(len(self.states)):
-            rows = np.column_stack([self.times, *(part[number] for part in parts)])
-            writer.writerows([number, *row] for row in rows.tolist())
-        write_bytes(path, text.getvalue().encode())
-
-    def to_json(self) -> dict[str, Any]:
-        def last(values: Array) -> dict[str, Any]:
-            final = np.where(np.isfinite(values[:, -1]), values[:, -1], None)  # type: ignore[call-overload]
-            return dict(zip(self.variables, final.T.tolist(), strict=True))
-
-        data = {
-            "verdict": self.verdict,
-            "note": DISCLAIMER,
-            "method": self.method,
-            "steps": len(self.times) - 1,
-            "family": {name: values.tolist() for name, values in self.family.items()},
-            "final": last(self.states),
-            "first_step_outside": [None if row.all() else int(row.argmin()) for row in self.inside],
-        }
-        if self.utilities is not None and self.alarms is not None:
-            data |= {"final_utilities": last(self.utilities), "alarms": self.alarms.sum(axis=1).tolist()}
-        return data
-
-    def __str__(self) -> str:
-        runs, finite = len(self.states), np.isfinite(self.states[:, -1]).all(axis=1)
-        lines = [f"SIMULATED: {DISCLAIMER}", "", f"Runs: {runs}. Steps: {len(self.times) - 1}. Method: {self.method}."]
-        if self.alarms is None:
-            lines.append(f"Runs that were outside the region at some step: {(~self.inside).any(axis=1).sum()}.")
-        else:
-            lines.append(f"Alarms: {self.alarms.sum()}, in {self.alarms.any(axis=1).sum()} of the runs.")
-        if not finite.all():
-            lines.append(f"Runs that overflowed or became undefined, left out below: {(~finite).sum()}.")
-        if finite.any():
-            lines.append("Last state, from the least to the greatest over the runs:")
-            for k, name in enumerate(self.variables[:SHOWN_VARIABLES]):
-                reward = "" if self.utilities is None else f", with utility {_span(self.utilities[finite, -1, k])}"
-                lines.append(f"    {name}: {_span(self.states[finite, -1, k])}{reward}")
-            if len(self.variables) > SHOWN_VARIABLES:
-                lines.append(f"    and {len(self.variables) - SHOWN_VARIABLES} more; see --json or -o")
-        return "\n".join(lines)
-
-    def __repr__(self) -> str:
-        return f"<certify.Simulation of shape {self.states.shape}: {DISCLAIMER}>"
-
-
-def _span(values: Array) -> str:
-    return f"{values.min():.6g} to {values.max():.6g}"
+from .runs import OFFSET, PEACE_DECAY, Options, simulated
+from .simulation import Simulation
 
 
 def simulate(
@@ -118,79 +40,38 @@ def simulate(
     rate*(1 + t/offset)**-decay. `time` is the length of a flow; `noise`, `delta` and `alarm` belong to Tug-of-Peace.
     """
     problem = as_problem(problem)
-    statement, form = problem.statement, problem.statement.form
     for name, count, least in ("steps", steps, 0), ("runs", runs, 1), ("seed", seed, 0):
         if not isinstance(count, Integral) or count < least:
             raise InputError(f"{name}: must be a whole number, at least {least}, not {quote(count)}")
-    if int(runs) * (int(steps) + 1) * len(statement.field) > MAX_NUMBERS:
-        raise InputError(f"steps: runs x steps x variables is past the limit of {MAX_NUMBERS:,}")
-    rate, time, offset_ = _size("rate", rate), _size("time", time), _size("offset", offset) or OFFSET
-    decay, noise, spread = _size("decay", decay, True), _size("noise", noise, True), _size("delta", delta, True) or 0
-    is_flow = form == "dynamics" and rate is None and statement.rate is None
-    for name, misplaced, owner in (
-        ("rate and decay", form == "map" and (rate, decay) != (None, None), "[dynamics] or [utilities]"),
-        ("decay", is_flow and decay is not None, "a rate"),
-        ("time", time is not None and not is_flow, "[dynamics] and no rate"),
-        ("noise, delta and alarm", form != "utilities" and (noise, spread, alarm) != (None, 0, True), "[utilities]"),
-    ):
-        if misplaced:
-            raise InputError(f"{name}: only for a problem with {owner}")
-    constants = {str(name): _number(f"family.{name}", value) for name, value in (family or {}).items()}
+    options = Options(
+        steps=steps,
+        runs=runs,
+        seed=seed,
+        start=start,
+        rate=_size("rate", rate),
+        decay=_size("decay", decay, zero_allowed=True),
+        offset=_size("offset", offset) or OFFSET,
+        time=_size("time", time),
+        family={str(name): _number(f"family.{name}", value) for name, value in (family or {}).items()},
+        noise=_size("noise", noise, zero_allowed=True),
+        delta=_size("delta", delta, zero_allowed=True) or 0,
+        alarm=alarm,
+    )
+    _refuse_misplaced(options, problem.statement)
+    with problem.naming_errors():
+        return simulated(problem.statement, options)
 
-    with problem.naming_errors(), np.errstate(all="ignore"):
-        batch = Runs(statement, runs, seed, constants)
-        names, times = list(statement.field), np.arange(steps + 1.0)
-        drawn = dict(zip(statement.family, batch.fixed(Term("name", n) for n in statement.family), strict=True))
-        if start is not None:
-            x = _read_start(start, names, runs)
-        else:
-            x = batch.low if form == "utilities" else batch.random_points()
-        decay = PEACE_DECAY * (form == "utilities") if decay is None else decay
-        shrink = (1 + times[:-1] / offset_) ** -decay
-        schedule = f", times (1 + t/{offset_:g})**-{decay:g}" if decay else ""
 
-        if form == "utilities":
-            if statement.constraints:
-                raise InputError("region.constraints: a game with [utilities] has a box of actions and no constraints")
-            if not batch.inside(x).all():
-                raise InputError("start: an action is outside its range in [region]")
-            rate = rate or offset_**-decay
-            targets = batch.fixed(statement.targets[name] for name in names) + batch.random.uniform(0, spread, x.shape)
-            bound = np.array(noise) if noise is not None else _file_noise(batch)
-            states, utilities, alarms = tug_of_peace(batch, x, rate * shrink, targets, bound, alarm)
-            method = f"Tug-of-Peace{' without alarms' * (not alarm)}, with step {rate:.6g}{schedule}"
-            states, utilities = states.transpose(2, 0, 1), utilities.transpose(2, 0, 1)
-            return Simulation(
-                method,
-                names,
-                states,
-                np.asarray(np.isfinite(states).all(axis=2)),
-                times,
-                drawn,
-                utilities,
-                alarms.T,
-                targets.T,
-            )
-
-        rates: Any = rate if rate is not None or statement.rate is None else batch.fixed([statement.rate])
-        if is_flow:
-            interval = batch.time_step() if time is None else time / max(steps, 1)
-            method, times = f"dx/dt = F(x), by Runge-Kutta steps of {interval:.6g}", times * interval
-        elif form == "map":
-            method = "x <- G(x)"
-        elif np.all(rates > 0):
-            method = f"x <- x + rate*F(x), with rate = {rate or statement.rate}{schedule}"
-        else:
-            raise InputError(f"claim.rate: must be positive, not {quote(statement.rate)}")
-        states, inside = np.empty((runs, steps + 1, len(names))), np.empty((runs, steps + 1), dtype=bool)
-        for step in range(steps + 1):
-            states[:, step], inside[:, step] = x.T, batch.inside(x)
-            batch.redraw_parameters()
-            if is_flow:
-                x = batch.flow(x, interval)
-            elif step < steps:
-                x = batch.field(x) if form == "map" else x + rates * shrink[step] * batch.field(x)
-        return Simulation(method, names, states, inside, times, drawn)
+def _refuse_misplaced(options: Options, statement: Statement) -> None:
+    is_flow = options.is_flow(statement)
+    if statement.form == "map" and (options.rate is not None or options.decay is not None):
+        raise InputError("rate and decay: only for a problem with [dynamics] or [utilities]")
+    if is_flow and options.decay is not None:
+        raise InputError("decay: only for a problem with a rate")
+    if options.time is not None and not is_flow:
+        raise InputError("time: only for a problem with [dynamics] and no rate")
+    if statement.form != "utilities" and (options.noise is not None or options.delta or not options.alarm):
+        raise InputError("noise, delta and alarm: only for a problem with [utilities]")
 
 
 def _number(name: str, value: object) -> float:
@@ -208,25 +89,6 @@ def _size(name: str, value: float | None, zero_allowed: bool = False) -> float |
     if (number := _number(name, value)) < 0 or (number == 0 and not zero_allowed):
         raise InputError(f"{name}: must be {'at least' if zero_allowed else 'above'} 0, not {value}")
     return number
-
-
-def _file_noise(batch: Runs) -> Array:
-    term = parse(batch.statement.claim.get("noise", "0"), "claim.noise")
-    batch.statement.require_fixed(term, "claim.noise")
-    if not ((bound := batch.fixed([term])) >= 0).all():
-        raise InputError(f"claim.noise: must be at least 0, not {quote(term)}")
-    return bound
-
-
-def _read_start(start: Any, names: list[str], runs: int) -> Array:
-    table = expect_table({str(k): v for k, v in start.items()}, "start", names) if isinstance(start, Mapping) else None
-    try:
-        points = np.array(start if table is None else np.transpose(np.broadcast_arrays(*map(table.get, names))), float)  # type: ignore[arg-type]
-        if np.isfinite(points).all() and np.atleast_1d(points).shape[-1] == len(names):
-            return np.broadcast_to(points, (runs, len(names))).T
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"start: expected {len(names)} finite numbers, or one row of them for each of the {runs} runs")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 import json
 import random
+import tomllib
 from fractions import Fraction
 from pathlib import Path
 
@@ -179,3 +180,27 @@ def test_the_printed_region_can_be_pasted(tmp_path, capsys):
     problem.write_text(system + printed[printed.index("[region]") :], encoding="utf-8")
     assert certify.check(certificate, against=problem).verdict == "proved"
     assert certify.check(certificate, against=certify.Problem({"θ": "y", "y": "-θ - y"}, region)).verdict == "proved"
+
+
+MIXING = {"a": "0.3 - a + b*c - a*b", "b": "0.3 - b + a*b - b*c", "c": "0.4 - c"}
+
+
+@pytest.mark.parametrize("shape", ["box", "ellipsoid", "polytope"])
+def test_a_region_on_a_simplex_can_be_pasted(shape):
+    problem = certify.Problem(MIXING, certify.Simplex("a, b, c", floor=0.01), constraints=["a <= 2*c + 0.5"])
+    result = certify.find(problem, size="smallest", shape=shape)
+    assert result.region["simplex"] == ["a, b, c"] and result.region["c"] == ["0.01", "1"]
+    printed = tomllib.loads("\n".join(result.notes[1:]))["region"]
+    for region in result.region, printed:
+        assert certify.check(result, against=certify.Problem(MIXING, region)).verdict == "proved"
+
+
+def test_a_required_point_may_name_the_last_share():
+    field = {"a": "0.3 - a", "b": "0.7 - b", "c": "0.5 - c", "d": "0.5 - d"}
+    problem = certify.Problem(field, certify.Simplex("a, b") * certify.Simplex("c, d"))
+    for point in "a=0.1,b=0.9,c=0.8,d=0.2", (0.1, 0.9, 0.8, 0.2), (0.1, 0.8):
+        result = certify.find(problem, size="smallest", contains=point)
+        assert holds(result, a=0.1, c=0.8) and not holds(result, a=0.5, c=0.8)
+    assert certify.check(result, against=certify.Problem(field, result.region)).verdict == "proved"
+    with pytest.raises(certify.InputError, match="must sum to 1"):
+        certify.find(problem, contains="a=0.1,b=0.8,c=0.8")

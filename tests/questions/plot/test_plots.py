@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 from xml.etree import ElementTree
@@ -87,8 +88,8 @@ def test_cuts_are_placed_and_sliced():
     problem = certify.Problem({"x": "-x", "y": "-y", "z": "-z"}, [(0, 4), (0, 4), (0, 4)], rate=0.5)
     leaf = ["enclose"]
     goals = {"step x low": [["split", "z"], ["split", "x", "1"], leaf, leaf, ["split", "y"], leaf, leaf]}
-    assert cuts(problem.statement, goals, [0, 1], np.full(3, 0.1)).tolist() == [[[0.25, 0], [0.25, 1]]]
-    assert cuts(problem.statement, goals, [0, 1], np.full(3, 0.9)).tolist() == [[[0, 0.5], [1, 0.5]]]
+    assert cuts(problem.statement, goals, [0, 1], np.full(3, 0.1), Checker()).tolist() == [[[0.25, 0], [0.25, 1]]]
+    assert cuts(problem.statement, goals, [0, 1], np.full(3, 0.9), Checker()).tolist() == [[[0, 0.5], [1, 0.5]]]
 
 
 def test_a_proof_on_a_curved_boundary_shows_its_cuts():
@@ -195,3 +196,41 @@ def test_the_command_works_without_pyplot(tmp_path):
     arguments = ["plot", ROOT / "examples/dirac_gan.toml", "-o", tmp_path / "out.png", "--json"]
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, check=True)
     assert json.loads(done.stdout)["verdict"] == "plotted" and (tmp_path / "out.png").exists()
+
+
+def drifting(shares):
+    """Each share moves towards its own weight, 1, 2, ..., as a part of their total."""
+    total = len(shares) * (len(shares) + 1) // 2
+    field = {name: f"{weight}/{total} - {name}" for weight, name in enumerate(shares, 1)}
+    return certify.Problem(field, certify.Simplex(", ".join(shares)), rate=0.5)
+
+
+def test_the_last_share_may_be_an_axis_of_a_certificate():
+    picture = certify.plot(certify.equilibria(drifting("abc")).certificate, axes="c,a", runs=1, steps=60)
+    assert [text.get_text() for text in picture.figure.axes[0].texts] == ["$c$", "$a$", "$b$"]
+    expected = [1 / 2 + 1 / 12, np.sqrt(3) / 12]
+    assert marks(picture, "equilibria")[0] == pytest.approx(expected)
+    assert marks(picture, "runs")[-1] == pytest.approx(expected)
+    line = certify.plot(certify.equilibria(drifting("ab")), axes="b")
+    assert line.figure.axes[0].get_xlabel() == "$b$" and marks(line, "equilibria")[0, 0] == pytest.approx(2 / 3)
+
+
+def test_the_last_share_may_be_fixed_and_has_a_margin():
+    axes, side = certify.plot(drifting("abcd"), at="d=0.4", **QUICK).figure.axes
+    assert axes.get_title() == "at $d$ = 0.4"
+    assert axes.collections[0].get_paths()[0].vertices.sum(axis=1).max() == pytest.approx(0.6)
+    assert "$d$ low" in [label.get_text() for label in side.get_yticklabels()]
+    with pytest.raises(certify.InputError, match="leave out one of the shares"):
+        certify.plot(drifting("abc"), at="c=0.4")
+
+
+def test_the_time_limit_covers_the_runs():
+    with pytest.raises(certify.InputError, match="time ran out"):
+        certify.plot(square({"x": "y", "y": "-x"}), runs=1, steps=2_000_000, timeout=0.2)
+
+
+def test_threads_leave_the_settings_as_they_were(tmp_path):
+    settings, files = dict(matplotlib.rcParams), [tmp_path / f"{k}.pdf" for k in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda file: certify.plot(square({"x": "-x"}), file), files))
+    assert dict(matplotlib.rcParams) == settings and len({file.read_bytes() for file in files}) == 1

@@ -129,3 +129,49 @@ def test_the_command_says_that_it_proves_nothing(tmp_path, capsys):
     assert "not a proof" in capsys.readouterr().out
     rows = np.loadtxt(table, delimiter=",", skiprows=1)
     assert rows.shape == (12, 7) and rows[0].tolist() == [0, 0, 1, 0.5, 0.5, 0.1, 0]
+
+
+def replicator(offset=0, **more):
+    """The third strategy invades the other two."""
+    payoffs = {"u1": f"{offset} + 2*x2 + x3", "u2": f"{offset} + x1 + x3", "u3": f"{offset} + 6*x1 + 6*x2"}
+    field = {f"x{k}": f"x{k}*(u{k} - mean)" for k in (1, 2, 3)}
+    definitions = payoffs | {"mean": "x1*u1 + x2*u2 + x3*u3"}
+    return certify.Problem(field, certify.Simplex("x1, x2, x3"), definitions=definitions, strict=False, **more)
+
+
+@pytest.mark.parametrize("start", [{"x1": 0.7, "x2": 0.3, "x3": 0}, {"x1": 0.7, "x2": 0.3}, [0.7, 0.3, 0], [0.7, 0.3]])
+@pytest.mark.parametrize("offset, options", [(0, {"rate": 0.1}), (900, {"rate": 0.1}), (0, {"time": 40})])
+def test_an_extinct_last_share_stays_extinct(start, offset, options):
+    run = certify.simulate(replicator(offset), start=start, runs=1, steps=400, **options)
+    assert (run["x3"] == 0).all() and run.inside.all()
+    assert run.variables == ["x1", "x2"] and run.states[0, -1] == pytest.approx([2 / 3, 1 / 3])
+
+
+def test_a_tiny_last_share_grows_at_its_own_rate():
+    run = certify.simulate(replicator(rate=0.1), start=[2 / 3, 1 / 3, 1e-30], runs=1, steps=140)
+    assert run["x3"][0] / (1e-30 * (1 + 0.1 * (6 - 2 / 3)) ** run.times) == pytest.approx(1, rel=1e-3)
+
+
+def test_a_last_share_with_an_inflow_leaves_zero():
+    problem = certify.Problem({"a": "-1e-11*a", "b": "1e-11*a"}, certify.Simplex("a, b"), rate=1)
+    assert certify.simulate(problem, start=[1, 0], steps=100)["b"][0, -1] == pytest.approx(1e-9, rel=1e-3)
+
+
+def test_the_last_share_is_read_and_written(tmp_path, capsys):
+    problem, table = tmp_path / "problem.toml", tmp_path / "runs.csv"
+    replicator(rate=0.1).save(problem)
+    command = ["simulate", str(problem), "--steps", "0", "--runs", "1", "--json", "-o", str(table), "--start"]
+    assert main([*command, "x1=0.5,x2=0.3,x3=0.2"]) == 0
+    assert json.loads(capsys.readouterr().out)["final"]["x3"] == [0.2]
+    assert table.read_text().splitlines() == ["(run),(time),x1,x2,x3", "0,0.0,0.5,0.3,0.2"]
+    with pytest.raises(certify.InputError, match="must sum to 1"):
+        certify.simulate(problem, start=[0.5, 0.3, 0.3])
+
+
+def test_a_constant_added_to_the_payoffs_changes_nothing():
+    def logit(offset):
+        weights = {"p": f"exp({offset} + 2*x)", "q": f"exp({offset} + 1 - x)"}
+        problem = certify.Problem({"x": "p/(p + q) - x"}, [(0, 1)], definitions=weights, rate=0.5)
+        return certify.simulate(problem, runs=2, steps=150).states
+
+    assert logit(5000) == pytest.approx(logit(0)) and logit(-5000) == pytest.approx(logit(0))

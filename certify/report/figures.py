@@ -3,11 +3,14 @@
 import io
 import re
 import textwrap
+import threading
 import unicodedata
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from matplotlib import rc_context
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -20,6 +23,10 @@ DPI = 200
 # Keeps matplotlib from reading users' text as mathematics or passing it to TeX.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
+# Matplotlib takes these from its global settings alone. TrueType is what publishers ask for; the salt fixes SVG's ids.
+_SETTINGS: dict[str, Any] = {"pdf": {"pdf.fonttype": 42}, "svg": {"svg.hashsalt": "certify"}, "png": {}}
+_RENDERING = threading.Lock()
+
 _GREEK = {unicodedata.name(c).split()[-1].lower().replace("lamda", "lambda"): c for c in map(chr, range(0x3B1, 0x3CA))}
 _GREEK["eps"] = _GREEK["epsilon"]
 
@@ -31,6 +38,12 @@ def symbol(name: str) -> str:
         if len(letter) == 1:
             return f"${letter}_{{{index}}}$" if index else f"${letter}$"
     return name
+
+
+def describe_fixed(axes: Axes, fixed: list[tuple[str, float]]) -> None:
+    values = [f"{symbol(name)} = {value:.4g}".replace("-", "−") for name, value in fixed]
+    if values:
+        axes.set_title("at " + ", ".join(values if len(values) <= 3 else [*values[:3], "…"]), fontsize=SMALL)
 
 
 def canvas(panels: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
@@ -68,10 +81,21 @@ def finish(figure: Figure, title: str, status: str) -> None:
 
 
 def render(figure: Figure, extension: str) -> bytes:
-    """The same figure always gives the same bytes. Fonts are embedded as TrueType, which publishers ask for."""
+    """The same figure always gives the same bytes."""
     undated: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
     data = io.BytesIO()
-    with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "certify"}), warnings.catch_warnings():
+    with _RENDERING, _overriding(_SETTINGS[extension]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(data, format=extension, dpi=DPI, metadata=undated[extension])
     return data.getvalue()
+
+
+@contextmanager
+def _overriding(settings: dict[Any, Any]) -> Iterator[None]:
+    """Unlike `rc_context`, this restores no other setting, so it does not undo the changes of other threads."""
+    before = {key: rcParams[key] for key in settings}
+    rcParams.update(settings)
+    try:
+        yield
+    finally:
+        rcParams.update(before)

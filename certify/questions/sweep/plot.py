@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from .portrait import describe_fixed
-from .style import BLUE, INK, PALE_GREY, PURPLE, RED, SMALL, symbol
+from certify.report.figures import BLUE, INK, PALE_GREY, PURPLE, RED, SMALL, describe_fixed, symbol
 
 COLOURS = {"proved": BLUE, "refuted": RED, "undefined": PURPLE, "undecided": PALE_GREY}
 

@@ -1,0 +1,83 @@
+"""Chooses the panels for a problem or a theorem."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from certify.kernel.certificate import Theorem
+from certify.numerics.floats import Array
+from certify.questions.qos.plot import draw_peace
+from certify.questions.simulate.runs import Options, simulated
+from certify.questions.sweep.plot import draw_sweep
+from certify.report.figures import canvas
+
+from .margins import draw_margins
+from .portrait import Plane, draw_line
+from .scene import Scene
+
+
+def compose(scene: Scene, shown: list[str], options: Options) -> Figure:
+    """`shown` names the one or two axes, and `options` describes the runs."""
+    if scene.statement.kind == "sweep":
+        figure, (axes,) = canvas(1, 5, 5.2 if len(shown) > 1 else 2.3)
+        draw_sweep(axes, scene.facts["parts"], shown, scene.at)
+    elif scene.statement.form == "utilities":
+        figure, (actions, utilities) = canvas(2, 8, 4)
+        equilibrium = scene.numbers(low for low, _ in scene.facts.get("equilibrium", {}).values())
+        targets = scene.numbers(scene.still.targets.values())
+        simulation = simulated(scene.noisy, options, scene.checker.check_time)
+        draw_peace(actions, utilities, simulation, equilibrium, targets, scene.checker.check_time)
+    elif len(shown) == 1:
+        figure, (axes,) = canvas(1, 5, 4.4)
+        draw_line(axes, scene, scene.names.index(shown[0]))
+    else:
+        if scene.shares.size > 2 and scene.claim is not None:
+            figure, (axes, side) = canvas(2, 8.6, 4.9)
+            draw_margins(side, scene.claim, scene.checker)
+        else:
+            figure, (axes,) = canvas(1, 5, 5.4)
+        Plane(axes, scene, shown).draw(_runs(scene, shown, options))
+    return figure
+
+
+def _runs(scene: Scene, shown: list[str], options: Options) -> Array:
+    """Indexed by run, step and axis."""
+    if not options.runs:
+        return np.empty((0, 1, 2))
+    simulation = simulated(scene.noisy, options, scene.checker.check_time)
+    states = np.stack([simulation[name] for name in shown], axis=2)
+    if scene.goals is not None and not scene.statement.claim["strict"]:
+        # With no margin, rounding alone can carry a run out of a region that is proved invariant.
+        states[~np.logical_and.accumulate(simulation.inside, axis=1)] = np.nan
+    return states
+
+
+def status(theorem: Theorem | None) -> str:
+    """What the kernel has verified, in a few words."""
+    if theorem is None:
+        return "Not verified: drawn from the problem alone"
+    statement, (verdict, _, _, facts) = theorem.statement, theorem.finding
+    if verdict == "undefined":
+        return "Verified: the system is undefined at a point of the region"
+    if statement.kind == "qos":
+        return f"Verified: the targets are {'feasible' if facts['feasible'] else 'not feasible'}"
+    if statement.kind == "equilibria":
+        count = len(facts["equilibria"])
+        bound, noun = "exactly" if facts["complete"] else "at least", "equilibrium" if count == 1 else "equilibria"
+        return f"Verified: {bound} {count} {noun}"
+    if statement.kind == "rate":
+        bracket = f"the rate {facts['proved_rate']} is safe and {facts['refuted_rate']} is not"
+        return "Verified: " + {"all": "every rate is safe", "none": "no rate is safe"}.get(facts["safe_rates"], bracket)
+    if statement.kind == "sweep":
+        return "Verified: the verdict on each decided part"
+    if statement.form == "dynamics" and statement.rate is None and verdict == "refuted":
+        failure = "does not point strictly inward" if statement.claim["strict"] else "points outward"
+        return f"Verified: the field {failure} at the witness"
+    quality = "trapping" if statement.claim["strict"] else "invariant"
+    if verdict != "proved":
+        quality = f"not {quality}"
+    if statement.form == "map":
+        return f"Verified: the region is {quality}"
+    if statement.rate is None:
+        return f"Verified: the region is {quality} for the flow"
+    rate = f"rate {statement.rate}" if len(str(statement.rate)) < 17 else "its rate"
+    return f"Verified: the region is {quality} at {rate}"

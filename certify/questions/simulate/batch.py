@@ -1,0 +1,102 @@
+"""A batch of runs of one statement. Arrays have a row per variable or last share, and a column per run."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from certify.kernel.claims.statement import Statement
+from certify.kernel.errors import InputError, expect_table, quote, suggest
+from certify.kernel.expressions.syntax import Term
+from certify.numerics.floats import Array
+from certify.numerics.sample import in_region
+from certify.numerics.shares import SystemOfShares
+
+
+class Batch:
+    """Each run has its own family constants, in `family`, and its own draw of the ranged parameters."""
+
+    def __init__(
+        self, statement: Statement, runs: int, seed: int, family: Mapping[str, float], check_time: Callable[[], None]
+    ) -> None:
+        self.statement, self.runs, self.random = statement, runs, np.random.default_rng(seed)
+        self._whole = SystemOfShares(statement, check_time)
+        self.system, self.shares, self.settle = self._whole.system, self._whole.shares, self._whole.settle
+        self.settings = np.zeros((len(self.system.settings), runs))
+        if unknown := sorted(family.keys() - statement.family.keys()):
+            advice = suggest(unknown[0], statement.family)
+            raise InputError(f"family: the problem has no family constant {quote(unknown[0])}{advice}")
+        self.family = {name: self._fix(name, family.get(name)) for name in statement.family}
+        self.redraw_parameters()
+        self.low, self.high = self.system.bounds(self.settings)
+        for name, ordered in zip(self.system.names, self.low <= self.high, strict=True):
+            if not ordered.all():
+                raise InputError(f"region.{name}: the bounds are reversed or undefined")
+
+    def _fix(self, name: str, chosen: float | None) -> Array:
+        bounds = self.statement.family[name]
+        low, high = self.fixed(bounds) if bounds else np.array([np.finfo(float).tiny, np.inf])
+        if chosen is None:
+            values = self.random.uniform(low, high) if bounds else 10 ** self.random.uniform(-1, 1, self.runs)
+        elif np.all((low <= chosen) & (chosen <= high)):
+            values = np.full(self.runs, chosen)
+        else:
+            raise InputError(f"family.{name}: {chosen} is outside the declared range")
+        self.settings[self.system.settings.index(name)] = self.system.setting(name, values, low, high)
+        return np.asarray(values)
+
+    def fixed(self, terms: Iterable[Term]) -> Array:
+        """The value in each run of terms that do not change during it."""
+        return self.system.fixed(terms, self.settings)
+
+    def redraw_parameters(self) -> None:
+        if count := len(self.statement.ranged):
+            least, most = self.system.least[-count:], self.system.most[-count:]
+            self.settings[-count:] = least + (most - least) * self.random.random((count, self.runs))
+
+    def field(self, x: Array) -> Array:
+        return self._whole.field(x, self.settings)
+
+    def inside(self, states: Array) -> Array:
+        """For states that are indexed first by step: whether each is in the region."""
+        within = np.asarray(((self.low <= states) & (states <= self.high)).all(axis=1))
+        if self.statement.constraints:
+            stride = max(1, 5000 // self.runs)
+            for step in range(0, len(states), stride):
+                violations = self._violation(np.hstack(list(states[step : step + stride])))
+                within[step : step + stride] &= violations.reshape(-1, self.runs) == 0
+        return within
+
+    def _violation(self, x: Array) -> Any:
+        """How far each point is from meeting the constraints: 0 if it does. The columns cycle through the runs."""
+        slacks = self.system.slacks.defined_values(np.vstack([x, np.tile(self.settings, x.shape[1] // self.runs)]))
+        return np.nan_to_num(np.maximum(-slacks, 0).sum(axis=0), nan=np.inf)
+
+    def random_points(self) -> Array:
+        size, complete = self.shares.size, self.shares.complete
+        points = in_region(self.random, self.low[:size], self.high[:size], lambda x: self._violation(complete(x)))
+        if points is None:
+            raise InputError("region.constraints: no point of the region was found to start from; give a start")
+        return complete(points)
+
+    def read_start(self, start: Any) -> Array:
+        """A point, a row for each run, or a mapping from names to either. The last shares may be left out."""
+        shares = self.shares
+        variables = shares.names[: shares.size]
+        if isinstance(start, Mapping):
+            start = expect_table({str(name): value for name, value in start.items()}, "start", variables, shares.others)
+        try:
+            if not isinstance(start, Mapping):
+                columns = np.array(start, float, ndmin=1).T
+                start = dict(zip(variables if len(columns) == shares.size else shares.as_written, columns, strict=True))
+            given = {name: np.broadcast_to(np.array(value, float), self.runs) for name, value in start.items()}
+        except (TypeError, ValueError):
+            given = {}
+        if not given or not np.isfinite(list(given.values())).all():
+            raise InputError(
+                f"start: expected {len(shares.names)} finite numbers, or one row of them for each of the "
+                f"{self.runs} runs"
+            )
+        shares.require_sums(given, "start")
+        derived = self.settle(shares.complete(np.array([given[name] for name in variables])))
+        return np.array([given.get(name, row) for name, row in zip(shares.names, derived, strict=True)])
