@@ -12,12 +12,18 @@ class Wrong(Exception):
     """certify gave an answer that the oracle knows to be false."""
 
 
+class Refused(Exception):
+    """certify refused an input that it may refuse. The message is the label to count."""
+
+
 def run(trial, count, seed, first=0):
     """Returns the tally of the labels that `trial` yields, and a report for each wrong answer or crash."""
     tally, faults = Counter(), []
     for number in range(first, first + count):
         try:
             tally.update(list(trial(random.Random(f"{seed}/{number}"))))
+        except Refused as refusal:
+            tally[str(refusal)] += 1
         except Wrong as wrong:
             tally["WRONG"] += 1
             faults.append(f"seed {seed}, trial {number}: wrong: {wrong}")

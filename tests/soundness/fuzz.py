@@ -5,20 +5,23 @@ import random
 from fractions import Fraction
 from functools import cache
 
+import certify
 from certify.kernel.certificate import verify
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.checker import Checker
 
 from .campaign import Wrong, main
-from .certificates import certificate, search, statement
+from .certificates import certificate, statement
 from .mutation import TOKENS, edit_text, mutate
 from .problems import PARTIAL, POLYNOMIAL, TOTAL, draw, expression
+from .writing import problem
 
 
 @cache
 def corpus():
-    results = (search(draw(random.Random(k), Fraction(1 if k % 3 else -1, 100)).data, 2) for k in range(40))
+    cases = (draw(random.Random(k), Fraction(1 if k % 3 else -1, 100)) for k in range(40))
+    results = (certify.prove(problem(case), timeout=2, jobs=1) for case in cases)
     return [result.certificate for result in results if result.certificate and len(result.certificate) < 5000]
 
 

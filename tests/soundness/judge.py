@@ -1,46 +1,52 @@
-"""Whether a verdict on a trapping statement can be right, by the definitions alone. It shares no code with certify."""
+"""What a trapping claim means at a point, by the definitions alone. It shares no code with certify."""
 
 import ast
-import operator
 from contextlib import suppress
 from fractions import Fraction
 
-import z3
-
-from .oracle import ARITHMETIC, NOISE, Undefined, Unsure, combine, evaluate, real, sign, slope, tree
-
-Z3_EFFORT = 200_000
+from .cases import names_in
+from .learning import system_of
+from .oracle import NOISE, Undefined, Unsure, combine, evaluate, evaluator, real, sign, slope, tree
+from .scout import SLACK, Scout
 
 
 class Claim:
-    def __init__(self, data):
-        self.data, self.field = data, data.get("dynamics") or data["map"]
-        self.strict, self.rate = data["claim"]["strict"], data["claim"].get("rate")
+    def __init__(self, case):
+        self.data = data = system_of(case.data)
+        self.planted, self.window = case.planted, case.window
+        self.field = data.get("dynamics") or data["map"]
+        self.strict, self.rate = data["strict"], data["rate"]
         self.is_flow = "dynamics" in data and self.rate is None
         given = data.get("family", {}) | data.get("parameters", {})
-        self.abbreviations = data.get("definitions", {}) | {
-            name: text for name, text in data.get("parameters", {}).items() if isinstance(text, str)
-        }
-        self.ranges = {name: ends for name, ends in given.items() if name not in self.abbreviations} | data["region"]
-        # Each wall is an expression that is >= 0 on the region.
-        self.walls = [w for n, (a, b) in data["region"].items() for w in (f"{n} - ({a})", f"({b}) - {n}")]
-        for text in data.get("constraints", []):
-            small, large = text.split("<=") if "<=" in text else reversed(text.split(">="))
-            self.walls.append(f"({large.strip()}) - ({small.strip()})")
+        exact = {name: text for name, text in data.get("parameters", {}).items() if isinstance(text, str)}
+        self.abbreviations = data.get("definitions", {}) | exact
+        simplices = [names_in(group) for group in data.get("simplex", [])]
+        self.last_shares = {shares[-1]: " - ".join(["1", *shares[:-1]]) for shares in simplices}
+        region = {x: ["0", "1"] for shares in simplices for x in shares} | data["region"]
+        self.ranges = {n: ends for n, ends in (given | region).items() if n not in exact | self.last_shares}
+        # Each wall is an expression that is >= 0 on the region, and each limit one that is so for the constants.
+        self.faces = _faces(region)
+        self.walls = [*self.faces, *map(_slack, data.get("constraints", []))]
+        self.limits = list(_faces({name: ends for name, ends in given.items() if isinstance(ends, list)}))
+        self.limits += [name for name, ends in given.items() if ends == "positive"]
 
     def values(self, point):
-        known = self.abbreviations | point
-        return self.abbreviations | {name: evaluate(name, known) for name in point}
+        """A constant that the point leaves out can have no effect, so it takes its least value."""
+        least = {name: ends[0] for name, ends in self.ranges.items() if name not in self.field and ends != "positive"}
+        point = least | point | self.last_shares
+        value = evaluator(self.abbreviations | point)
+        return self.abbreviations | {name: value(name) for name in point}
 
-    def sample(self, rng):
-        point = {}
-        for name, ends in self.ranges.items():
-            share = rng.choice([0, 1, Fraction(rng.randrange(1000), 1000)])
-            if ends == "positive":
-                point[name] = Fraction(10) ** rng.randint(-6, 6)
-            else:
-                point[name] = f"({ends[0]})*({1 - share}) + ({ends[1]})*({share})"
-        return point
+    def contains(self, point):
+        value = evaluator(self.values(point))
+        return all(real(value(text)) >= -NOISE for text in self.walls + self.limits)
+
+    def next_state(self, values):
+        value = evaluator(values)
+        field = {name: value(text) for name, text in self.field.items()}
+        if self.rate is None:
+            return field
+        return {n: combine(lambda x, r, f: x + r * f, values[n], value(self.rate), f) for n, f in field.items()}
 
     def at(self, point, lenient=False):
         """What happens at `point`: outside, undefined, fails or holds.
@@ -48,26 +54,18 @@ class Claim:
         An inexact value that is zero to 110 digits counts as zero for a wall. For a margin it counts as a failure if
         `lenient`, and else as none, so that rounding never makes an accusation.
         """
-        values = self.values(point)
-        heights = [evaluate(wall, values) for wall in self.walls]
-        for name, ends in self.ranges.items():
-            limits = [name] if ends == "positive" else [f"{name} - ({ends[0]})", f"({ends[1]}) - {name}"]
-            if any(real(evaluate(limit, values)) < -NOISE for limit in limits):
-                return "outside"
-        if any(real(height) < -NOISE for height in heights):
+        if not self.contains(point):
             return "outside"
+        values = self.values(point)
         try:
-            field = {name: evaluate(text, values) for name, text in self.field.items()}
+            image = self.next_state(values)
         except Undefined:
             return "undefined"
         if self.is_flow:
-            active = [k for k, height in enumerate(heights) if abs(real(height)) < NOISE]
-            margins = [self._inward(k, values, field) for k in active]
+            active = [wall for wall in self.walls if abs(real(evaluate(wall, values))) < NOISE]
+            margins = [self._inward(wall, values, image) for wall in active]
         else:
-            if self.rate is not None:
-                rate = evaluate(self.rate, values)
-                field = {n: combine(lambda x, r, f: x + r * f, values[n], rate, f) for n, f in field.items()}
-            margins = [evaluate(wall, values | field) for wall in self.walls]
+            margins = map(evaluator(values | image), self.walls)
         for margin in margins:
             if isinstance(margin, Fraction) or abs(margin) > 1e-70:
                 if margin < 0 or (self.strict and margin == 0):
@@ -77,9 +75,10 @@ class Claim:
         return "holds"
 
     def _inward(self, wall, values, field):
-        if wall < 2 * len(field):
-            return (-1) ** wall * field[list(self.data["region"])[wall // 2]]
-        return slope(self.walls[wall], values, field)
+        if wall in self.faces:
+            name, direction = self.faces[wall]
+            return direction * field[name]
+        return slope(wall, values, field)
 
     def counterexample(self, points):
         for point in points:
@@ -88,72 +87,72 @@ class Claim:
                     return outcome, point
         return None
 
+    def suspects(self, rng):
+        """The planted points, and the worst that floats find."""
+        yield from self.planted
+        scout = Scout(self, rng)
+        for point, margin in scout.worst(2):
+            yield point
+            if self.is_flow and margin < -SLACK:
+                # The point is only close to a curved boundary, which a step along some axis crosses.
+                for name in self.field.keys() & point.keys():
+                    yield from self._crossings(*(point | {name: point[name] + Fraction(h, 10**6)} for h in (-1, 1)))
+
     def at_witness(self, witness):
         """The outcomes at a reported point, or at the ends of a reported segment and where it crosses a zero."""
         ends = [{name: v if isinstance(v, str) else v[end] for name, v in witness.items()} for end in (0, 1)]
-        points = ends[:1] if ends[0] == ends[1] else [*ends, *self._crossings(*map(self.values, ends))]
-        outcomes = set()
-        for point in points:
-            try:
-                outcomes.add(self.at(point, lenient=True))
-            except Unsure:
-                outcomes.add("unsure")
-        return outcomes
+        yield self._leniently_at(ends[0])
+        if ends[0] != ends[1]:
+            yield self._leniently_at(ends[1])
+            yield from map(self._leniently_at, self._crossings(*ends))
 
-    def _crossings(self, start, end):
-        """Bisects on each wall and each subexpression of the field that changes sign along the segment."""
+    def _leniently_at(self, point):
+        try:
+            return self.at(point, lenient=True)
+        except Unsure:
+            return "unsure"
+
+    def _crossings(self, first, last):
+        """A zero of each wall and each subexpression of the field that changes sign along the segment."""
+        start, end = self.values(first), self.values(last)
         texts = [*self.field.values(), *self.abbreviations.values()]
-        parts = {ast.get_source_segment(t, n) for t in texts for n in ast.walk(tree(t)) if isinstance(n, ast.BinOp)}
+        parts = {t[n.col_offset : n.end_col_offset] for t in texts for n in ast.walk(tree(t)) if _may_vanish(n)}
 
         def along(share):
-            return {n: real(start[n]) + share * (real(end[n]) - real(start[n])) for n in self.ranges}
+            return {n: real(start[n]) + share * (real(end[n]) - real(start[n])) for n in first}
 
-        for text in [*self.walls, *sorted(parts)]:
-            low, high = real(0), real(1)
+        at_start, at_end = evaluator(start), evaluator(end)
+        for text in [*self.walls, *sorted(parts, key=lambda part: (len(part), part))]:
             with suppress(Undefined, Unsure):
-                first = sign(evaluate(text, start))
-                if first * sign(evaluate(text, end)) < 0:
-                    for _ in range(450):
-                        middle = (low + high) / 2
-                        same = first * evaluate(text, self.abbreviations | along(middle)) > 0
-                        low, high = (middle, high) if same else (low, middle)
-                    yield along(low)
-
-    def by_z3(self):
-        """Whether a polynomial claim holds, or None if Z3 gives up. Effort is counted in steps, so runs repeat."""
-        names = {name: z3.Real(name) for name in self.ranges}
-
-        def term(text, names=names):
-            return _z3_term(tree(text), self.abbreviations | names)
-
-        field = {name: term(text) for name, text in self.field.items()}
-        bad = operator.le if self.strict else operator.lt
-        failures = []
-        for wall in self.walls:
-            if self.is_flow:
-                # Walls are at most quadratic, so the central difference is the derivative.
-                ahead, behind = (term(wall, names | {n: names[n] + s * f for n, f in field.items()}) for s in (1, -1))
-                failures.append(z3.And(term(wall) == 0, bad(ahead - behind, 0)))
-            else:
-                step = field if self.rate is None else {n: names[n] + term(self.rate) * f for n, f in field.items()}
-                failures.append(bad(term(wall, names | step), 0))
-        solver = z3.SolverFor("QF_NRA")
-        solver.set(rlimit=Z3_EFFORT, timeout=100)
-        solver.add(*(term(wall) >= 0 for wall in self.walls), z3.Or(failures))
-        solver.add(*(z3.And(term(a) <= names[n], names[n] <= term(b)) for n, (a, b) in self.ranges.items()))
-        return {"sat": False, "unsat": True}.get(str(solver.check()))
+                if sign(at_start(text)) * sign(at_end(text)) < 0:
+                    yield along(_zero(lambda share, text=text: real(evaluate(text, self.values(along(share))))))
 
 
-def _z3_term(node, names):
-    match node:
-        case ast.Constant(value):
-            return z3.RealVal(str(value))
-        case ast.Name(name):
-            return _z3_term(tree(names[name]), names) if isinstance(names[name], str) else names[name]
-        case ast.UnaryOp(ast.USub(), operand):
-            return -_z3_term(operand, names)
-        case ast.BinOp(left, ast.Pow(), ast.Constant(value)):
-            return z3.Product([_z3_term(left, names)] * int(value))
-        case ast.BinOp(left, op, right):
-            return (ARITHMETIC | {ast.Div: operator.truediv})[type(op)](_z3_term(left, names), _z3_term(right, names))
-    raise ValueError("not a polynomial")
+def _may_vanish(node):
+    return isinstance(node, ast.BinOp | ast.Name) and getattr(node, "id", "x") in "xyz"
+
+
+def _zero(function):
+    """Where a function changes sign on [0, 1], by the Illinois method."""
+    old, new = real(0), real(1)
+    at_old, at_new = function(old), function(new)
+    for _ in range(200):
+        if abs(at_new) < NOISE**1.2:
+            break
+        guess = new - at_new * (new - old) / (at_new - at_old)
+        at_guess = function(guess)
+        old, at_old = (new, at_new) if at_guess * at_new < 0 else (old, at_old / 2)
+        new, at_new = guess, at_guess
+    return new
+
+
+def _faces(bounds):
+    faces = {}
+    for name, (low, high) in bounds.items():
+        faces |= {f"{name} - ({low})": (name, 1), f"({high}) - {name}": (name, -1)}
+    return faces
+
+
+def _slack(constraint):
+    small, large = constraint.split("<=") if "<=" in constraint else reversed(constraint.split(">="))
+    return f"({large.strip()}) - ({small.strip()})"

@@ -7,11 +7,12 @@ from certify.kernel.certificate import verify
 from certify.kernel.errors import Rejected
 
 from .campaign import Wrong, main
-from .certificates import certificate, proof_of, search
-from .differential import TIMEOUT, judge
+from .certificates import certificate, proof_of
 from .judge import Claim
 from .mutation import mutate
 from .problems import any_margin, draw
+from .questions.prove import judge
+from .writing import ask, problem
 
 MUTANTS = 6
 
@@ -19,19 +20,20 @@ MUTANTS = 6
 def trial(rng):
     seed, margin = rng.random(), abs(any_margin(rng))
     cases = [draw(random.Random(seed), m) for m in (margin, rng.choice([-margin, 0 * margin]))]
-    results = [search(case.data, TIMEOUT) for case in cases]
+    results = [ask("prove", case) for case in cases]
     proofs = [proof_of(result) for result in results if result.certificate]
     for case, result in zip(cases, results, strict=True):
         # A confirmed witness is as good as a planted one.
-        false = bool(Claim(case.data).counterexample(case.planted))
+        false = bool(Claim(case).counterexample(case.planted))
         if result.verdict in ("refuted", "undefined"):
             false = "oracle: witness confirmed" in judge(case, str(result.verdict), result.witness, rng) or false
+        statement = problem(case).statement.data
         for original in proofs:
             for k, proof in enumerate([original, *(mutate(rng, original) for _ in range(MUTANTS))]):
                 offer = f"{'mutated' if k else 'valid'} {'proof' if original['verdict'] == 'proved' else 'witness'}"
                 offer += " on a false statement" if false else " on another statement"
                 try:
-                    finding = verify(certificate(case.data, proof)).finding
+                    finding = verify(certificate(statement, proof)).finding
                 except Rejected:
                     yield f"{offer}: rejected"
                     continue

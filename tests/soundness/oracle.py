@@ -2,8 +2,9 @@
 
 import ast
 import operator
+import re
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import mpmath
 
@@ -58,6 +59,14 @@ def logarithm(x):
     return mp.log(real(x))
 
 
+def waterline(*values):
+    """The level such that the parts of `values` above it sum to 1, which gives the nearest point of the simplex."""
+    kept = sorted(values)
+    while kept[0] <= (sum(kept) - 1) / len(kept):
+        kept.pop(0)
+    return (sum(kept) - 1) / len(kept)
+
+
 def _total(function):
     return lambda x: function(real(x))
 
@@ -71,6 +80,8 @@ FUNCTIONS = {name: _total(getattr(mp, name)) for name in "exp sin cos tanh sinh 
     "Abs": abs,
     "Min": lambda *values: combine(min, *values),
     "Max": lambda *values: combine(max, *values),
+    "sign": lambda x: Fraction((x > 0) - (x < 0)),
+    "waterline": lambda *values: combine(waterline, *values),
 }
 ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 
@@ -87,6 +98,15 @@ def tree(text):
 
 def evaluate(text, values):
     """A Fraction where all is rational, and else 150 digits. A name may stand for a number or for more text."""
+    return evaluator(values)(text)
+
+
+def evaluator(values):
+    """Evaluates texts at one point, and each of them only once."""
+
+    @cache
+    def value_of(text):
+        return walk(tree(text))
 
     def walk(node):
         match node:
@@ -95,7 +115,7 @@ def evaluate(text, values):
             case ast.Name("pi"):
                 return +mp.pi
             case ast.Name(name):
-                return walk(tree(values[name])) if isinstance(values[name], str) else values[name]
+                return value_of(values[name]) if isinstance(values[name], str) else values[name]
             case ast.UnaryOp(op, operand):
                 return -walk(operand) if isinstance(op, ast.USub) else walk(operand)
             case ast.BinOp(left, ast.Div(), right):
@@ -107,9 +127,14 @@ def evaluate(text, values):
                 return combine(ARITHMETIC[type(op)], walk(left), walk(right))
             case ast.Call(ast.Name(name), arguments):
                 return FUNCTIONS[name](*map(walk, arguments))
-        raise ValueError(f"the oracle cannot read {text!r}")
+        raise ValueError(f"the oracle cannot read {ast.dump(node)}")
 
-    return walk(tree(text))
+    return value_of
+
+
+def substitute(text, replacements):
+    """`text` with each name in `replacements` replaced by its text, in brackets."""
+    return re.sub(r"\b[A-Za-z]\w*", lambda m: f"({replacements[m[0]]})" if m[0] in replacements else m[0], text)
 
 
 def slope(text, values, direction):

@@ -1,10 +1,9 @@
 """Random trapping problems, most of them built around a point where the claim only just holds or only just fails."""
 
 from fractions import Fraction
-from typing import NamedTuple
 
 from . import oracle
-from .certificates import statement
+from .cases import Case, tables
 
 # Defined for all arguments, and of moderate size on moderate ones.
 POLYNOMIAL = ["({0} + {1})", "({0} - {1})", "({0})*({1})", "({0})**2", "({0})**3", "(-{0})"]
@@ -25,13 +24,6 @@ TOTAL = [
 ]
 # Undefined where their argument is <= 0, < 0 or = 0.
 PARTIAL = ["log({})", "sqrt({})", "1/({})", "({})**(-1/2)", "({})**(1/3)", "({})**pi", "({})**-2"]
-
-
-class Case(NamedTuple):
-    kind: str
-    data: dict
-    planted: list  # points to which the oracle pays special attention
-    polynomial: bool
 
 
 def number(rng, low, high, grain=None):
@@ -59,8 +51,8 @@ class Draft:
     """A box with a field that pulls to its centre, to be disturbed and cut."""
 
     def __init__(self, rng):
-        self.rng, self.polynomial = rng, rng.random() < 0.35
-        self.forms = POLYNOMIAL if self.polynomial else POLYNOMIAL + TOTAL
+        self.rng = rng
+        self.forms = POLYNOMIAL if rng.random() < 0.35 else POLYNOMIAL + TOTAL
         self.names = ["x", "y", "z"][: rng.choice([1, 2, 2, 2, 3])]
         self.centre = {name: number(rng, -1, 1) for name in self.names}
         self.radius = {name: number(rng, Fraction(1, 2), 1) for name in self.names}
@@ -94,7 +86,7 @@ class Draft:
             form = {"map": {name: f"{name} + {rate}*({text})" for name, text in self.field.items()}}
         else:
             form = {"dynamics": self.field, "rate": rate if claim == "step" else None}
-        return Case(kind, statement(self.region, strict=strict, **form, **self.tables), planted, self.polynomial)
+        return Case(kind, tables(self.region, strict=strict, **form, **self.tables), planted)
 
     def cut(self):
         """Adds a constraint, and returns a rational point at which it is active."""
@@ -133,7 +125,7 @@ def disturbed(rng, margin):
 def spike(rng, margin):
     """The field is reversed, or nearly so, in a very small neighbourhood of one boundary point."""
     draft = Draft(rng)
-    draft.polynomial, point = False, draft.edge()
+    point = draft.edge()
     height, far = (
         rng.choice(["0.5", "0.9"] if margin > 0 else ["2", "1.001"]),
         f"1e{rng.choice([2, 6, 12, 20])}*{distance(point)}",
@@ -172,7 +164,7 @@ def extreme(rng, margin):
 def hole(rng, margin):
     """An operation is undefined, or nearly so, near one point. It is multiplied away, so only definedness can tell."""
     draft = Draft(rng)
-    draft.polynomial, point = False, draft.edge() if rng.random() < 0.5 else draft.point()
+    point = draft.edge() if rng.random() < 0.5 else draft.point()
     partial = rng.choice(PARTIAL).format(f"{distance(point)} + {margin}")
     hidden = rng.choice(["0*{0}", "{0} - {0}", "({0})**0 - 1", "0.01*tanh({0})", "Min(0, Abs({0}))"]).format(partial)
     draft.field[rng.choice(draft.names)] += f" + {hidden}"
@@ -182,24 +174,23 @@ def hole(rng, margin):
 def overshoot(rng, margin):
     """A rate within a tiny margin of the one that carries a face to the opposite face."""
     draft = Draft(rng)
-    draft.polynomial = True
     draft.field["x"] = f"({draft.centre['x']} - x)*(1 + (x - ({draft.centre['x']}))**2)"
     case = draft.case("overshoot", [draft.point() | {"x": end} for end in draft.region["x"]], "step")
-    case.data["claim"]["rate"] = str(2 / (1 + draft.radius["x"] ** 2) * (1 - margin))
+    case.data["rate"] = str(2 / (1 + draft.radius["x"] ** 2) * (1 - margin))
     return case
 
 
 def scaling(rng, margin):
     """The region depends on a constant, or has irrational bounds. The claim turns at one corner."""
     size, square = rng.choice([("sqrt(k)", "k"), ("k", "k**2"), ("2*k", "4*k**2"), ("sqrt(2)*k", "2*k**2")])
-    tables = rng.choice([{"family": {"k": "positive"}}, {"family": {"k": ["0.5", "3"]}}, {"parameters": {"k": "pi/3"}}])
+    given = rng.choice([{"family": {"k": "positive"}}, {"family": {"k": ["0.5", "3"]}}, {"parameters": {"k": "pi/3"}}])
     pull = f"({1 - margin})*{square}"
     field = {"x": f"-x**3 - {pull}*y", "y": f"-y**3 + {pull}*x/2"}
     rate = rng.choice([None, None, f"0.1/({square})"])
     region = dict.fromkeys("xy", (f"-{size}", size))
-    data = statement(region, dynamics=field, strict=rng.random() < 0.6, rate=rate, **tables)
-    constant = {"k": Fraction(9, 4)} if "family" in tables else {}
-    return Case("scaling", data, [constant | {"x": size, "y": f"-{size}"}], False)
+    data = tables(region, dynamics=field, strict=rng.random() < 0.6, rate=rate, **given)
+    constant = {"k": Fraction(9, 4)} if "family" in given else {}
+    return Case("scaling", data, [constant | {"x": size, "y": f"-{size}"}])
 
 
 def simplex(rng, margin):
@@ -207,7 +198,7 @@ def simplex(rng, margin):
     first, second = (f"({number(rng, -1, 1)}*x + {number(rng, -1, 1)}*y)" for _ in range(2))
     leak = rng.choice([0, margin])
     field = {"x": f"x*(u - x*u - y*v) + ({leak})*(1 - 3*x)", "y": f"y*(v - x*u - y*v) + ({leak})*(1 - 3*y)"}
-    data = statement(
+    data = tables(
         dict.fromkeys("xy", (0, 1)),
         dynamics=field,
         definitions={"u": first, "v": second},
@@ -215,7 +206,7 @@ def simplex(rng, margin):
         strict=rng.random() < 0.3,
         rate=rng.choice([None, None, "0.1", "3"]),
     )
-    return Case("simplex", data, [{"x": Fraction(a), "y": Fraction(b)} for a, b in [(0, 0), (0, 1), (1, 0)]], True)
+    return Case("simplex", data, [{"x": Fraction(a), "y": Fraction(b)} for a, b in [(0, 0), (0, 1), (1, 0)]])
 
 
 KINDS = [disturbed] * 4 + [extreme] * 4 + [spike, touching, hole] * 2 + [overshoot, scaling, simplex]

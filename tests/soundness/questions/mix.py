@@ -1,0 +1,10 @@
+"""How often each question is asked. Coq takes seconds for each problem, so it is run by itself."""
+
+from . import equilibria, prove, qos, rate, smtlib, sweep
+
+WEIGHTS = {prove: 60, rate: 9, sweep: 4, equilibria: 10, qos: 8, smtlib: 9}
+
+
+def trial(rng):
+    (question,) = rng.choices(list(WEIGHTS), list(WEIGHTS.values()))
+    return question.trial(rng)
