@@ -58,7 +58,8 @@ def continuous(rng):
 
 
 def matrix(rng):
-    rule = rng.choice([*ON_SIMPLICES, *ON_SIMPLICES, *ON_BOXES])
+    # Payoffs are linear in a player's own shares, so the rules for boxes are nearly always refuted.
+    rule = rng.choice([*ON_SIMPLICES, rng.choice(ON_BOXES)])
     sizes = rng.choice([(2, 2), (2, 2), (2, 2), (3, 2), (2, 3), (2, 2, 2)])
     tuned_rate = rule in GIVING_F and rng.random() < 0.4
     scale = "1/4" if tuned_rate else "knob"

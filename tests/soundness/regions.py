@@ -10,17 +10,9 @@ from itertools import permutations
 from .cases import Case, tables
 from .problems import number
 
-# Each is 0, with a slope of 0 on some reading, at the origin.
-KINKS = [
-    "(Max({0}, 0) + Max(-{0}, 0))",
-    "(Max({0}, 0) - Min({0}, 0))",
-    "Abs({0})",
-    "Max({0}, 0)",
-    "(-Min({0}, 0))",
-    "Max({0} - 1/2, 0)",
-    "Max({0}, -{0}, 0)",
-    "(Abs({0} - 1/2) + Abs({0} + 1/2) - 1)",
-]
+# Kinks that are 0 at the origin. The slopes of the two-sided ones cancel there.
+TWO_SIDED = ["(Max({0}, 0) + Max(-{0}, 0))", "(Max({0}, 0) - Min({0}, 0))", "(Max({0} - 1/2, 0) + Max(-{0} - 1/2, 0))"]
+ONE_SIDED = ["Abs({0})", "Max({0}, 0)", "(-Min({0}, 0))", "Max({0} - 1/2, 0)", "Max({0}, -{0}, 0)"]
 
 
 def pulled(rng, kind, centre, constraints, **others):
@@ -82,8 +74,8 @@ def ellipsoid(rng):
 
 def look_alike(rng):
     """Near the origin the constraints are those of an ellipsoid or a polytope, but T reaches further."""
-    names = rng.choice(["x", "x", "xy"])
-    kink = rng.choice(KINKS).format(rng.choice(names))
+    names = rng.choice(["x", "xy"])
+    kink = rng.choice(rng.choice([TWO_SIDED, TWO_SIDED + ONE_SIDED])).format(rng.choice(names))
     squares = " + ".join(f"{name}**2" for name in names)
     sides = [f"{side}{name} <= 1 + {kink}/2" for name in names for side in ("", "-")]
     constraints = rng.choice(

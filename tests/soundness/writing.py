@@ -53,10 +53,8 @@ def problem(case):
 
 def _game(keywords, learning, spell):
     given = {key: keywords.pop(key) for key in GAME if key in keywords}
-    if "arrays" in keywords:
-        game = certify.Game.from_arrays(*keywords.pop("arrays"), **given)
-    else:
-        game = certify.Game(**given)
+    arrays = keywords.pop("arrays", None)
+    game = certify.Game.from_arrays(*arrays, **given) if arrays else certify.Game(**given)
 
     def own(play):
         formula = learning["formula"]
