@@ -23,6 +23,7 @@ class Claim:
         simplices = [names_in(group) for group in data.get("simplex", [])]
         self.last_shares = {shares[-1]: " - ".join(["1", *shares[:-1]]) for shares in simplices}
         region = {x: ["0", "1"] for shares in simplices for x in shares} | data["region"]
+        self.floors = [{x: region[x][0] for x in shares} for shares in simplices]
         self.ranges = {n: ends for n, ends in (given | region).items() if n not in exact | self.last_shares}
         # Each wall is an expression that is >= 0 on the region, and each limit one that is so for the constants.
         self.faces = _faces(region)
@@ -95,7 +96,7 @@ class Claim:
             yield point
             if self.is_flow and margin < -SLACK:
                 # The point is only close to a curved boundary, which a step along some axis crosses.
-                for name in self.field.keys() & point.keys():
+                for name in [name for name in self.field if name in point]:
                     yield from self._crossings(*(point | {name: point[name] + Fraction(h, 10**6)} for h in (-1, 1)))
 
     def at_witness(self, witness):

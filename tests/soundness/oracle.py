@@ -121,7 +121,7 @@ def evaluator(values):
             case ast.BinOp(left, ast.Div(), right):
                 return divide(walk(left), walk(right))
             case ast.BinOp(left, ast.Pow(), right):
-                names = [part.id for part in ast.walk(right) if isinstance(part, ast.Name)]
+                names = [part.id for part in ast.walk(right) if isinstance(part, ast.Name)]  # functions too
                 return power(walk(left), walk(right), any(not isinstance(values.get(n), str) for n in names))
             case ast.BinOp(left, op, right):
                 return combine(ARITHMETIC[type(op)], walk(left), walk(right))

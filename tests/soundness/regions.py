@@ -5,7 +5,7 @@ The constant `knob` sets how far, so a region that is cut short, or one that is 
 
 from dataclasses import replace
 from fractions import Fraction
-from itertools import permutations
+from itertools import combinations, permutations
 
 from .cases import Case, tables
 from .problems import number
@@ -43,6 +43,11 @@ def polytope(rng):
     forms = ["{0} <= {1}", "{1} >= {0}", "-({0}) >= -{1}", "({0})/3 - {1}/3 <= 0"]
     constraints = [rng.choice(forms).format(f"{a}*{x} + {b}*{y}", size) for a, b in normals]
     case = pulled(rng, "polytope", centre, constraints, **constants)
+    for (a, b), (c, d) in combinations(normals, 2):
+        if determinant := a * d - b * c:
+            offsets = {"x": Fraction(d - b, determinant), "y": Fraction(a - c, determinant)}
+            corner = {name: f"{centre[name]} + ({offset})*({size})" for name, offset in offsets.items()}
+            case.planted.append(corner | {name: ends[1] for name, ends in constants.get("family", {}).items()})
     return case if case.spelling == "file" else replace(case, shape=("Polytope", {"inequalities": constraints}))
 
 

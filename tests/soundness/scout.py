@@ -72,7 +72,19 @@ class Scout:
                 share = np.clip(self.random.uniform(-0.6, 1.6, POINTS).round(2), 0, 1)
                 share[0] = 0.5
                 cloud[name] = low + share * (high - low)
+        for floors in self.claim.floors:
+            cloud |= self._on_a_simplex({name: self._floats(cloud).of(text) for name, text in floors.items()})
+        for k, point in enumerate(self.claim.planted, 1):
+            for name in [name for name in cloud if name in point]:
+                cloud[name][k] = self._floats({n: values[k] for n, values in cloud.items()}).of(str(point[name]))
         return cloud
+
+    def _on_a_simplex(self, floors):
+        """All shares but the last. Many points are corners."""
+        weights = np.maximum(self.random.uniform(-1, 1, (len(floors), POINTS)), 0)
+        weights[:, ~weights.any(axis=0)] = 1
+        extras = (1 - sum(floors.values())) * weights / weights.sum(axis=0)
+        return {name: floors[name] + extra for name, extra in zip(list(floors)[:-1], extras, strict=False)}
 
     def _inside(self, cloud):
         values = self._floats(cloud)

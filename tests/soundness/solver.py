@@ -9,8 +9,6 @@ import z3
 from .calculus import derivative
 from .oracle import ARITHMETIC, tree
 
-EFFORT = 40_000
-MILLISECONDS = 40
 KINKS = {
     "Abs": lambda a: z3.If(a > 0, a, -a),
     "sign": lambda a: z3.If(a > 0, 1, z3.If(a < 0, -1, z3.RealVal(0))),
@@ -19,10 +17,10 @@ KINKS = {
 }
 
 
-def satisfiable(formulas):
+def satisfiable(formulas, milliseconds=40):
     """True, False, or None if Z3 gives up."""
-    solver = z3.SolverFor("QF_NRA")
-    solver.set(rlimit=EFFORT, timeout=MILLISECONDS)
+    solver = z3.Solver()
+    solver.set(timeout=milliseconds)
     solver.add(formulas)
     return {"sat": True, "unsat": False}.get(str(solver.check()))
 

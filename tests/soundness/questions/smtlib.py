@@ -30,6 +30,13 @@ def tight_operator(rng):
     return Case("tight operator", data, [{"x": Fraction(2)}])
 
 
+def edge_of_a_domain(rng):
+    """The map stays well inside, so the verdict turns on whether the operator is defined at 0 or below it."""
+    low, term = rng.choice(["-0.5", "0"]), rng.choice(RISING)
+    data = tables({"x": (low, 1)}, map={"x": f"1/2 + ({term})/100"}, parameters={"n": rng.choice(["2", "3"])})
+    return Case("edge of a domain", data, [{"x": low}, {"x": "0"}])
+
+
 def idle_branches(rng):
     """Only one argument of the Max is active on the boundary. The others tie with each other somewhere on it."""
     arguments = ", ".join(rng.sample(["x**2 + y**2", "x", "y"], 3))
@@ -39,7 +46,7 @@ def idle_branches(rng):
 
 
 def trial(rng):
-    case = rng.choice([any_case, any_case, any_case, tight_operator, tight_operator, idle_branches])(rng)
+    case = rng.choice([any_case, any_case, any_case, tight_operator, edge_of_a_domain, idle_branches])(rng)
     result = ask("prove", case)
     yield from judge(case, result.verdict, result.facts.get("witness"), rng)
     try:
@@ -49,7 +56,7 @@ def trial(rng):
     if "(set-logic QF_NRA)" not in query:
         yield "smtlib: no query that Z3 reads"
         return
-    fails = satisfiable(z3.parse_smt2_string(query))
+    fails = satisfiable(z3.parse_smt2_string(query), milliseconds=150)
     closed_flow = not case.data["strict"] and case.data["rate"] is None and "map" not in case.data
     if fails is None or (fails and result.verdict == "proved" and closed_flow):
         # The query of a closed flow is stronger than its claim, so `sat` says nothing.
