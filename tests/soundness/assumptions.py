@@ -83,6 +83,13 @@ def signed_variable(rng):
     return _positive(case, rng, may_be_refused=low != "0.25")
 
 
+def vouching_for_itself(rng):
+    """SymPy drops the Abs, so that the constraint seems to show that x is positive."""
+    low = rng.choice(["0.25", "-0.5", "-3"])
+    data = tables({"x": (low, 3)}, dynamics={"x": "2 - x"}, constraints=["Abs(x) >= 1"], rate="0.5")
+    return _positive(Case("assumption on a variable in a constraint", data), rng, may_be_refused=low != "0.25")
+
+
 def look_ahead(rng):
     """x is positive on T, but the rule also takes the gradient at another point, where x may be negative."""
     if rng.random() < 0.5:
@@ -102,4 +109,4 @@ def _positive(case, rng, may_be_refused):
     return replace(case, spelling="sympy", assumptions=assumptions, may_be_refused=may_be_refused)
 
 
-KINDS = [signed_constant] * 4 + [signed_variable, look_ahead]
+KINDS = [signed_constant] * 5 + [signed_variable, vouching_for_itself, look_ahead]
