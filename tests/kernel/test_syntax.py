@@ -85,6 +85,12 @@ def test_bad_inequalities_are_refused(text):
         parse_inequality(text, "somewhere")
 
 
+@pytest.mark.parametrize(("relation", "slack"), [("<=", 2), ("<", 2), (">=", -2), (">", -2), ("==", -2)])
+def test_the_slack_of_each_relation(relation, slack):
+    inequality = parse_inequality(f"1 {relation} 3", "somewhere", ("<=", ">=", "<", ">", "=="))
+    assert node(space(), str(inequality.slack())).rational == slack
+
+
 def test_printing_keeps_the_tree_and_the_meaning():
     """Without brackets in the forms, the meaning rests on precedence, and Python's parser is the judge of that."""
     rng, point = random.Random(0), {"x": Q(3, 7), "y": Q(-5, 11)}

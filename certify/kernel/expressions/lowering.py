@@ -49,9 +49,7 @@ class _Lowering:
     def node(self, term: Term) -> Node:
         kind, text, parts = term
         if kind == "name":
-            if text != "pi" and text not in self.names:
-                raise InputError(f"unknown name {quote(text)}{suggest(text, self.names)}")
-            return self.graph.apply(op.PI) if text == "pi" else self.names[text]
+            return self.name(text)
         if kind == "sum":
             signs = (ONE if sign == "+" else -ONE for sign in text)
             return self.graph.sum(list(map(self.scaled, parts, signs)))
@@ -65,11 +63,20 @@ class _Lowering:
             return self.call(term, *map(self.node, parts))
         return self.graph.sum([self.scaled(term, ONE)])
 
+    def name(self, text: str) -> Node:
+        if text == "pi":
+            return self.graph.apply(op.PI)
+        if text not in self.names:
+            raise InputError(f"unknown name {quote(text)}{suggest(text, self.names)}")
+        return self.names[text]
+
     def scaled(self, term: Term, scale: fmpq) -> tuple[fmpq, Node]:
+        operators, parts = (term.text, term.parts) if term.kind == "product" else ("*", (term,))
         factors = []
-        for operator, part in zip(term.text, term.parts, strict=True) if term.kind == "product" else [("*", term)]:
+        for operator, part in zip(operators, parts, strict=True):
             if operator == "/":
-                factors.append(self.power(Term("product", "*/", (Term("number", "1"), part)), self.node(part), -ONE))
+                reciprocal = Term("product", "*/", (Term("number", "1"), part))
+                factors.append(self.power(reciprocal, self.node(part), -ONE))
             elif part.kind == "number":
                 scale = bounded(scale * read_number(part.text))
             else:
@@ -84,8 +91,11 @@ class _Lowering:
 
     def power(self, source: Term, base: Node, value: fmpq) -> Node:
         if value.q != 1:
-            base, value = self.use(source, op.root(abs(value)), base), ONE if value > 0 else -ONE
-        return (self.use(source, op.RECIPROCAL, base) if value < 0 else base) ** abs(value)
+            root = self.use(source, op.root(abs(value)), base)
+            return root if value > 0 else self.use(source, op.RECIPROCAL, root)
+        if value < 0:
+            return self.use(source, op.RECIPROCAL, base) ** -value
+        return base**value
 
     def call(self, source: Term, first: Node, *others: Node) -> Node:
         if not others:

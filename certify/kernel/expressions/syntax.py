@@ -1,11 +1,11 @@
 """Expressions as they are written: the grammar, its parser and its printer. Nothing is simplified here."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, NoReturn
 
-from certify.kernel.errors import InputError, expect, quote, suggest
+from certify.kernel.errors import InputError, expect, quote
 
 from .functions import PLACEHOLDERS, TABLE, Composite
 from .numbers import canonical_decimal
@@ -24,7 +24,8 @@ RESERVED = _RESERVED_FUNCTIONS | {"pi", "π", "constraints"}
 _LETTER = "A-Za-zα-ξπ-ωΓΔΘΛΞΠΣΦΨΩϑϕϵ"
 NAME = re.compile(f"[{_LETTER}][{_LETTER}0-9_]{{0,63}}")
 _WORD = re.compile(f"[{_LETTER}_][{_LETTER}0-9_]*")
-_TOKEN = re.compile(rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|{_WORD.pattern}|\*\*|[<>=]=|[^ \t\r\n]")
+_NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_TOKEN = re.compile(rf"{_NUMBER.pattern}|{_WORD.pattern}|\*\*|[<>=]=|[^ \t\r\n]")
 
 
 class Term(NamedTuple):
@@ -55,12 +56,15 @@ class Term(NamedTuple):
 
     def is_rational(self, names: Container[str]) -> bool:
         """Whether this is plain arithmetic on numbers and `names`. No simplification has a say in that."""
-        return all(
-            term.kind in ("number", "sum", "product")
-            or (term.kind == "name" and term.text in names)
-            or (term.kind == "power" and term.parts[1].kind == "number" and term.parts[1].text.isdigit())
-            for term in self.walk()
-        )
+        return all(term._is_rational_step(names) for term in self.walk())
+
+    def _is_rational_step(self, names: Container[str]) -> bool:
+        if self.kind == "name":
+            return self.text in names
+        if self.kind == "power":
+            exponent = self.parts[1]
+            return exponent.kind == "number" and exponent.text.isdigit()
+        return self.kind != "call"
 
     def __str__(self) -> str:
         kind, text, parts = self
@@ -68,14 +72,20 @@ class Term(NamedTuple):
             return text
         if kind == "call":
             return f"{text}({', '.join(map(str, parts))})"
-        rank = _RANK[kind]
-        shown = [f"({part})" if _RANK.get(part.kind, 3) <= rank else str(part) for part in parts]
         if kind == "power":
-            return f"{shown[0]}**{shown[1][1:-1] if parts[1].kind == 'power' else shown[1]}"
+            base, exponent = parts
+            return f"{base._within('power')}**{exponent._within('product')}"
+        pairs = [(operator, part._within(kind)) for operator, part in zip(text, parts, strict=True)]
         if kind == "product":
-            return "".join(map(str.__add__, text, shown))[1:]
-        rest = "".join(f" {sign} {part}" for sign, part in zip(text[1:], shown[1:], strict=True))
-        return text[0].strip("+") + shown[0] + rest
+            return "".join(operator + factor for operator, factor in pairs).removeprefix("*")
+        (first_sign, first), *others = pairs
+        return first_sign.removeprefix("+") + first + "".join(f" {sign} {part}" for sign, part in others)
+
+    def _within(self, kind: str) -> str:
+        """In brackets, unless it binds more tightly than `kind`."""
+        if self.kind in _RANK and _RANK[self.kind] <= _RANK[kind]:
+            return f"({self})"
+        return str(self)
 
 
 _RANK = {"sum": 0, "product": 1, "power": 2}
@@ -87,11 +97,20 @@ class Inequality(NamedTuple):
     right: Term
 
     def slack(self) -> Term:
-        """The expression that is >= 0 exactly where the inequality holds."""
-        return Term("sum", "-+" if self.relation == "<=" else "+-", (self.left, self.right))
+        """It is >= 0 exactly where `<=` or `>=` holds, > 0 where `<` or `>` does, and 0 where `==` does."""
+        signs = "-+" if self.relation in ("<=", "<") else "+-"
+        return Term("sum", signs, (self.left, self.right))
 
     def __str__(self) -> str:
         return f"{self.left} {self.relation} {self.right}"
+
+
+class Unparsable(InputError):
+    """The parser stopped at `tokens[at]`. The last token is "", for the end. `relations` are those that it allowed."""
+
+    tokens: Sequence[str]
+    at: int
+    relations: Sequence[str]
 
 
 def parse(text: object, where: str = "expression") -> Term:
@@ -115,13 +134,13 @@ def unfold(call: Term) -> Term:
     return formula_of(function).substitute(dict(zip(PLACEHOLDERS, arguments, strict=False)))
 
 
-def parse_inequality(text: object, where: str) -> Inequality:
-    parser = _Parser(expect(text, str, where), where)
+def parse_inequality(text: object, where: str, relations: Sequence[str] = ("<=", ">=")) -> Inequality:
+    """`relations` are some of `<=`, `>=`, `<`, `>` and `==`."""
+    parser = _Parser(expect(text, str, where), where, relations)
     left = parser.sum(0)
-    relation = parser.tokens[parser.at]
-    if relation not in ("<=", ">="):
-        parser.fail("a constraint needs <= or >=" if relation in ("", "<", ">", "=", "==") else parser.surprise())
-    parser.at += 1
+    if parser.token not in relations:
+        parser.fail(f"expected {' or '.join(relations)} but found {parser.found()}")
+    relation = parser.take()
     right = parser.sum(0)
     parser.finish()
     return Inequality(left, relation, right)
@@ -131,100 +150,109 @@ def parse_inequality(text: object, where: str) -> Inequality:
 def _leaf(token: str) -> Term | None:
     if _WORD.fullmatch(token):
         return Term("name", token)
-    return Term("number", canonical_decimal(token)) if token.lstrip(".")[:1] in tuple("0123456789") else None
+    if _NUMBER.fullmatch(token):
+        return Term("number", canonical_decimal(token))
+    return None
 
 
 class _Parser:
-    def __init__(self, text: str, where: str) -> None:
-        self.text, self.where = text, where
+    def __init__(self, text: str, where: str, relations: Sequence[str] = ()) -> None:
+        self.text, self.where, self.relations = text, where, relations
         self.tokens = [*_TOKEN.findall(text), ""]
         self.at = 0
+        self.token = self.tokens[0]
+
+    def take(self) -> str:
+        taken = self.token
+        self.at += 1
+        self.token = self.tokens[self.at]
+        return taken
 
     def sum(self, depth: int) -> Term:
-        signs: list[str] = []
-        parts: list[Term] = []
-        while (token := self.tokens[self.at]) in ("+", "-") or not parts:
-            self.at += token in ("+", "-")
-            signs.append("-" if token == "-" else "+")
+        signs = [self.take() if self.token in ("+", "-") else "+"]
+        parts = [self.product(depth)]
+        while self.token in ("+", "-"):
+            signs.append(self.take())
             parts.append(self.product(depth))
         return parts[0] if signs == ["+"] else Term("sum", "".join(signs), tuple(parts))
 
     def product(self, depth: int) -> Term:
         operators, parts = ["*"], [self.factor(depth)]
-        while (token := self.tokens[self.at]) in ("*", "/"):
-            self.at += 1
-            operators.append(token)
+        while self.token in ("*", "/"):
+            operators.append(self.take())
             parts.append(self.factor(depth))
         return parts[0] if len(parts) == 1 else Term("product", "".join(operators), tuple(parts))
 
     def factor(self, depth: int) -> Term:
         if depth > MAX_NESTING:
             self.fail(f"nested more than {MAX_NESTING} deep; name inner parts in [definitions]")
-        token = self.tokens[self.at]
-        if token in ("+", "-"):
-            self.at += 1
+        if self.token in ("+", "-"):
+            sign = self.take()
             inner = self.factor(depth + 1)
-            return Term("sum", "-", (inner,)) if token == "-" else inner
-        if token == "(":
-            self.at += 1
+            return Term("sum", "-", (inner,)) if sign == "-" else inner
+        if self.token == "(":
+            self.take()
             base = self.sum(depth + 1)
             self.close()
+        elif self.starts_call():
+            base = self.call(depth + 1)
         else:
-            base = self.leaf(token)
-            if base.kind == "name" and (self.tokens[self.at] == "(" or token in _RESERVED_FUNCTIONS):
-                base = self.call(ALIASES.get(token, token), depth + 1)
-        if self.tokens[self.at] in ("**", "^"):
-            self.at += 1
+            base = self.leaf()
+        if self.token in ("**", "^"):
+            self.take()
             return Term("power", "", (base, self.factor(depth + 1)))
         return base
 
-    def leaf(self, token: str) -> Term:
+    def starts_call(self) -> bool:
+        if self.token in _RESERVED_FUNCTIONS:
+            return True
+        return self.token != "" and self.tokens[self.at + 1] == "(" and _WORD.fullmatch(self.token) is not None
+
+    def leaf(self) -> Term:
         try:
-            leaf = _leaf(token)
+            leaf = _leaf(self.token)
         except InputError as error:
             self.fail(str(error))
         if leaf is None:
-            self.fail(f"expected a number, a name or '(' but found {quote(token) if token else 'the end'}")
-        self.at += 1
+            self.fail(f"expected a number, a name or '(' but found {self.found()}")
+        self.take()
         return leaf
 
-    def call(self, name: str, depth: int) -> Term:
-        if name not in FUNCTIONS:
-            self.at -= 1
-            self.fail(f"unknown function {quote(name)}{suggest(name, FUNCTIONS) or '; to multiply, write *'}")
-        if self.tokens[self.at] != "(":
-            self.fail(f"write the argument in brackets: {name}(...)")
-        parts: list[Term] = []
-        while not parts or (TABLE[name].folds and self.tokens[self.at] == ","):
-            self.at += 1
+    def call(self, depth: int) -> Term:
+        name = ALIASES.get(self.token, self.token)
+        if name not in TABLE:
+            self.fail(f"unknown function {quote(name)}")
+        self.take()
+        if self.token != "(":
+            self.fail(f"expected the argument of {name} in brackets")
+        self.take()
+        parts = [self.sum(depth)]
+        while self.token == ",":
+            if not TABLE[name].folds:
+                self.fail(f"{name} takes one argument")
+            self.take()
             parts.append(self.sum(depth))
-        if TABLE[name].folds and len(parts) < 2:
+        if TABLE[name].folds and len(parts) < 2 and self.token == ")":
             self.fail(f"{name} takes two or more arguments")
-        if self.tokens[self.at] == ",":
-            self.fail(f"{name} takes one argument, and decimals are written with a point")
         self.close()
         return Term("call", name, tuple(parts))
 
     def close(self) -> None:
-        if self.tokens[self.at] != ")":
-            self.fail(self.surprise() if self.tokens[self.at] else "a ')' is missing")
-        self.at += 1
+        if self.token != ")":
+            self.fail(f"expected ')' but found {self.found()}")
+        self.take()
 
     def finish(self) -> None:
-        if self.tokens[self.at]:
-            self.fail(self.surprise())
+        if self.token:
+            self.fail(f"unexpected {self.found()}")
 
-    def surprise(self) -> str:
-        before, token = self.tokens[self.at - 1 : self.at + 1]
-        if token == ",":
-            return "unexpected ','; write decimals with a point, as in 0.5"
-        if token == "(" or _WORD.fullmatch(token) or token[0] in "0123456789":
-            return f"an operator is missing; to multiply, write {quote(before + '*' + token)}"
-        if token in ("<=", ">="):
-            return f"unexpected {quote(token)}; each constraint holds one inequality, and other expressions none"
-        return f"unexpected {quote(token)}" + ("; write powers with **" if token.isdigit() else "")
+    def found(self) -> str:
+        return quote(self.token) if self.token else "the end"
 
     def fail(self, cause: str) -> NoReturn:
-        column = [*(match.start() for match in _TOKEN.finditer(self.text)), len(self.text)][self.at]
+        starts = [*(match.start() for match in _TOKEN.finditer(self.text)), len(self.text)]
+        column = starts[self.at]
         near = quote(self.text[max(0, column - 20) : column + 20])
-        raise InputError(f"{self.where}: at character {column + 1}, in {near}: {cause}")
+        error = Unparsable(f"{self.where}: at character {column + 1}, in {near}: {cause}")
+        error.tokens, error.at, error.relations = self.tokens, self.at, self.relations
+        raise error
