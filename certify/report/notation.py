@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
+from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term
 
 
@@ -56,9 +57,12 @@ class Notation(NamedTuple):
         return result
 
     def _apply(self, operator: str, *operands: Piece) -> Piece:
+        if operator not in self.forms:
+            raise InputError(f"the format has no {operator}")
         template, rank, needs = self.forms[operator]
         texts = [self._bracket(piece, needs[min(k, len(needs) - 1)]) for k, piece in enumerate(operands)]
-        return (template.format if isinstance(template, str) else template)(*texts), rank
+        fill = template.format if isinstance(template, str) else template
+        return fill(*texts), rank
 
     def _bracket(self, piece: Piece, needs: Rank) -> str:
         return self.brackets.format(piece[0]) if piece[1] < needs else piece[0]
@@ -78,6 +82,10 @@ def greek_name(letter: str) -> str:
     return name.capitalize() if letter.isupper() else name
 
 
+def in_ascii(text: str) -> str:
+    return "".join(greek_name(letter) or letter for letter in text)
+
+
 class Identifiers(dict[str, str]):
     """A different ASCII identifier for each name. All end in `_`, as no keyword or built-in of a prover does."""
 
@@ -85,7 +93,7 @@ class Identifiers(dict[str, str]):
         self.taken: set[str] = set()
 
     def __missing__(self, name: str) -> str:
-        spelling = "".join(greek_name(c) or c for c in name).replace(".", "_") + "_"
+        spelling = in_ascii(name).replace(".", "_") + "_"
         while spelling in self.taken:
             spelling += "_"
         self.taken.add(spelling)

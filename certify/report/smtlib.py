@@ -1,90 +1,161 @@
-"""The negation of a trapping claim, as one SMT-LIB query."""
+"""The negation of the kernel's obligations for a trapping claim, as one SMT-LIB query."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
+from typing import Any
 
 from certify.kernel.certificate import Theorem
+from certify.kernel.claims.system import Obligation, System, distinct
+from certify.kernel.claims.trapping import Trapping
 from certify.kernel.errors import InputError
+from certify.kernel.expressions.graph import Node
+from certify.kernel.expressions.syntax import parse
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.goal import Goal
 
-from .formula import Comparison, Formula, Implication
-from .notation import Form, Identifiers, Notation, Piece, Rank
+from .formula import trapping_claim
+from .notation import Form, Identifiers, Notation, Rank, in_ascii
+from .terms import Transcript, name, number
+
+# A root of a higher degree is written with exp, since no solver could take it as a polynomial.
+MAX_ROOT_DEGREE = 1000
+
+_UNIT = parse("(x - low)/width")
+_UNIT_OF_POSITIVE = parse("x/(1 + x)")
 
 # A `let` keeps an operand from being written twice. Its names do not end in `_`, so they hide nothing.
-ALGEBRAIC = {
+FORMS = {
     **{operator: f"({operator} {{}} {{}})" for operator in "+-*/"},
+    **{function: f"({function} {{}})" for function in ("exp", "sin", "cos")},
     "negate": "(- {})",
     "Abs": "(let ((u {})) (ite (< u 0.0) (- u) u))",
-    "Min": "(let ((u {}) (v {})) (ite (< u v) u v))",
     "Max": "(let ((u {}) (v {})) (ite (< u v) v u))",
-}
-TRANSCENDENTAL = {
-    **{function: f"({function} {{}})" for function in ("exp", "sin", "cos")},
-    "tan": "(let ((u {})) (/ (sin u) (cos u)))",
     "tanh": "(- 1.0 (/ 2.0 (+ 1.0 (exp (* 2.0 {})))))",
-    "sinh": "(let ((u {})) (/ (- (exp u) (exp (- u))) 2.0))",
-    "cosh": "(let ((u {})) (/ (+ (exp u) (exp (- u))) 2.0))",
-    "sigmoid": "(/ 1.0 (+ 1.0 (exp (- {}))))",
 }
-RELATIONS = {"<": "(< {} {})", "<=": "(<= {} {})", "=": "(= {} {})", "<>": "(not (= {} {}))"}
 
 
 def smtlib(theorem: Theorem, proof: Mapping[str, Any]) -> str:
-    formula, query = Formula(theorem, proof), _Query()
-    for unknown in formula.unknowns:
-        query.lines.append(f"(declare-fun {query.notation.name(unknown)} () Real)")
-    for label in formula.used_definitions():
-        value = query.notation.write(formula.definitions[label])
-        query.lines.append(f"(define-fun {query.notation.name(label)} () Real {value})")
-    claim = query.formula(formula.claim, " ")
-    body = "\n".join([*query.lines, f"(assert (not\n{claim}))", "(check-sat)", ""])
-    transcendental = any(f"({function} " in body for function in ("exp", "sin", "cos"))
+    """Solvers give 1/0 some value. That does no harm, since the domain conditions are among the obligations: where
+    any operation is undefined, the innermost such one has true operands and its condition is false."""
+    claim = trapping_claim(theorem)
+    body = _Query(claim.system).negation(list(distinct(_obligations(claim, proof))))
     notes = [
         "The negation of a trapping claim: `unsat` confirms the claim, and that the system is defined on the region.",
         f"Statement SHA-256: {theorem.statement.sha256}",
         f"The certificate's verdict is {theorem.finding.verdict}.",
+        *_caveats(claim, proof),
     ]
-    if formula.slacks and "inside" not in proof:
-        notes.append("The query does not ask whether the region is empty.")
-    if formula.is_flow and not formula.strict:
-        notes.append("The query negates conditions that keep the flow in the region, so `sat` alone refutes nothing.")
-    if transcendental:
+    logic = "QF_NRA"
+    if any(f"({function} " in body for function in ("exp", "sin", "cos")):
+        logic = "ALL"
         notes.append("It needs a solver with exp, sin and cos, such as cvc5. Ignore any answer that follows an error.")
-    return "".join(f"; {note}\n" for note in notes) + f"(set-logic {'ALL' if transcendental else 'QF_NRA'})\n{body}"
+    return "".join(f"; {note}\n" for note in notes) + f"(set-logic {logic})\n{body}"
+
+
+def _obligations(claim: Trapping, proof: Mapping[str, Any]) -> Iterator[Obligation]:
+    yield from claim.core()
+    if "inside" in proof:
+        yield from claim.nonempty(Checker(), proof["inside"])
+    if claim.needs_qualification:
+        if "direction" not in proof:
+            raise InputError(
+                "a flow that may touch a curved boundary is confirmed only with a direction that points "
+                "strictly inward, and this certificate holds none"
+            )
+        yield from claim.qualified(Checker(), proof["direction"])
+
+
+def _caveats(claim: Trapping, proof: Mapping[str, Any]) -> Iterator[str]:
+    if claim.statement.constraints and "inside" not in proof:
+        yield "The query does not ask whether the region is empty."
+    if claim.is_flow and not claim.strict:
+        yield "The query negates conditions that keep the flow in the region, so `sat` alone refutes nothing."
 
 
 class _Query:
     """An inverse function is a new unknown with a property that exactly one real has. Outside the function's domain
     nothing is asserted, so these assertions can always be met and never cause an `unsat`."""
 
-    def __init__(self) -> None:
+    def __init__(self, system: System) -> None:
+        self.system = system
         self.lines: list[str] = []
         self.unknowns: dict[tuple[str, str], str] = {}
-        forms: dict[str, str | Callable[..., str]] = {
-            **ALGEBRAIC,
-            **TRANSCENDENTAL,
+        self.names = Identifiers()
+        templates: dict[str, str | Callable[..., str]] = {
+            **FORMS,
             "**": _power,
             "root": self.root,
-            "real_power": self.real_power,
+            "power": self.real_power,
             "log": self.log,
-            "softplus": lambda u: self.log(f"(+ 1.0 (exp {u}))"),
             "atan": self.atan,
             "pi": self.pi,
-            "erf": _no_erf,
         }
-        self.notation = Notation(Identifiers().__getitem__, _number, "{}", {k: Form(v) for k, v in forms.items()})
+        forms = {operator: Form(template) for operator, template in templates.items()}
+        # Always a decimal, since 1 is an integer and no real in some logics.
+        self.write = Notation(self.names.__getitem__, lambda digits: (f"{digits}.0", Rank.ATOM), "{}", forms).write
+        self.transcript = Transcript()
+        for label in system.coordinate_of:
+            self.declare(label)
 
-    def formula(self, item: Comparison | Implication, indent: str) -> str:
-        if isinstance(item, Comparison):
-            return indent + RELATIONS[item.relation].format(*map(self.notation.write, (item.left, item.right)))
-        text = self.conjunction(item.show, indent + " " * bool(item.assume))
-        if item.assume:
-            text = f"{indent}(=>\n{self.conjunction([*item.assume], indent + ' ')}\n{text})"
-        return f"{indent}; {item.meaning}\n{text}" if item.meaning else text
+    def declare(self, label: str) -> None:
+        """Undoes the kernel's rescaling of a coordinate to [0, 1], which slows solvers down."""
+        system, transcript, x = self.system, self.transcript, name(label)
+        self.lines.append(f"(declare-fun {self.names[label]} () Real)")
+        coordinate = system.graph.variable(system.coordinate_of[label])
+        if label not in system.ends:
+            transcript.declare(coordinate, _UNIT_OF_POSITIVE.substitute({"x": x}))
+        elif label not in system.index:
+            low, high = system.ends[label]
+            scale, offset = system.graph.scaled_product([high - low, coordinate])
+            for node, width in (coordinate, transcript.term(high - low)), (offset, number(scale)):
+                transcript.declare(node, _UNIT.substitute({"x": x, "low": transcript.term(low), "width": width}))
+        transcript.declare(system.names[label], x)
 
-    def conjunction(self, items: list[Comparison | Implication], indent: str) -> str:
-        if len(items) == 1:
-            return self.formula(items[0], indent)
-        return f"{indent}(and\n" + "\n".join(self.formula(item, indent + " ") for item in items) + ")"
+    def negation(self, obligations: list[Obligation]) -> str:
+        self.define_parts([obligation.goal for obligation in obligations])
+        box = [f"(assert {self.within(label)})" for label in self.system.coordinate_of]
+        claims = [f" ; {in_ascii(each.label)}\n {self.implication(each.goal)}" for each in obligations]
+        return "\n".join([*self.lines, *box, "(assert (not (and", *claims, ")))", "(check-sat)", ""])
+
+    def define_parts(self, goals: list[Goal]) -> None:
+        nodes = [end for ends in self.system.ends.values() for end in ends]
+        for goal in goals:
+            nodes += [goal.node, *(given.node for given in goal.given)]
+        for node in nodes:
+            self.transcript.term(node)
+        for label, term in self.transcript.definitions.items():
+            value = self.write(term)
+            self.lines.append(f"(define-fun {self.names[label]} () Real {value})")
+
+    def within(self, label: str) -> str:
+        """Bounds that may be reversed still leave a point, at which the obligation on their order fails."""
+        x = self.names[label]
+        if label not in self.system.ends:
+            return f"(> {x} 0.0)"
+        low, high = map(self.value, self.system.ends[label])
+        in_order = f"(<= {low} {x} {high})"
+        return in_order if label in self.system.index else f"(or {in_order} (< {high} {low}))"
+
+    def implication(self, goal: Goal) -> str:
+        """What holds on the whole box has been asserted already."""
+        premises = list(self.faces(goal))
+        premises += [self.sign(*given) for given in goal.given if given not in self.system.on_box.given]
+        conclusion = self.sign(goal.node, ">" if goal.strict else ">=")
+        return f"(=> {' '.join(premises)} {conclusion})" if premises else conclusion
+
+    def faces(self, goal: Goal) -> Iterator[str]:
+        """The box of an obligation is the whole box or one of its faces."""
+        for label, index in self.system.coordinate_of.items():
+            whole = self.system.on_box.box[index]
+            if goal.box[index] != whole:
+                side = [(end, end) for end in whole].index(goal.box[index])
+                yield f"(= {self.names[label]} {self.value(self.system.ends[label][side])})"
+
+    def value(self, node: Node) -> str:
+        return self.write(self.transcript.term(node))
+
+    def sign(self, node: Node, relation: str) -> str:
+        return f"({relation} {self.value(node)} 0.0)"
 
     def unknown(self, kind: str, condition: str) -> str:
         """The real `w` that meets `condition`."""
@@ -94,9 +165,10 @@ class _Query:
         return self.unknowns[kind, condition]
 
     def root(self, u: str, p: str, q: str) -> str:
-        return _power(
-            self.unknown("root", f"(let ((u {u})) (=> (>= u 0.0) (and (>= w 0.0) (= {_power('w', q)} u))))"), p
-        )
+        if Decimal(q) > MAX_ROOT_DEGREE:
+            return self.real_power(u, f"(/ {p} {q})")
+        root = self.unknown("root", f"(let ((u {u})) (=> (>= u 0.0) (and (>= w 0.0) (= {_power('w', q)} u))))")
+        return _power(root, p)
 
     def log(self, u: str) -> str:
         return self.unknown("log", f"(let ((u {u})) (=> (> u 0.0) (= (exp w) u)))")
@@ -111,24 +183,15 @@ class _Query:
         return self.unknown("pi", "(and (< 3.0 w) (< w 4.0) (= (sin w) 0.0))")
 
 
-def _number(text: str) -> Piece:
-    """Always a decimal, since 1 is an integer and no real in some logics."""
-    digits, _, exponent = text.partition("e")
-    digits += ".0" * ("." not in digits)
-    if exponent:
-        digits = f"({'/' if int(exponent) < 0 else '*'} {digits} 1{'0' * abs(int(exponent))}.0)"
-    return digits, Rank.ATOM
-
-
 def _power(base: str, exponent: str) -> str:
     """The standard has no power, and solvers disagree on theirs."""
     count = int(exponent.removesuffix(".0"))
-    if count < 2:
-        return base if count else "1.0"
+    if count == 1:
+        return base
     if count > 8:
-        return f"(let ((u {base})) (* {_power(_power('u', str(count // 2)), '2')} {'u' if count % 2 else '1.0'}))"
-    return f"(let ((u {base})) (*{' u' * count}))" if base.startswith("(") else f"(*{f' {base}' * count})"
-
-
-def _no_erf(_: str) -> NoReturn:
-    raise InputError("SMT solvers have no erf")
+        square = _power(_power("u", str(count // 2)), "2")
+        product = f"(* {square} u)" if count % 2 else square
+        return f"(let ((u {base})) {product})"
+    if base.startswith("("):
+        return f"(let ((u {base})) {_power('u', exponent)})"
+    return f"(* {' '.join([base] * count)})"

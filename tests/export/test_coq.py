@@ -52,7 +52,7 @@ def test_the_six_boxes_of_the_paper(coqc, eps):
 
 def test_a_false_constant_fails(coqc):
     text = exported(case("paper/dirac-gan-0.03"))
-    assert "No applicable tactic" in coqc(edited(text, "eps_ : R := 3/100", "eps_ : R := 5/100"))
+    assert "No applicable tactic" in coqc(edited(text, "eps_ : R := 3 / 100", "eps_ : R := 5 / 100"))
 
 
 def test_a_rate_with_ranged_parameters(coqc):
@@ -84,6 +84,14 @@ def test_the_partition_is_followed(coqc):
 
 def test_each_operation_has_its_value(coqc):
     assert coqc(exported(pinned_values())) == "accepted"
+
+
+def test_powers_have_the_domains_that_the_kernel_gives_them(coqc):
+    dynamics = {"x": "x**Max(n, 1)/10 + (x + 1)**1.0001/10 + Max(x, 0.1, 0.2)/10 - x"}
+    text = exported(decided(dynamics, {"x": ["0", "1"]}, parameters={"n": "2"}))
+    assert coqc(text) == "accepted"
+    # Max(n, 1) is no rational exponent, so a negative base is then outside the domain.
+    assert "No applicable tactic" in coqc(edited(text, "0 <= x_ <= 1", "- 1/100 <= x_ <= 1"))
 
 
 def test_refusals_give_the_reason():

@@ -5,14 +5,11 @@ import re
 from functools import reduce
 
 import pytest
-import sympy
 
 import certify
-from certify.kernel.expressions.syntax import FUNCTIONS, parse
 from certify.report.smtlib import smtlib
-from certify.report.terms import Calculus
 
-from .support import CASES, VALUES, case, decided, every_kind, pinned_values, problem
+from .support import CASES, VALUES, case, decided, every_kind, problem
 
 z3 = pytest.importorskip("z3")
 
@@ -72,6 +69,50 @@ def test_z3_agrees_on_random_claims():
     assert min(answers.count("sat"), answers.count("unsat")) >= 10
 
 
+FORMS = [
+    *("({0}) + ({1})", "({0}) - ({1})", "({0})*({1})", "({0})/({1})", "({0})**2", "({0})**-1", "({0})**0", "0*({0})"),
+    *("Abs({0})", "Max({0}, {1})", "Max({0}, {1}, {2})", "Min({0}, {1}, {2})", "sqrt({0})", "({0})**1.5"),
+    *("({0})**n", "({0})**Max(n, 1)", "({0})**Abs(-1)", "({0})**(n/4)", "({0})**m"),
+]
+
+
+def random_expression(generator, depth):
+    if depth == 0:
+        return generator.choice(["x", "y", "x", "x + 1", "y + 2", "n", "0.5"])
+    operands = [random_expression(generator, generator.randrange(depth)) for _ in range(3)]
+    return generator.choice(FORMS).format(*operands)
+
+
+def test_z3_agrees_on_random_expressions():
+    generator, answers = random.Random(11), []
+    for _ in range(120):
+        term = random_expression(generator, 2)
+        in_constraint = generator.random() < 0.4
+        try:
+            result = decided(
+                {"x": "-x" if in_constraint else f"({term})/4 - x", "y": "-y"},
+                {"x": ["-1", "1"], "y": generator.choice([["-1", "1"], ["-sqrt(2)", "1"]])},
+                rate=generator.choice([None, None, "0.5"]),
+                strict=in_constraint or generator.random() < 0.6,
+                parameters={"n": "2", "m": "Max(1, 2)"},
+                constraints=[f"x**2 + y**2 + ({term})/8 <= 0.9"] if in_constraint else [],
+            )
+        except certify.InputError as error:
+            assert "undefined" in str(error) or "empty" in str(error)
+            continue
+        if result.certificate:
+            answers.append(solve(certify.export(result, "smtlib").text, 300_000))
+            assert answers[-1] in ("unknown", "unsat" if result else "sat"), result.theorem.statement.data
+    assert min(answers.count("sat"), answers.count("unsat")) >= 25
+
+
+def test_arguments_of_max_are_taken_from_the_left():
+    region = {"x": ["-3", "3"], "y": ["-3", "3"]}
+    result = decided({"x": "-x", "y": "-y"}, region, constraints=["Max(x**2 + y**2, x, y) <= 4"])
+    assert result.verdict == "proved"
+    assert solve(certify.export(result, "smtlib").text) == "unsat"
+
+
 @pytest.mark.parametrize(
     "false_claim",
     [
@@ -79,15 +120,18 @@ def test_z3_agrees_on_random_claims():
         problem({"x": "0*x**-2 - x"}, UNIT, rate="0.5"),
         problem({"x": "sqrt(x)**0 - 2*x"}, UNIT),
         problem({"x": "0*d - x"}, UNIT, definitions={"d": "sqrt(-1 - x**2)"}),
-        problem({"x": "-x"}, {"x": ["1", "-1"]}),
+        problem({"x": "-x"}, {"x": ["sqrt(2)", "-1"]}),
         problem({"x": "-x"}, {"x": ["-sqrt(a)", "1"]}, family={"a": ["-2", "-1"]}),
-        problem({"x": "1"}, UNIT, family={"a": ["2", "1"]}),
-        problem({"x": "1"}, UNIT, parameters={"a": ["2", "1"]}),
-        problem({"x": "x"}, UNIT, rate="-0.5"),
+        problem({"x": "1"}, UNIT, family={"a": ["sqrt(2)", "1"]}),
+        problem({"x": "1"}, UNIT, parameters={"a": ["sqrt(2)", "1"]}),
+        problem({"x": "x"}, UNIT, rate="-sqrt(0.5)"),
         problem({"x": "-x"}, UNIT, rate="a", family={"a": "positive"}),
         problem({"x": "-x"}, UNIT, constraints=["0*sqrt(x + 0.5) + x**2 <= 0.1"]),
         problem({"x": "sqrt(-x)"}, {"x": ["-1", "0"]}, strict=False),
         problem({"x": "2*x"}, UNIT, form="map"),
+        problem({"x": "x**Max(n, 1)/10 - x"}, UNIT, parameters={"n": "2"}),
+        problem({"x": "x**Abs(2)/10 - x"}, UNIT),
+        problem({"x": "-x", "y": "-y"}, UNIT | {"y": ["-1", "1"]}, constraints=["Max(x, y, x**2 + y**2 + 0.5) <= 1"]),
     ],
 )
 def test_totality_and_empty_ranges_never_give_unsat(false_claim):
@@ -138,39 +182,35 @@ def evaluate(form, values):
     return OPERATIONS[form[0]](*(evaluate(part, values) for part in form[1:]))
 
 
-def test_each_operation_has_its_value():
+@pytest.mark.parametrize("text", VALUES)
+def test_each_operation_has_its_value(text):
     """Z3 has no exp, so the query is evaluated here. Exactly one candidate must meet each auxiliary assertion."""
     candidates = [math.log(0.3), math.log(2), VALUES["softplus(0.3)"], 0.3**0.5, 0.3 ** (1 / 3), 2**0.5, 0, math.pi]
-    candidates += [-(2**0.5), math.atan(-3), math.atan(-3) + math.pi, 2 * math.pi]
-    values = {f"x{k}_": 0 for k in range(len(VALUES))}
-    for line in certify.export(pinned_values(), "smtlib").text.splitlines():
-        if line.startswith(("(define-fun", "(assert (let")):
-            form = read(iter(re.findall(r"[()]|[^() ]+", line)))
-            if form[0] == "define-fun":
-                values[form[1]] = evaluate(form[4], values)
-            else:
-                unknown = form[1][1][0][1]
-                (values[unknown],) = (c for c in candidates if evaluate(form[1], values | {unknown: c}))
-    assert [values[f"F_x{k}_"] for k in range(len(VALUES))] == pytest.approx(list(VALUES.values()), abs=1e-10)
+    candidates += [-(2**0.5), math.atan(-3), math.atan(-3) + math.pi, 2 * math.pi, math.log(10), 0.5**0.5]
+    bounds = [repr(VALUES[text] - 1e-9), repr(VALUES[text] + 1e-9)]
+    exported = certify.export(decided({"x": text}, {"x": bounds}, form="map"), "smtlib").text
+    commands = read(iter(re.findall(r"[()]|[^()\s]+", "(" + re.sub(";.*", "", exported) + ")")))
+    _, *auxiliary, negation = (command[1] for command in commands if command[0] == "assert")
+    values = {}
+    for assertion in auxiliary:
+        unknown = assertion[1][0][1]
+        (values[unknown],) = (c for c in candidates if evaluate(assertion, values | {unknown: c}))
+    assert evaluate(negation[1], values) is True
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        *(f"{function}(x*y)" for function in sorted(FUNCTIONS - {"Min", "Max"})),
-        *["Min(x, y, 1)", "Max(x, y, 0)", "x**y", "x**(2/3)*y**-2", "x/y*(1 - x)/(x + y)", "-(x - y)**3 + x**0"],
-    ],
-)
-def test_derivatives_match_differences(text):
-    def value(term, x, y):
-        names = {"x": x, "y": y, "root": lambda u, p, q: u ** (p / q), "real_power": operator.pow}
-        names |= {"sigmoid": lambda u: 1 / (1 + sympy.exp(-u)), "softplus": lambda u: sympy.log(1 + sympy.exp(u))}
-        return float(sympy.sympify(str(term), names))
+def test_a_root_of_high_degree_is_lipschitz_at_zero():
+    result = decided({"x": "-x**1.0001"}, {"x": ["0", "1"]}, strict=False)
+    assert result.verdict == "proved"
+    text = certify.export(result, "smtlib").text
+    assert "; defined dynamics.x #1\n (>= x_ 0.0)\n" in text
+    assert "\n (> x_ 0.0)\n" not in text
 
-    calculus, h = Calculus({}, "xy"), 1e-6
-    (change,) = calculus.along("d", [calculus.expand(parse(text))], {"x": parse("2"), "y": parse("-3")})
-    difference = value(text, 0.3 + 2 * h, 0.7 - 3 * h) - value(text, 0.3 - 2 * h, 0.7 + 3 * h)
-    assert value(change, 0.3, 0.7) == pytest.approx(difference / (2 * h), rel=1e-6)
+
+def test_shared_parts_are_written_once():
+    definitions = {"d0": "x"} | {f"d{k + 1}": f"Max(d{k}/2, d{k}/3)" for k in range(40)}
+    text = certify.export(decided({"x": "d40 - x"}, UNIT, rate="0.5", definitions=definitions), "smtlib").text
+    assert len(text) < 100_000
+    assert solve(text) == "unsat"
 
 
 def test_refusals_give_the_reason():
