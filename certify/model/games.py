@@ -12,6 +12,7 @@ from .learning import Rule
 from .play import operand
 from .problem import Problem, region_table
 from .regions import names_of, simplex_groups
+from .spelling import advising
 from .tables import FromSympy, expression_text, is_sequence
 
 MAX_ENTRIES = 1_000_000
@@ -45,6 +46,7 @@ class Game:
         self.tables = {section: table for section, table in given.items() if table is not None}
 
     @classmethod
+    @advising()
     def from_arrays(cls, *payoffs: Any, names: Any = None, **tables: Any) -> "Game":
         """A finite game: `payoffs[n][i, j, ...]` is what player n gets when the players choose actions i, j, ...
 
@@ -84,6 +86,7 @@ class Game:
             raise InputError(f"game: expected a nashpy.Game, not a value of type {type(game).__name__}")
         return cls.from_arrays(*game.payoff_matrices, names=names)
 
+    @advising()
     def problem(
         self,
         rule: str | Rule = "gradient",

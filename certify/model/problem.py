@@ -11,6 +11,7 @@ from certify.runtime.storage import PathLike, write_bytes
 from .build import build_statement
 from .expressions import is_sympy
 from .regions import Region, listed, names_of
+from .spelling import advising
 from .tables import is_sequence
 from .toml_writer import to_toml
 
@@ -28,6 +29,7 @@ class Problem:
     name: str
     source: str
 
+    @advising()
     def __init__(
         self,
         dynamics: Any = None,
@@ -93,7 +95,8 @@ class Problem:
 @contextmanager
 def errors_in(source: str) -> Iterator[None]:
     try:
-        yield
+        with advising():
+            yield
     except InputError as error:
         raise InputError(f"{source}: {error}" if source else str(error)) from None
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+import certify
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import parse, parse_inequality
 from certify.model.spelling import advising
@@ -64,3 +65,15 @@ def test_advice_on_constraints(text, advice):
 @pytest.mark.parametrize("text", ["x +", "(x", "x)", "Max(x)", ""])
 def test_nothing_is_guessed(text):
     assert ";" not in refusal(parse, text)
+
+
+def test_the_advice_reaches_each_way_of_giving_a_problem(tmp_path):
+    path = tmp_path / "problem.toml"
+    path.write_text('[dynamics]\nx = "relu(x)"\n[region]\nx = [0, 1]\n')
+    for build in (
+        lambda: certify.load(path),
+        lambda: certify.Problem({"x": "relu(x)"}, {"x": (0, 1)}),
+        lambda: certify.Game({"x": "relu(x)"}).problem(region={"x": (0, 1)}),
+    ):
+        with pytest.raises(InputError, match=r"write Max\(x, 0\)"):
+            build()
