@@ -45,8 +45,8 @@ def problem(dynamics, region, name="", rate=None, strict=True, form="dynamics", 
     return Problem.from_statement(Statement({form: dynamics, "region": region, "claim": claim, **tables}), name)
 
 
-def decided(*arguments, **keywords):
-    return certify.prove(problem(*arguments, **keywords), jobs=1)
+def decided(*arguments, timeout=60, **keywords):
+    return certify.prove(problem(*arguments, **keywords), jobs=1, timeout=timeout)
 
 
 def pinned_values():

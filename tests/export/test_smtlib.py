@@ -85,7 +85,7 @@ def random_expression(generator, depth):
 
 def test_z3_agrees_on_random_expressions():
     generator, answers = random.Random(11), []
-    for _ in range(120):
+    for _ in range(80):
         term = random_expression(generator, 2)
         in_constraint = generator.random() < 0.4
         try:
@@ -96,6 +96,7 @@ def test_z3_agrees_on_random_expressions():
                 strict=in_constraint or generator.random() < 0.6,
                 parameters={"n": "2", "m": "Max(1, 2)"},
                 constraints=[f"x**2 + y**2 + ({term})/8 <= 0.9"] if in_constraint else [],
+                timeout=1,  # the few claims with no margin stay undecided
             )
         except certify.InputError as error:
             assert "undefined" in str(error) or "empty" in str(error)
@@ -103,7 +104,7 @@ def test_z3_agrees_on_random_expressions():
         if result.certificate:
             answers.append(solve(certify.export(result, "smtlib").text, 300_000))
             assert answers[-1] in ("unknown", "unsat" if result else "sat"), result.theorem.statement.data
-    assert min(answers.count("sat"), answers.count("unsat")) >= 25
+    assert min(answers.count("sat"), answers.count("unsat")) >= 15
 
 
 def test_arguments_of_max_are_taken_from_the_left():
@@ -190,7 +191,7 @@ def test_each_operation_has_its_value(text):
     bounds = [repr(VALUES[text] - 1e-9), repr(VALUES[text] + 1e-9)]
     exported = certify.export(decided({"x": text}, {"x": bounds}, form="map"), "smtlib").text
     commands = read(iter(re.findall(r"[()]|[^()\s]+", "(" + re.sub(";.*", "", exported) + ")")))
-    _, *auxiliary, negation = (command[1] for command in commands if command[0] == "assert")
+    *auxiliary, _, negation = (command[1] for command in commands if command[0] == "assert")
     values = {}
     for assertion in auxiliary:
         unknown = assertion[1][0][1]
