@@ -1,6 +1,5 @@
 """The kernel's nodes as syntax trees, for printing in the language of another prover."""
 
-
 from flint import fmpq
 
 from certify.kernel.expressions import operators as op
