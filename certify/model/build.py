@@ -9,8 +9,8 @@ from certify.kernel.errors import InputError, expect, quote, suggest
 
 from .derived_bounds import derive_bounds
 from .expansion import expand_game
-from .regions import listed
-from .simplices import eliminate_shares
+from .regions import listed, simplex_groups
+from .simplices import BuiltStatement, eliminate_shares
 from .sketch import Sketch
 from .tables import FromSympy, Tables, as_text, check_layout, check_pair
 
@@ -31,9 +31,10 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     if "losses" in texts or "payoffs" in texts:
         expanded, play = expand_game(texts, from_sympy)
     data, simplices = _kernel_layout(expanded)
+    groups, written_constraints = [], len(data["constraints"])
     if simplices:
-        data = eliminate_shares(data, simplices)
-    statement = Statement(data | {"region": data["region"] | derive_bounds(data)})
+        data, groups = eliminate_shares(data, simplices), simplex_groups(simplices, "region.simplex")
+    statement = BuiltStatement(data | {"region": data["region"] | derive_bounds(data)}, groups, written_constraints)
     _check_values(statement, data)
     if from_sympy.symbols:
         from .assumptions import check_assumptions

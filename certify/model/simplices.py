@@ -19,6 +19,17 @@ from .tables import Tables
 WHERE = "region.simplex"
 
 
+class BuiltStatement(Statement):
+    """A statement that remembers its user's simplices, so that an answer can be written in the same terms.
+
+    The constraints after the first `written_constraints` are the bounds of last shares.
+    """
+
+    def __init__(self, data: Tables, simplices: list[list[str]], written_constraints: int) -> None:
+        super().__init__(data)
+        self.simplices, self.written_constraints = simplices, written_constraints
+
+
 def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:
     """The kernel's tables `data` without the last share of each simplex."""
     if "utilities" in data:

@@ -18,10 +18,13 @@ def to_toml(statement: Statement, name: str = "") -> str:
         tables["region"] = tables["region"] | {"constraints": tables.pop("constraints")}
     tables["claim"] = {key: value for key, value in tables["claim"].items() if key != "kind"}
     blocks = [f"name = {_string(name)}\n"] if name else []
-    for section, table in tables.items():
-        lines = [f"{key if key.isascii() else _string(key)} = {_value(value)}\n" for key, value in table.items()]
-        blocks += [f"[{section}]\n{''.join(lines)}"] if lines else []
+    blocks += [table_to_toml(section, table) for section, table in tables.items() if table]
     return "\n".join(blocks)
+
+
+def table_to_toml(section: str, table: dict[str, Any]) -> str:
+    lines = [f"{key if key.isascii() else _string(key)} = {_value(value)}\n" for key, value in table.items()]
+    return f"[{section}]\n{''.join(lines)}"
 
 
 def _value(value: Any) -> str:

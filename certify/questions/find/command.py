@@ -8,6 +8,7 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote, suggest
 from certify.kernel.expressions.syntax import parse
 from certify.model.problem import Problem
+from certify.model.toml_writer import table_to_toml
 from certify.numerics.shares import Shares
 from certify.numerics.system import FloatSystem
 from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
@@ -16,7 +17,7 @@ from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 
 from .search import RegionFinder, Start
-from .table import as_toml, region_table
+from .table import region_table
 
 SHAPES = ("box", "ellipsoid", "polytope")
 SIZES = ("largest", "smallest")
@@ -51,10 +52,10 @@ def find(
         jobs,
     )
     if result.theorem is not None:
-        region = result.facts["region"] = region_table(result.theorem.statement)
+        region = result.facts["region"] = region_table(statement, result.theorem.statement)
         whole = result.theorem.statement.sha256 == statement.sha256
         heading = "The problem's whole region traps:" if whole else "The region, to paste into a problem file:"
-        result.notes += [heading, "", as_toml(region), ""]
+        result.notes += [heading, "", table_to_toml("region", region).rstrip(), ""]
     return result
 
 

@@ -204,3 +204,17 @@ def test_a_required_point_may_name_the_last_share():
     assert certify.check(result, against=certify.Problem(field, result.region)).verdict == "proved"
     with pytest.raises(certify.InputError, match="must sum to 1"):
         certify.find(problem, contains="a=0.1,b=0.8,c=0.8")
+
+
+@pytest.mark.parametrize(
+    "field, region, more",
+    [
+        ({"a": "b - 0.7"}, {"a": (0, 1)}, {"definitions": {"b": "1 - a"}}),
+        ({"a": "b - 0.7", "b": "0.7 - b"}, {"simplex": ["a, b"]}, {}),
+    ],
+)
+def test_the_table_has_a_simplex_only_if_the_problem_has(field, region, more):
+    problem = certify.Problem(field, region | {"constraints": ["b >= 0.1"]}, **more)
+    result = certify.find(problem, size="smallest")
+    assert ("simplex" in result.region) == ("simplex" in region) and result.region["constraints"] == ["b >= 0.1"]
+    assert certify.check(result, against=certify.Problem(field, result.region, **more)).verdict == "proved"
