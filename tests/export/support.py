@@ -18,6 +18,8 @@ PROOFS = sorted((ROOT / "proofs").rglob("*.cert.json"))
 VALUES = {
     "exp(0.3)": math.exp(0.3),
     "log(0.3)": math.log(0.3),
+    "log2(0.3)": math.log2(0.3),
+    "log10(0.3)": math.log10(0.3),
     "sqrt(0.3)": math.sqrt(0.3),
     "sin(0.3)": math.sin(0.3),
     "cos(0.3)": math.cos(0.3),

@@ -9,6 +9,7 @@ from soundness.certificates import statement
 from soundness.oracle import Unsure, evaluate, real
 from soundness.problems import POLYNOMIAL, TOTAL, expression
 
+import certify
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
@@ -174,3 +175,21 @@ def test_the_hash_ignores_spelling_and_nothing_else():
         base.replace(family={"a": "positive"}),
     ]
     assert len({other.sha256 for other in [base, *others]}) == len(others) + 1
+
+
+@pytest.mark.parametrize(("name", "base"), [("log2", 2), ("log10", 10)])
+def test_logarithms_to_a_base(name, base):
+    def verdict(low, high):
+        return certify.prove(certify.Problem({"x": f"1 - {name}(x)"}, {"x": (low, high)}), jobs=1).verdict
+
+    assert verdict(base - 1e-6, base + 1e-6) == "proved"
+    assert verdict(base + 1e-6, base + 1) == "refuted"
+    undefined = certify.Problem({"x": f"0*{name}(x) - x"}, {"x": (-1, 1)})
+    assert certify.prove(undefined, jobs=1).verdict == "undefined"
+
+
+def test_the_names_of_later_functions_can_still_be_declared():
+    named = Statement(BASE | {"parameters": {"log2": "3"}, "definitions": {"log10": "2*log2"}})
+    assert System(named).names["log10"].rational == 6
+    assert named.sha256 == "925e514330ac8a3c143e1db36d4d7e354469e7048e463b81a3bdbd2c59542cef"  # as in 1.0.0
+    assert parse("log2*log2(x)").names() == {"log2", "x"}

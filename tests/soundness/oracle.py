@@ -73,6 +73,8 @@ def _total(function):
 
 FUNCTIONS = {name: _total(getattr(mp, name)) for name in "exp sin cos tanh sinh cosh atan erf".split()} | {
     "log": logarithm,
+    "log2": lambda x: logarithm(x) / mp.log(2),
+    "log10": lambda x: logarithm(x) / mp.log(10),
     "sqrt": lambda x: power(x, Fraction(1, 2)),
     "tan": lambda x: divide(mp.sin(real(x)), mp.cos(real(x))),
     "sigmoid": _total(lambda x: 1 / (1 + mp.exp(-x))),

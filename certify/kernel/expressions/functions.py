@@ -39,6 +39,8 @@ TABLE: dict[str, Primitive | Composite] = {
     "Min": Composite("-Max(-u, -v)", folds=True),
     "sqrt": Composite("u**0.5"),
     "tan": Composite("sin(u)/cos(u)"),
+    "log2": Composite("log(u)/log(2)"),
+    "log10": Composite("log(u)/log(10)"),
     # The plain ranges of these four forms are exact.
     "sinh": Composite("0.5*(exp(u) - exp(-u))", analytic=True),
     "cosh": Composite("1 + 0.5*(exp(0.5*u) - exp(-0.5*u))**2", analytic=True),
