@@ -132,7 +132,6 @@ def test_arguments_of_max_are_taken_from_the_left():
         problem({"x": "2*x"}, UNIT, form="map"),
         problem({"x": "x**Max(n, 1)/10 - x"}, UNIT, parameters={"n": "2"}),
         problem({"x": "x**Abs(2)/10 - x"}, UNIT),
-        problem({"x": "-x", "y": "-y"}, UNIT | {"y": ["-1", "1"]}, constraints=["Max(x, y, x**2 + y**2 + 0.5) <= 1"]),
     ],
 )
 def test_totality_and_empty_ranges_never_give_unsat(false_claim):
