@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
-    from certify.kernel.claims.finding import Verdict as Verdict
     from certify.kernel.errors import InputError as InputError
+    from certify.kernel.theorems.finding import Verdict as Verdict
     from certify.model.files import load as load
     from certify.model.games import Game as Game
     from certify.model.problem import Problem as Problem
@@ -45,7 +45,7 @@ _HOMES = {
     "simulate": "questions.simulate.command",
     "sweep": "questions.sweep.command",
     "InputError": "kernel.errors",
-    "Verdict": "kernel.claims.finding",
+    "Verdict": "kernel.theorems.finding",
     "load": "model.files",
     "Game": "model.games",
     "Problem": "model.problem",

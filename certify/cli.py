@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from certify import __version__
-from certify.kernel.claims.finding import BAD_INPUT, Verdict
 from certify.kernel.errors import InputError
+from certify.kernel.theorems.finding import BAD_INPUT, Verdict
 
 COMMANDS = {
     "prove": "decide a problem's claim",

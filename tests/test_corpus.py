@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import certify
-from certify.kernel.certificate import CLAIMS
+from certify.kernel.claims.kinds import KINDS
 from certify.kernel.goals.rules import RULES
 
 CORPUS = Path(__file__).parent / "corpus"
@@ -54,6 +54,6 @@ def test_nothing_is_missing():
 @pytest.mark.parametrize("folder", ["proved", "rejected"])
 def test_every_rule_and_claim_is_covered(folder):
     documents = [json.loads(path.read_bytes()) for path in CERTIFICATES if path.parent.name == folder]
-    assert {document["statement"]["claim"]["kind"] for document in documents} == CLAIMS.keys()
+    assert {document["statement"]["claim"]["kind"] for document in documents} == KINDS.keys()
     steps = [step for document in documents for step in lists(document["proof"]) if step]
     assert {step[0] for step in steps if isinstance(step[0], str)} >= RULES.keys()

@@ -8,6 +8,7 @@ import numpy as np
 import sympy
 
 import certify
+from certify.kernel.claims.dynamics import RATE
 
 from ..terms import Unsupported, symbolic
 from .budget import Budget
@@ -17,7 +18,7 @@ _SAMPLES, _STEP = 1000, 1e-7
 
 def solve(problem: certify.Problem, strategy: str, budget: Budget) -> str:
     statement = problem.statement
-    extras = statement.constraints or statement.ranged or statement.family or statement.rate
+    extras = statement.constraints or statement.ranged or statement.family or statement.get(RATE)
     if statement.form != "dynamics" or extras or not statement.claim["strict"]:
         raise Unsupported("it tests one field on a box, with no rate")
     arithmetic, variables = symbolic(), sympy.symbols(f"v:{len(statement.field)}")

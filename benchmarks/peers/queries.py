@@ -7,6 +7,7 @@ is defined on the region, which certify does.
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from certify.kernel.claims.dynamics import RATE, is_flow
 from certify.kernel.claims.statement import Bounds, Statement
 from certify.kernel.expressions.syntax import Term, parse
 
@@ -35,7 +36,7 @@ def queries(statement: Statement) -> Iterator[Query]:
     if statement.family or statement.form == "utilities" or not statement.claim["strict"]:
         raise Unsupported("only strict claims about one system are translated")
     slacks = [constraint.slack() for constraint in statement.constraints]
-    if statement.form == "dynamics" and statement.rate is None:
+    if is_flow(statement):
         for name, (low, high) in statement.region.items():
             yield _query(statement, statement.field[name], {name: low}, [], slacks)
             yield _query(statement, Term("sum", "-", (statement.field[name],)), {name: high}, [], slacks)
@@ -45,8 +46,8 @@ def queries(statement: Statement) -> Iterator[Query]:
             )
         return
     step = statement.field
-    if statement.rate is not None:
-        step = {name: parse(f"{name} + ({statement.rate})*({term})") for name, term in step.items()}
+    if statement.get(RATE) is not None:
+        step = {name: parse(f"{name} + ({statement.get(RATE)})*({term})") for name, term in step.items()}
     for name, (low, high) in statement.region.items():
         yield _query(statement, Term("sum", "+-", (step[name], low)), {}, [], slacks)
         yield _query(statement, Term("sum", "+-", (high, step[name])), {}, [], slacks)

@@ -1,29 +1,21 @@
 """From the bytes of a certificate to a theorem. `verify` is the only source of verdicts."""
 
 import json
-from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 import flint
 
-from certify.kernel.claims.finding import Finding, setting
-from certify.kernel.claims.statement import Statement
-from certify.kernel.goals.checker import Checker
-
-from .claims import equilibria, qos, rate, sweep, trapping
+from .claims.statement import Statement, kind_named
+from .claims.wording import setting
 from .errors import InputError, Rejected, expect, expect_table, quote
+from .goals.checker import Checker
+from .theorems.english import lines
+from .theorems.finding import Finding, Verdict
+from .theorems.propositions import And
 
 FORMAT = "certify certificate"
 VERSION = 1
 MAX_BYTES = 64_000_000
-
-CLAIMS: dict[str, Callable[[Statement, dict[str, Any], Checker], Finding]] = {
-    "trapping": trapping.verify,
-    "rate": rate.verify,
-    "sweep": sweep.verify,
-    "equilibria": equilibria.verify,
-    "qos": qos.verify,
-}
 
 
 class Theorem(NamedTuple):
@@ -33,17 +25,17 @@ class Theorem(NamedTuple):
     finding: Finding
     title: str
 
+    def text(self, verdict: Verdict) -> str:
+        """`verdict` is the finding's, or `undecided` where the theorem answers only part of a question."""
+        headline = self.finding.headline
+        head = [f"{verdict.upper()}: {headline}" if headline else verdict.upper()]
+        if self.title:
+            head.append(f"Title (not checked): {quote(self.title, 200)}")
+        hypotheses, digest = lines(And(setting(self.statement))), f"Statement SHA-256: {self.statement.sha256}"
+        return "\n".join(map(str, [*head, "", *hypotheses, "", *self.finding.lines(), "", digest]))
+
     def __str__(self) -> str:
-        finding = self.finding
-        lines = [
-            finding.verdict.upper(),
-            *([f"Title (not checked): {quote(self.title, 200)}"] if self.title else []),
-            "",
-        ]
-        lines += [*setting(self.statement), "", *finding.conclusion]
-        if finding.corollaries:
-            lines += ["", "Corollaries:", *(f"    {line}" for line in finding.corollaries)]
-        return "\n".join([*lines, "", f"Statement SHA-256: {self.statement.sha256}"])
+        return self.text(self.finding.verdict)
 
 
 def read(data: bytes) -> dict[str, Any]:
@@ -74,9 +66,8 @@ def verify(data: bytes, checker: Checker | None = None) -> Theorem:
     try:
         expect_table(document, "certificate", ("format", "version", "statement", "proof"), ("title",))
         statement = Statement(document["statement"])
-        if statement.kind not in CLAIMS:
-            raise Rejected(f"unknown kind of claim {quote(statement.kind)}")
-        finding = CLAIMS[statement.kind](statement, expect(document["proof"], dict, "proof"), checker or Checker())
+        proof = expect(document["proof"], dict, "proof")
+        finding = kind_named(statement.kind).verify(statement, proof, checker or Checker())
         return Theorem(statement, finding, expect(document.get("title", ""), str, "title"))
     except InputError as error:
         raise Rejected(str(error)) from None

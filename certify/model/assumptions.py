@@ -89,7 +89,7 @@ class _Domain:
         if self.uses(term, self.loose):
             return False
         node = self.system.lower("assumption", term)
-        return any(is_proved(self.system.on_region.about(factor * node, strict)) for factor, strict in signs)
+        return any(is_proved(self.system.region.goal.about(factor * node, strict)) for factor, strict in signs)
 
 
 def _check(domain: _Domain, name: str, facts: Any, elsewhere: list[Term] | None) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from certify.kernel.claims.dynamics import RATE
 from certify.kernel.claims.statement import FORMS, Statement
 from certify.kernel.errors import InputError, expect, quote, suggest
 
@@ -84,10 +85,10 @@ def _check_values(statement: Statement, data: Tables) -> None:
                     raise InputError(
                         f"{section}.{name}: the bounds are reversed: {bounds[0]} is above {bounds[1]}; swap them"
                     )
-    if statement.rate is not None:
-        rate = sketch.node(statement.rate, "claim.rate").rational
+    if (term := statement.get(RATE)) is not None:
+        rate = sketch.node(term, "claim.rate").rational
         if rate is not None and rate <= 0:
-            raise InputError(f"claim.rate: must be positive, not {quote(statement.rate)}; leave it out for the flow")
+            raise InputError(f"claim.rate: must be positive, not {quote(term)}; leave it out for the flow")
     for name, term in (statement.abbreviations | statement.field).items():
         section = statement.sections[name]
         if _UNUSUAL_POWER.search(data[section][name]):

@@ -86,7 +86,7 @@ class Problem:
     def _repr_markdown_(self) -> str:
         from certify.report.notebook import render_problem
 
-        return render_problem(self)
+        return render_problem(self.statement, self.name)
 
     def __repr__(self) -> str:
         return f"<Problem {self.name!r}: {self.statement.form} of {quote(', '.join(self.statement.field))}>"

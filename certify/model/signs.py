@@ -2,7 +2,7 @@
 
 import flint
 
-from certify.kernel.claims.system import Obligation, Role, discharge
+from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
 from certify.kernel.errors import OutOfTime, Rejected
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
@@ -11,7 +11,7 @@ MAX_SECONDS = 20.0
 
 
 def is_proved(goal: Goal) -> bool:
-    obligations = [Obligation("sign", Role.CLAIM, goal)]
+    obligations = [Obligation(Key("sign"), Role.CLAIM, goal)]
     with flint.ctx.workprec(flint.ctx.prec):  # the search and the check set their own precision
         return _accepted(obligations, {}) or _found(obligations)
 
@@ -19,7 +19,7 @@ def is_proved(goal: Goal) -> bool:
 def is_plain(goal: Goal) -> bool:
     """Whether one enclosure shows `goal`. The answer never depends on how far a search gets."""
     with flint.ctx.workprec(flint.ctx.prec):
-        return _accepted([Obligation("sign", Role.CLAIM, goal)], {})
+        return _accepted([Obligation(Key("sign"), Role.CLAIM, goal)], {})
 
 
 def _found(obligations: list[Obligation]) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-from certify.kernel.errors import InputError, quote
+from certify.kernel.claims.statement import UnknownName
+from certify.kernel.errors import InputError, quote, suggest
 from certify.kernel.expressions.functions import TABLE
 from certify.kernel.expressions.syntax import ALIASES, NAME, Unparsable
 
@@ -67,16 +68,24 @@ _FOR_TOKEN = _by_word(
         "#": "a comment goes outside the quotation marks",
     }
 )
+_FOR_NAME = _by_word(
+    {
+        "e E": "; write exp(1) for Euler's number",
+        "positive inf oo": '; ranges are bounded, except that a constant in [family] may be "positive"',
+    }
+)
 
 
 @contextmanager
 def advising() -> Iterator[None]:
-    """Adds advice to a syntax error. Put it around the reading of a user's input."""
+    """Adds advice to a syntax error or an unknown name. Put it around the reading of a user's input."""
     try:
         yield
     except Unparsable as error:
         advice = _advice(error)
         raise InputError(f"{error}; {advice}" if advice else str(error)) from None
+    except UnknownName as error:
+        raise InputError(f"{error}{_FOR_NAME.get(error.name) or suggest(error.name, error.declared)}") from None
 
 
 def _advice(error: Unparsable) -> str:

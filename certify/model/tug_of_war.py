@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Any
 
-from certify.kernel.claims.qos import MAX_PLAYERS
+from certify.kernel.claims.kinds.tug_of_war import MAX_PLAYERS
 from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.syntax import NAME, parse
 

@@ -3,7 +3,8 @@
 from math import inf, isfinite
 from typing import Any
 
-from certify.kernel.claims.system import Obligation, System
+from certify.kernel.claims.obligations import Obligation
+from certify.kernel.claims.scope import Scope
 from certify.kernel.expressions.graph import indices
 from certify.kernel.goals.goal import Goal
 from certify.numerics.rationals import approximate
@@ -22,7 +23,8 @@ def explain(obligation: Obligation, stuck: Stuck) -> Undecided:
         box = {goal.space.name_of(index): stuck.box[index] for index in indices(goal.node.variables)}
         facts["box"] = {name: list(map(str, ends)) for name, ends in box.items()}
         ranges = [_describe(goal, name, *map(approximate, ends)) for name, ends in box.items()]
-        lines.append(f"Open box: {', '.join(ranges[:SHOWN_COORDINATES])}{', ...' * (len(box) > SHOWN_COORDINATES)}")
+        shown = ranges if len(ranges) <= SHOWN_COORDINATES else [*ranges[:SHOWN_COORDINATES], "..."]
+        lines.append(f"Open box: {', '.join(shown)}")
     if stuck.bound is not None and isfinite(stuck.bound) and stuck.bound < 0:
         facts["lower_bound"] = stuck.bound
         needed = "above" if goal.strict else "at least"
@@ -31,7 +33,7 @@ def explain(obligation: Obligation, stuck: Stuck) -> Undecided:
     if stuck.least is not None and isfinite(stuck.least) and not open_ended:
         facts["least_value"] = stuck.least
         lines.append(f"The least value found in floats is {stuck.least:.3g}.")
-    if open_ended and isinstance(goal.space, System) and goal.space.statement.family:
+    if open_ended and isinstance(goal.space, Scope) and goal.space.statement.family:
         lines.append("No rescaling was found that covers all positive values. Try a range [low, high] in [family].")
     elif stuck.reason == Stuck.OUT_OF_TIME:
         lines.append("Try a longer --timeout, more --jobs, or a region with a wider margin.")
@@ -43,7 +45,7 @@ def explain(obligation: Obligation, stuck: Stuck) -> Undecided:
 def _describe(goal: Goal, coordinate: str, low: float, high: float) -> str:
     """A side of a box, in terms of the user's name where the coordinate is a rescaled one."""
     name = coordinate.removeprefix("_")
-    if name == coordinate or not isinstance(goal.space, System) or name not in goal.space.coordinate_of:
+    if name == coordinate or not isinstance(goal.space, Scope) or name not in goal.space.coordinate_of:
         return f"{coordinate} in [{low:.9g}, {high:.9g}]"
     if name in goal.space.ends:
         return f"{name} from {low:.9g} to {high:.9g} of the way through its range"

@@ -5,7 +5,7 @@ from itertools import groupby
 from time import time
 from typing import Any
 
-from certify.kernel.claims.system import DEFAULT_PROOF, Obligation, Role, distinct
+from certify.kernel.claims.obligations import DEFAULT_PROOF, Obligation, Role, distinct
 from certify.kernel.errors import OutOfTime
 from certify.kernel.expressions.graph import Node
 from certify.kernel.goals.checker import Checker

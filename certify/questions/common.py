@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from certify.kernel.certificate import MAX_BYTES
-from certify.kernel.claims.finding import Verdict
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected
+from certify.kernel.theorems.finding import Verdict
 from certify.runtime.replay import rare_collections, replay
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs, WorkerFailed, Workers, dask_executor
@@ -57,6 +57,15 @@ def as_problem(problem: "Problem | PathLike") -> "Problem":
     if not isinstance(problem, Problem | str | os.PathLike):
         raise InputError(f"expected a Problem or the path of a problem file, not {type(problem).__name__}")
     return problem if isinstance(problem, Problem) else load(problem)
+
+
+def with_dynamics(problem: "Problem | PathLike") -> "Problem":
+    """The problem, for a command that needs a flow or a step."""
+    problem = as_problem(problem)
+    with problem.naming_errors():
+        if problem.statement.form == "utilities":
+            raise InputError("a file with [utilities] has no dynamics; use `certify qos`")
+    return problem
 
 
 def run_search(options: argparse.Namespace, command: Callable[..., Result], **extra: Any) -> Result:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.finding import Verdict
 from certify.kernel.errors import InputError
+from certify.kernel.theorems.english import lines
+from certify.kernel.theorems.finding import Verdict
+from certify.kernel.theorems.propositions import And
 from certify.runtime.storage import PathLike, write_bytes
 
 
@@ -47,17 +49,19 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"verdict": str(self.verdict), **self.facts}
         if self.theorem is not None:
-            data |= {"conclusion": self.theorem.finding.conclusion, "corollaries": self.theorem.finding.corollaries}
+            finding = self.theorem.finding
+            data["conclusion"] = list(map(str, lines(And(finding.conclusion))))
+            data["corollaries"] = list(map(str, lines(And(finding.corollaries))))
         return data | ({"notes": self.notes} if self.notes else {})
 
     def __str__(self) -> str:
-        head = self.verdict.upper() if self.theorem is None else str(self.theorem)
+        head = self.verdict.upper() if self.theorem is None else self.theorem.text(self.verdict)
         return "\n".join([head, *([""] if self.notes else []), *self.notes])
 
     def _repr_markdown_(self) -> str:
         from certify.report.notebook import render
 
-        return render(self)
+        return render(self.verdict, self.theorem, self.notes)
 
     def __repr__(self) -> str:
         return f"<certify.Result: {self.verdict}>"

@@ -7,15 +7,15 @@ from typing import Any
 from flint import fmpq
 
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.finding import Verdict
+from certify.kernel.claims.obligations import DEFAULT_PROOF
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import DEFAULT_PROOF
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.arithmetic import Arithmetic
 from certify.kernel.expressions.syntax import Term
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import apply
+from certify.kernel.theorems.finding import Verdict
 
 from .formula import Fact, Formula, Section, trapping_claim
 from .notation import INFIX, Form, Identifiers, Notation, Rank

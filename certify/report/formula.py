@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.trapping import Trapping
+from certify.kernel.claims.dynamics import RATE, is_flow
+from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.errors import InputError, Rejected, quote
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.graph import Graph, Node
@@ -58,8 +59,8 @@ class Formula:
         ranges = {n: ends for n, ends in (statement.family | statement.region | statement.ranged).items() if ends}
         bounds = [end for ends in ranges.values() for end in ends]
         system = list(statement.field.values())
-        if statement.rate is not None:
-            system.append(statement.rate)
+        if (rate := statement.get(RATE)) is not None:
+            system.append(rate)
         for label in statement.needed_by([*bounds, *system]):
             self._define(label, self._value(statement.abbreviations[label]))
         self.ends = {n: (self._value(low), self._value(high)) for n, (low, high) in ranges.items()}
@@ -112,11 +113,11 @@ class Formula:
         statement = self.statement
         letter = "G" if statement.form == "map" else "F"
         field = {n: self._define(f"{letter}.{n}", self._value(term)) for n, term in statement.field.items()}
-        if self.claim.is_flow:
+        if is_flow(statement):
             return [self._points_inward(field)]
-        if statement.rate is None:
+        if (term := statement.get(RATE)) is None:
             return [self._contains(field)]
-        rate = self._define("claim.rate", self._value(statement.rate))
+        rate = self._define("claim.rate", self._value(term))
         moves = {n: _STEP.substitute({"x": name(n), "rate": rate, "F": value}) for n, value in field.items()}
         next_state = {n: self._define(f"next.{n}", move) for n, move in moves.items()}
         return [Section("The rate is positive.", [Fact(ZERO, "<", rate)]), self._contains(next_state)]

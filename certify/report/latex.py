@@ -5,13 +5,14 @@ import shlex
 import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
-from operator import itemgetter
 
 from certify import __version__
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.finding import setting
+from certify.kernel.claims.wording import setting
+from certify.kernel.theorems.english import lines
+from certify.kernel.theorems.propositions import And
 
-from .mathematics import GREEK, Typesetter, outline, sentences
+from .mathematics import GREEK, Typesetter
 
 MAX_TITLE = 200
 # A list with more lines than this shares them out several to a row, if none is longer than SHORT characters.
@@ -44,7 +45,7 @@ DOCUMENT = r"""\documentclass{{article}}
 \begin{{document}}
 
 % Paste from here. It needs the packages and the theorem environment above.
-\begin{{theorem}}{title}{{\raggedright\leavevmode\par}}
+\begin{{theorem}}{title}\raggedright\leavevmode\par
 {body}
 \end{{theorem}}
 
@@ -52,7 +53,8 @@ DOCUMENT = r"""\documentclass{{article}}
 The proof is computer-assisted. The checker of \texttt{{certify}}~{version} derives the inequalities from the statement
 and verifies them in exact rational arithmetic and in Arb's ball arithmetic, along the steps that a certificate records.
 % With the entries from `certify export --to bibtex`: \cite{{{keys}}}
-Its verdict is \emph{{{verdict}}}. The SHA-256 hash of the statement, and the command that checks it again, are
+Its verdict is \emph{{{verdict}}}{headline}.
+The SHA-256 hash of the statement, and the command that checks it again, are
 \begin{{flushleft}}\small\ttfamily
 {sha256}\\
 {command}
@@ -83,7 +85,8 @@ def _character(c: str) -> str:
 
 
 def short_title(theorem: Theorem) -> str:
-    return theorem.title[:MAX_TITLE].strip() + "..." * (len(theorem.title) > MAX_TITLE)
+    title = theorem.title[:MAX_TITLE].strip()
+    return f"{title}..." if len(theorem.title) > MAX_TITLE else title
 
 
 def citation_keys(theorem: Theorem) -> list[str]:
@@ -95,19 +98,20 @@ def latex(theorem: Theorem, file: str) -> str:
     statement, finding = theorem.statement, theorem.finding
     typesetter = Typesetter(statement, escape, "${}$".format)
     rows: list[tuple[int, str]] = []
-    for depth, group in groupby(outline(setting(statement)), itemgetter(0)):
-        lines = [text for _, text in group]
-        items = [typesetter.line(text, True) for text in lines]
-        if len(lines) > MANY and max(map(len, lines)) <= SHORT:
+    for depth, group in groupby(lines(And(setting(statement))), lambda line: line.depth):
+        phrases = [line.phrase for line in group]
+        items = [typesetter.phrase(phrase, displayed=True) for phrase in phrases]
+        if len(items) > MANY and max(len(str(phrase)) for phrase in phrases) <= SHORT:
             items = [",\\quad\n".join(rf"\mbox{{{item}}}" for item in items)]
         rows += [(depth, item) for item in items]
-    rows += [(depth, typesetter.line(text)) for depth, text in outline(sentences(finding))]
+    rows += [(depth, typesetter.phrase(phrase)) for depth, phrase in finding.lines()]
     return DOCUMENT.format(
         title=f"[{{{escape(title)}}}]" if (title := short_title(theorem)) else "",
         body="\n".join(map(_fold, _nested(rows))).strip(),
         version=__version__,
         keys=",".join(citation_keys(theorem)),
         verdict=finding.verdict,
+        headline=f": {typesetter.phrase(finding.headline)}" if finding.headline else "",
         sha256=statement.sha256,
         command=escape(f"certify check {shlex.quote(file)}"),
     )
@@ -117,7 +121,10 @@ def _nested(rows: list[tuple[int, str]]) -> Iterator[str]:
     level = 0
     for depth, text in [*rows, (0, "")]:
         yield from [LIST] * (depth - level) + [r"\end{list}"] * (level - depth)
-        yield rf"\item {text}" if depth else rf"\par\noindent {text}" if text and not level else text
+        if depth:
+            yield rf"\item {text}"
+        elif text:
+            yield text if level else rf"\par\noindent {text}"
         level = depth
 
 

@@ -1,17 +1,14 @@
-"""Typesets the formulas within the kernel's own sentences, for LaTeX and for notebooks.
-
-The words are the kernel's, whatever the kind of claim. A run of them that parses as a formula in the statement's
-names is set from its syntax tree, and anything else stays text.
-"""
+"""Typesets the kernel's phrases, for LaTeX and for notebooks. No kind of claim has a case here."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
+from itertools import groupby
 
-from certify.kernel.claims.finding import Finding
 from certify.kernel.claims.statement import Statement
-from certify.kernel.errors import InputError
-from certify.kernel.expressions.syntax import NAME, parse
+from certify.kernel.expressions.functions import TABLE
+from certify.kernel.expressions.syntax import Term
+from certify.kernel.theorems.phrases import Phrase, Relation, Symbol
 
 from .notation import INFIX, Form, Notation, Piece, Rank, greek_name
 
@@ -23,14 +20,8 @@ GREEK = {
     **{"ε": r"\varepsilon", "φ": r"\varphi", "ϑ": r"\vartheta", "ς": r"\varsigma"},
 }
 SPELLED = {command[1:]: command for command in GREEK.values()} | dict.fromkeys(["eps", "epsilon"], r"\varepsilon")
-RELATIONS = {"<=": r"\le", ">=": r"\ge", "<": "<", ">": ">", "=": "=", "!=": r"\ne", "<-": r"\leftarrow"}
-# What the kernel's sentences name besides the statement's own names.
-SYMBOLS = {name: name for name in "T F G u x m n dx dt du dm".split()}
-SYMBOLS |= {"eta": r"\eta"} | {name: rf"\mathit{{{name}}}" for name in ("rate", "target", "noise")}
+RELATIONS = {"<=": r"\le", ">=": r"\ge", "<": "<", ">": ">", "=": "=", "==": "=", "<-": r"\leftarrow"}
 
-_RELATION = re.compile(f" ({'|'.join(RELATIONS)}) ")
-# F[psi], F(x), u[n](x*) and x*, which the grammar of expressions lacks.
-_COMPONENT = re.compile(rf"\b({'|'.join(SYMBOLS)})(?=\[|\(x\*?\)|\*$)(?:\[({NAME.pattern})\])?(\(x\*?\)|\*$)?")
 _SUBSCRIPTED = re.compile(r"([^_0-9]+)(?:_?([0-9]+(?:_[0-9]+)*)|_([^_]+))?")
 
 
@@ -44,8 +35,9 @@ def _forms(opening: str, closing: str) -> dict[str, Form]:
         "*": Form(_times, Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER)),
         "/": Form("{}/{}", Rank.PRODUCT, (Rank.PRODUCT, Rank.POWER)),
         "pi": Form(r"\pi"),
+        **{f: applied(rf"\operatorname{{{f}}}") for f in TABLE},
         **{f: applied("\\" + f) for f in ("exp", "log", "sin", "cos", "tan", "tanh", "sinh", "cosh")},
-        **{f: applied(rf"\operatorname{{{f}}}") for f in ("erf", "sigmoid", "softplus", "sqrt")},
+        **{f"log{base}": applied(rf"\log_{{{base}}}") for base in (2, 10)},
         "atan": applied(r"\arctan"),
         "Abs": Form(r"\lvert {}\rvert "),
         "Min": applied(r"\min"),
@@ -94,83 +86,49 @@ def _symbol(name: str) -> str:
         return _literal(name)
     stem, digits, word = match.groups()
     index = digits.replace("_", ",") if digits else _word(word) if word else ""
-    return _word(stem) + f"_{{{index}}}" * bool(index)
+    return f"{_word(stem)}_{{{index}}}" if index else _word(stem)
 
 
 class Typesetter:
     """`text` escapes words for the target, and `formula` wraps TeX for it."""
 
-    def __init__(self, statement: Statement | None, text: Callable[[str], str], formula: Callable[[str], str]) -> None:
+    def __init__(self, statement: Statement, text: Callable[[str], str], formula: Callable[[str], str]) -> None:
         self.text, self.formula = text, formula
-        symbols = {name: _symbol(name) for name in (statement.sections if statement else ())}
+        symbols = {name: _symbol(name) for name in statement.sections}
         # Two names never look the same: x1 and x_1, or eps and ε, are then set as they were typed.
         counts = Counter([*symbols.values(), r"\pi"])
-        self.symbols = SYMBOLS | {name: _literal(name) if counts[tex] > 1 else tex for name, tex in symbols.items()}
+        self.symbols = {name: _literal(name) if counts[tex] > 1 else tex for name, tex in symbols.items()}
         if "π" in symbols:
             self.symbols["π"] = r"\boldsymbol{\pi}"
 
-    def line(self, line: str, displayed: bool = False) -> str:
+    def phrase(self, phrase: Phrase, displayed: bool = False) -> str:
         pieces = []
-        for run in _runs(line.strip()):
-            body = run.rstrip(".,:;")
-            tex = self._relations(body, displayed)
-            if tex is not None and displayed and r"\frac" in tex:
-                tex = r"\displaystyle " + tex
-            pieces.append(self.text(run) if tex is None else self.formula(tex) + self.text(run[len(body) :]))
-        return " ".join(pieces)
+        for is_text, spans in groupby(phrase.spans, lambda span: isinstance(span, str)):
+            if is_text:
+                pieces.append(self._words("".join(map(str, spans))))
+            else:
+                pieces += [self._mathematics(span, displayed) for span in spans if not isinstance(span, str)]
+        return "".join(pieces)
 
-    def _relations(self, run: str, displayed: bool) -> str | None:
-        # A name that is also an English word, such as `a` or `rate`, is a formula only within a larger one.
-        if re.fullmatch(r"[aA]|[A-Za-z][a-z]+(?:[-/][a-z]+)*", run) and run not in SPELLED:
-            return None
-        parts = _RELATION.split(run)
-        try:
-            sides = [self._side(side, displayed, len(run) > LONG) for side in parts[::2]]
-        except (InputError, KeyError):
-            return None
-        return sides[0] + "".join(f" {RELATIONS[r]} {side}" for r, side in zip(parts[1::2], sides[1:], strict=True))
+    def _words(self, text: str) -> str:
+        """Escaping drops the spaces that part words from the formulas beside them."""
+        return re.sub(r"\S(?:.*\S)?", lambda match: self.text(match[0]), text)
 
-    def _side(self, text: str, displayed: bool, long: bool) -> str:
-        components: dict[str, str] = {}
+    def _mathematics(self, span: Term | Relation, displayed: bool) -> str:
+        sides, signs = span if isinstance(span, Relation) else ((span,), ())
+        if len(str(span)) > LONG:
+            notation = Notation(self._name, _number, "({})", FLOWING)
+        else:
+            notation = Notation(self._name, _number, r"{{\left({}\right)}}", DISPLAYED if displayed else INLINE)
+        first, *rest = map(notation.write, sides)
+        tex = first + "".join(f" {RELATIONS[sign]} {side}" for sign, side in zip(signs, rest, strict=True))
+        return self.formula(r"\displaystyle " + tex if r"\frac" in tex else tex)
 
-        def hide(match: re.Match[str]) -> str:
-            index = f"_{{{self.symbols[match[2]]}}}" if match[2] else ""
-            components[key := f"_{len(components)}"] = (
-                SYMBOLS[match[1]] + index + (match[3] or "").replace("*", "^{\\ast}")
-            )
-            return key
-
-        term = parse(re.sub(r"\|([^|]+)\|", r"Abs(\1)", _COMPONENT.sub(hide, text)))
-        forms = FLOWING if long else DISPLAYED if displayed else INLINE
-        brackets = "({})" if forms is FLOWING else r"{{\left({}\right)}}"
-        return Notation(lambda name: components.get(name) or self.symbols[name], _number, brackets, forms).write(term)
-
-
-def _runs(line: str) -> Iterator[str]:
-    """Words, joined again where an operator or an open bracket holds them together."""
-    run: list[str] = []
-    depth = 0
-    for word in line.split():
-        if run and depth <= 0 and not {run[-1], word} & {"+", "-", *RELATIONS}:
-            yield " ".join(run)
-            run, depth = [], 0
-        run.append(word)
-        depth += word.count("(") + word.count("[") - word.count(")") - word.count("]")
-    if run:
-        yield " ".join(run)
-
-
-def outline(lines: Iterable[str]) -> list[tuple[int, str]]:
-    """Each line with its depth of indentation. A sentence that goes on over several lines becomes one."""
-    rows: list[tuple[int, str]] = []
-    for line in filter(str.strip, lines):
-        depth = (len(line) - len(line.lstrip()) + 3) // 4
-        if rows and rows[-1][0] == depth and rows[-1][1].endswith((" and", ",", ":")):
-            line = f"{rows.pop()[1]} {line.strip()}"
-        rows.append((depth, line.strip()))
-    return rows
-
-
-def sentences(finding: Finding) -> list[str]:
-    corollaries = ["Corollaries:", *(f"    {line}" for line in finding.corollaries)]
-    return [*finding.conclusion, *corollaries * bool(finding.corollaries)]
+    def _name(self, name: str) -> str:
+        if not isinstance(name, Symbol):
+            return self.symbols[name]
+        stem = name.letter.rstrip("*'")
+        tex = _word(stem) + name.letter.removeprefix(stem).replace("*", r"^{\ast}")
+        if name.subscript:
+            tex += f"_{{{self._name(name.subscript.text)}}}"
+        return f"{tex}({self._name(name.argument.text)})" if name.argument else tex

@@ -5,8 +5,11 @@ from decimal import Decimal
 from typing import Any
 
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.system import Obligation, System, distinct
-from certify.kernel.claims.trapping import Trapping
+from certify.kernel.claims.dynamics import is_flow
+from certify.kernel.claims.kinds.trapping import Trapping
+from certify.kernel.claims.obligations import Obligation, distinct
+from certify.kernel.claims.principles.subset import nonempty
+from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.syntax import parse
@@ -53,22 +56,21 @@ def smtlib(theorem: Theorem, proof: Mapping[str, Any]) -> str:
 
 
 def _obligations(claim: Trapping, proof: Mapping[str, Any]) -> Iterator[Obligation]:
-    yield from claim.core()
+    if any(hint not in proof for hint in claim.invariance.hints):
+        raise InputError(
+            "a flow that may touch a curved boundary is confirmed only with a direction that points "
+            "strictly inward, and this certificate holds none"
+        )
+    yield from claim.system.well_formed()
+    yield from claim.invariance.obligations(Checker(), proof)
     if "inside" in proof:
-        yield from claim.nonempty(Checker(), proof["inside"])
-    if claim.needs_qualification:
-        if "direction" not in proof:
-            raise InputError(
-                "a flow that may touch a curved boundary is confirmed only with a direction that points "
-                "strictly inward, and this certificate holds none"
-            )
-        yield from claim.qualified(Checker(), proof["direction"])
+        yield from nonempty(Checker(), claim.region, proof["inside"])
 
 
 def _caveats(claim: Trapping, proof: Mapping[str, Any]) -> Iterator[str]:
     if claim.statement.constraints and "inside" not in proof:
         yield "The query does not ask whether the region is empty."
-    if claim.is_flow and not claim.strict:
+    if is_flow(claim.statement) and not claim.strict:
         yield "The query negates conditions that keep the flow in the region, so `sat` alone refutes nothing."
 
 

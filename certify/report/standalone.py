@@ -37,7 +37,7 @@ def main(paths: "list[str]") -> int:
     except KeyboardInterrupt:
         return 130
     except BaseException as error:
-        advice = "; this needs Python 3.11 or later and python-flint" * isinstance(error, ImportError)
+        advice = "; this needs Python 3.11 or later and python-flint" if isinstance(error, ImportError) else ""
         with suppress(Exception):
             print(f"check: no verdict: {error!r}{advice}", file=sys.stderr)
         return 3 if isinstance(error, MemoryError) else 70

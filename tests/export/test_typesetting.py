@@ -4,10 +4,11 @@ import subprocess
 import pytest
 
 import certify
+from certify.kernel.expressions.syntax import parse
+from certify.kernel.theorems.phrases import between, named, relation, symbol, words
 from certify.report.bibtex import ARB, METHOD
 from certify.report.latex import escape
 from certify.report.mathematics import Typesetter
-from certify.report.notebook import render, render_problem
 
 from .support import ROOT, case, decided, every_kind, forged, needs, pinned_values, problem
 
@@ -15,44 +16,46 @@ KINDS = "proved refuted undefined rate sweep equilibria qos".split()
 AWKWARD = "50% \\input{x} }] $a_b$ #&^~ <b>*x*</b> [l](u) `c` é ψ 中\n\\end{document}"
 
 
-def typeset(line, names=("x", "y", "psi", "a"), displayed=True):
+def typeset(slot, names=("x", "y", "psi", "a"), displayed=True):
     statement = problem(dict.fromkeys(names, "0"), {name: ["0", "1"] for name in names}).statement
-    return Typesetter(statement, escape, "${}$".format).line(line, displayed)
+    return Typesetter(statement, escape, "${}$".format).phrase(words("{it}", it=slot), displayed)
 
 
 @pytest.mark.parametrize(
-    ("line", "expected"),
+    ("slot", "expected"),
     [
-        ("F[psi] = -(x - y)*2", r"$F_{\psi} = -{\left(x - y\right)} \cdot 2$"),
-        ("x = (-y)**2 - (x**2)**3", r"$x = {\left(-y\right)}^{2} - {\left(x^{2}\right)}^{3}$"),
-        ("x = 1/y*x", r"$\displaystyle x = \frac{1}{y}\,x$"),
-        ("0 <= x <= 2.5e-20", r"$0 \le x \le 2.5 \cdot 10^{-20}$"),
-        ("u[n](x*) >= target[n] for a player n.", r"$u_{n}(x^{\ast}) \ge \mathit{target}_{n}$ for a player $n$."),
+        (relation(symbol("F", named("psi")), "=", parse("-(x - y)*2")), r"$F_{\psi} = -{\left(x - y\right)} \cdot 2$"),
+        (parse("(-y)**2 - (x**2)**3"), r"${\left(-y\right)}^{2} - {\left(x^{2}\right)}^{3}$"),
+        (parse("1/y*x"), r"$\displaystyle \frac{1}{y}\,x$"),
+        (between(*map(parse, ["0", "x", "2.5e-20"])), r"$0 \le x \le 2.5 \cdot 10^{-20}$"),
+        (
+            words("{u} for {n}.", u=symbol("u", symbol("n"), symbol("x*"))),
+            r"$u_{n}(x^{\ast})$ for $n$.",
+        ),
+        ("x + y is a word", "x + y is a word"),
         ("a non-degenerate 95% of z_1", r"a non-degenerate 95\% of z\_1"),
     ],
 )
-def test_formulas_in_sentences(line, expected):
-    assert typeset(line) == expected
+def test_formulas_in_sentences(slot, expected):
+    assert typeset(slot) == expected
 
 
 def test_an_inline_quotient_is_unambiguous():
-    assert typeset("1/x*y", displayed=False) == r"$1/x \cdot y$"
-    assert typeset("1/(x*y)", displayed=False) == r"$1/{\left(x\,y\right)}$"
+    assert typeset(parse("1/x*y"), displayed=False) == r"$1/x \cdot y$"
+    assert typeset(parse("1/(x*y)"), displayed=False) == r"$1/{\left(x\,y\right)}$"
 
 
 def test_no_two_names_look_the_same():
     names = ["x1", "x_1", "eps", "epsilon", "ε", "psi", "ψ", "π1", "a_b_c", "ab", "αβ"]
-    assert len({typeset(f"2*{name}", names) for name in [*names, "pi"]}) == len(names) + 1
+    assert len({typeset(parse(f"2*{name}"), names) for name in [*names, "pi"]}) == len(names) + 1
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_word_and_number_of_the_finding_is_kept_in_order(kind):
     result = every_kind()[kind]
     finding = result.theorem.finding
-    words = re.findall(
-        r"[0-9.]*[0-9](?!e)|(?<![^ ])[A-Za-z]{3,}(?=[ ,.:])", " ".join([*finding.conclusion, *finding.corollaries])
-    )
-    for text in certify.export(result, "latex").text, render(result):
+    words = re.findall(r"[0-9.]*[0-9](?!e)|(?<![^ ])[A-Za-z]{3,}(?=[ ,.:])", " ".join(map(str, finding.lines())))
+    for text in certify.export(result, "latex").text, result._repr_markdown_():
         at = 0
         for word in words:
             at = text.index(word, at) + len(word)
@@ -102,24 +105,24 @@ def test_an_awkward_title_stays_text_in_the_theorem_and_the_references(tmp_path)
 
 def test_notebooks_show_titles_as_text():
     result = decided({"x": "-x"}, {"x": ["-1", "1"]}, name=AWKWARD)
-    (title,) = (line for line in render(result).splitlines() if line.startswith("Title"))
+    (title,) = (line for line in result._repr_markdown_().splitlines() if line.startswith("Title"))
     assert "document" in title
     assert not set(re.sub(r"</?span>", "", title)) & set("\\$<>*_[]`")
 
 
 def test_notebooks_show_results_without_a_theorem():
     rejected = certify.check(forged())
-    assert render(rejected).startswith("**REJECTED**") and "inward psi" in render(rejected)
+    assert rejected._repr_markdown_().startswith("**REJECTED**") and "inward psi" in rejected._repr_markdown_()
     undecided = certify.Result(certify.Verdict.UNDECIDED, notes=["Stuck near:", "    x*y*z = 1"])
-    assert render(undecided) == "**UNDECIDED**\n\nStuck near:\n\n- x&#42;y&#42;z = 1"
+    assert undecided._repr_markdown_() == "**UNDECIDED**\n\nStuck near:\n\n- x&#42;y&#42;z = 1"
 
 
 def test_a_problem_asserts_nothing_and_a_large_one_says_what_is_left_out():
     names = [f"x{k}" for k in range(100)]
-    text = render_problem(problem({name: f"-{name}" for name in names}, {name: ["-1", "1"] for name in names}))
-    assert "$F_{x_{0}} = -x_{0}$" in text and "not yet decided" in text
+    text = problem({name: f"-{name}" for name in names}, {name: ["-1", "1"] for name in names})._repr_markdown_()
+    assert "$F_{x_{0}} = -x_{0}$" in text and "not decided whether" in text
     assert text.count("76 of 100 lines are left out") == 2
-    assert r"\frac" in render_problem(certify.load(ROOT / "examples/two_equilibria.toml"))
+    assert r"\frac" in certify.load(ROOT / "examples/two_equilibria.toml")._repr_markdown_()
 
 
 def test_the_citation_file_agrees_with_the_references():

@@ -2,6 +2,8 @@
 
 import math
 
+from certify.kernel.claims.dynamics import RATE
+
 FUNCTIONS = vars(math) | {
     "Abs": abs,
     "Min": min,
@@ -24,5 +26,5 @@ def field_at(problem, values):
 
 def next_state(problem, values):
     values = dict(values)
-    field, rate = field_at(problem, values), problem.statement.rate
+    field, rate = field_at(problem, values), problem.statement.get(RATE)
     return field if rate is None else {name: values[name] + evaluate(rate, {}) * f for name, f in field.items()}

@@ -6,9 +6,9 @@ import pytest
 from soundness.certificates import certificate, proof_of, search, statement, verdict
 
 from certify.kernel.certificate import verify
+from certify.kernel.claims.kinds.trapping import Trapping
+from certify.kernel.claims.obligations import discharge
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import discharge
-from certify.kernel.claims.trapping import Trapping
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.goals.checker import Checker
 
@@ -95,7 +95,7 @@ FALSE_CLAIMS = table(
     strict_map=(mapping("x**2"), proved(), "step x high"),
     low_side_of_a_map=(mapping("x**2 - 1"), proved(), "step x low"),
     inside_point_incomplete=(mapping("0", constraints=["x <= 1"]), proved(inside={}), "each variable"),
-    utilities=(statement(LINE, utilities={"x": "x/2"}, targets={"x": "1"}), proved(), "no dynamics"),
+    utilities=(statement(LINE, utilities={"x": "x/2"}), proved(), "needs [dynamics]"),
     lemma_is_the_goal_itself=(mapping("-2"), proved({"step x low": [by_lemma("step x low")]}), "cannot cite"),
     lemma_comes_later=(
         mapping("2;2", SQUARE),
@@ -221,9 +221,9 @@ def test_false_claims_are_rejected_for_the_right_reason(data, proof, fault):
 def test_a_constraint_whose_gradient_vanishes_proves_no_closed_flow(direction):
     """T is [0, 1], which the flow leaves at 0. The `inward` goals are all true, so only the direction can tell."""
     claim, checker = Trapping(Statement(flow("-1", constraints=["x**3 >= 0"], strict=False))), Checker()
-    assert claim.needs_qualification
+    assert claim.invariance.hints == ["direction"]
     with pytest.raises(Rejected, match=r"direction (constraint|may be undefined)"):
-        discharge(checker, claim.qualified(checker, {"x": direction}), {"direction x low": [["exclude", 1]]})
+        discharge(checker, claim.invariance.qualified(checker, {"x": direction}), {"direction x low": [["exclude", 1]]})
 
 
 def test_a_direction_must_point_strictly_inward():

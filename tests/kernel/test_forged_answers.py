@@ -5,9 +5,9 @@ from flint import fmpq
 from soundness.certificates import certificate, statement, verdict
 
 from certify.kernel.certificate import verify
-from certify.kernel.claims.qos import QosGame
+from certify.kernel.claims.kinds.sweep import joined
+from certify.kernel.claims.kinds.tug_of_war import QosGame
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.sweep import joined
 
 from .test_claims import LINE, SQUARE, E, flow, mapping, proved, reason, table, witness
 
@@ -94,9 +94,10 @@ def test_false_sweeps_are_rejected(data, proof, fault):
 
 def test_each_part_is_listed_under_its_own_verdict():
     data = swept(flow("k - x", parameters={"k": ["0", "2"]}), [["k", "0.5"], "proved", "undecided"])
-    lines = [line.strip() for line in verify(certificate(data, {"1": proved()})).finding.conclusion]
-    assert "not asserted" in lines[0]
-    assert [line.split(" parts")[0] for line in lines[-4:]] == ["Proved", "0 <= k <= 0.5", "Undecided", "0.5 <= k <= 2"]
+    lines = said(data, {"1": proved()}).splitlines()
+    assert lines[0].startswith("By definition")
+    assert lines[-4].startswith("For every proved part") and lines[-3].strip() == "0 <= k <= 0.5"
+    assert "not decided" in lines[-2] and lines[-1].strip() == "0.5 <= k <= 2"
 
 
 def part(a, b):
@@ -158,7 +159,7 @@ EUCLID = [{"x": "1"}]
     ("data", "proof", "fault"),
     table(
         a_family=(*listing(flow("k - x", family={"k": ["0", "1"]}), ZERO), "equilibria move"),
-        a_game=(*listing(statement(LINE, utilities={"x": "-x"}, targets={"x": "1"}), ZERO), "no dynamics"),
+        a_game=(*listing(statement(LINE, utilities={"x": "-x"}), ZERO), "need [dynamics]"),
         reversed_bounds=(*listing(flow("1", {"x": ("pi", 3)}), hull={"x": ["0", "4"]}), "reversed"),
         in_the_hull_only=(*listing(flow("-x", {"x": ("1/pi", 1)}), ZERO, hull={"x": ["-1", "1"]}), "inside constraint"),
         outside_a_constraint=(
@@ -203,14 +204,15 @@ def test_false_claims_about_equilibria_are_rejected(data, proof, fault):
 
 
 def said(data, proof):
-    return "\n".join(verify(certificate(data, proof)).finding.conclusion)
+    return "\n".join(map(str, verify(certificate(data, proof)).finding.lines()))
 
 
 def test_a_theorem_about_equilibria_says_what_was_proved():
     complete = said(*listing(SINK, ["-0.5", "0.25"]))
     assert all(text in complete for text in ("F(x) = 0", "exactly one", "-0.5 <= x <= 0.25", "no other equilibrium"))
     partial = said(*listing(mapping("0"), undecided=[["-1", "1"]]))
-    assert "G(x) = x" in partial and "list is NOT" in partial and "There is no" not in partial
+    assert "G(x) = x" in partial and "not decided whether the list is complete" in partial
+    assert "There is no" not in partial
     converges = said(*converging(SINK, "0.5", "0.6", matrix=EUCLID))
     assert all(text in converges for text in ("*F(x)", "maps T into T", "at most 0.6", "1*x"))
 

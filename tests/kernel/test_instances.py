@@ -3,8 +3,9 @@
 import pytest
 
 from certify.kernel.bounds.program import Program
+from certify.kernel.claims.obligations import Key, Role
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Role, System
+from certify.kernel.claims.system import System
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.operators import Regularity
 from certify.kernel.expressions.syntax import parse
@@ -17,7 +18,7 @@ def system(constraint, **tables):
 
 
 def conditions(built, level):
-    return list(built.conditions("smooth", Role.SUPPORT, built.slack_terms, built.on_box, level))
+    return list(built.conditions(Key("smooth"), Role.SUPPORT, built.region.expressions, built.on_box, level))
 
 
 def test_a_root_that_vanishes_only_after_rescaling_still_has_to_be_smooth():
@@ -28,7 +29,7 @@ def test_a_root_that_vanishes_only_after_rescaling_still_has_to_be_smooth():
 
 def test_a_natural_power_stays_one_at_any_point():
     built = system("y**n <= 1/4", parameters={"n": "4/2"})
-    (slack,) = built.at(built.slack_terms.values(), {"y": built.graph.node(-1)})
+    (slack,) = built.at([built.statement.constraints[0].slack()], {"y": built.graph.node(-1)})
     LADDER[1].activate()
     assert Program([slack]).enclose(LADDER[1], built.on_box.box)[0][1] < 0
 

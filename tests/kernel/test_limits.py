@@ -88,7 +88,7 @@ def test_a_tall_tower_of_powers_is_printed_and_read_back():
     script = """
 import resource
 resource.setrlimit(resource.RLIMIT_CPU, (3, 3))
-from certify.kernel.syntax import parse
+from certify.kernel.expressions.syntax import parse
 tower = parse("x**" * 70 + "x")
 print(parse(str(tower)) == tower)
 """

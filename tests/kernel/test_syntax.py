@@ -128,7 +128,7 @@ BASE = statement({"x": (-1, 1)}, dynamics={"x": "-x"})
         ({"dynamics": {"x": "y"}}, "unknown name"),
         ({"dynamics": {"x": "_x"}}, "unknown name"),
         ({"dynamics": {"x": "1", "y": "1"}}, "missing"),
-        ({"map": {"x": "x"}}, "exactly one"),
+        ({"map": {"x": "x"}}, "only one"),
         ({"margin": "1"}, "unknown key"),
         ({"region": {"x": ["0", "1"], "y": ["0", "1"]}}, "unknown key"),
         ({"region": {"x": ["0"]}}, "two values"),

@@ -4,9 +4,10 @@ import pytest
 from soundness.certificates import certificate, verdict
 
 from certify.kernel.certificate import verify
+from certify.kernel.claims.kinds.trapping import Trapping
+from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
+from certify.kernel.claims.principles.convexity import convex
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Obligation, Role, discharge
-from certify.kernel.claims.trapping import Trapping
 from certify.kernel.claims.witness import falsify
 from certify.kernel.errors import OutOfTime, Rejected
 from certify.kernel.goals.checker import Checker
@@ -59,8 +60,8 @@ def test_a_whole_check_makes_its_last_test():
 def test_a_condition_on_one_box_does_not_stand_for_another_box():
     true = goal("x > 0", x=(1, 2))
     obligations = [
-        Obligation("a #1", Role.DEFINED, true),
-        Obligation("b #1", Role.DEFINED, true._replace(box=box_of({}))),
+        Obligation(Key("defined", place="a", condition=1), Role.DEFINED, true),
+        Obligation(Key("defined", place="b", condition=1), Role.DEFINED, true._replace(box=box_of({}))),
     ]
     with pytest.raises(Rejected, match="b #1"):
         discharge(Checker(), obligations, {})
@@ -88,8 +89,8 @@ def test_a_segment_is_reported_with_both_ends():
     data = flow("1/(x - 1)", {"x": ("0.1", "pi")})
     proof = witness("defined dynamics.x #1", {"_x": "0.25"}, "undefined", to={"_x": "0.5"})
     finding = verify(certificate(data, proof)).finding
-    assert finding.facts["witness"] == {"x": ["0.75*(0.1) + 0.25*(pi)", "0.5*(0.1) + 0.5*(pi)"]}
-    assert "x between 0.75*(0.1) + 0.25*(pi) and 0.5*(0.1) + 0.5*(pi)" in finding.conclusion[-1]
+    assert finding.facts["witness"] == {"x": ["0.75*0.1 + 0.25*pi", "0.5*0.1 + 0.5*pi"]}
+    assert "x between 0.75*0.1 + 0.25*pi and 0.5*0.1 + 0.5*pi" in str(finding.lines()[-1])
 
 
 SADDLE = mapping("0;0", SQUARE, constraints=["x*y <= 1/2"])
@@ -129,7 +130,7 @@ def test_a_named_integer_exponent_is_defined_for_a_negative_base():
 
 
 def test_convexity_is_asked_along_every_direction():
-    (obligation,) = Trapping(Statement(SADDLE)).convex()
+    (obligation,) = convex(Trapping(Statement(SADDLE)).region)
     assert obligation.goal.node is obligation.goal.read("2*_1*_2")
     assert obligation.goal.box == ((-1, 1),) * 4
 
@@ -137,7 +138,7 @@ def test_convexity_is_asked_along_every_direction():
 def test_what_makes_a_statement_well_formed_is_a_premise_of_every_witness():
     data = flow("-x", {"x": (-1, "sqrt(2)")}, rate="1/pi", constraints=["log(x + 2) <= 9"])
     obligations = list(Trapping(Statement(data)).setup())
-    assert {o.label.split()[0] for o in obligations} == {"setup", "ordered", "constraint", "claim.rate", "positive"}
+    assert {o.key.purpose for o in obligations} == {"setup", "ordered", "constraint", "claim.rate", "positive"}
     assert {o.role for o in obligations} == {Role.SETUP}
 
 
@@ -145,7 +146,7 @@ def test_what_makes_a_statement_well_formed_is_a_premise_of_every_witness():
     ("data", "said"),
     table(
         strict_flow=(flow("-x"), {"F is defined", "strictly inward"}),
-        closed_flow=(flow("-x", strict=False), {"F is defined", "stays in T for all t"}),
+        closed_flow=(flow("-x", strict=False), {"F is defined", "stays in T at all later"}),
         step=(flow("-x", rate="1"), {"F is defined", "*F(x)", "of T strictly"}),
         closed_map=(mapping("-x", strict=False), {"G is defined", "G(x) satisfies"}),
         noise=(
@@ -157,8 +158,8 @@ def test_what_makes_a_statement_well_formed_is_a_premise_of_every_witness():
 )
 def test_the_theorem_says_what_was_proved(data, said):
     finding = verify(certificate(data, proved())).finding
-    text = " ".join([*finding.conclusion, finding.corollaries[-1]])
-    phrases = ["F is defined", "G is defined", "strictly inward", "stays in T for all t", "*F(x)"]
+    text = " ".join(str(line) for line in finding.lines() if "A run of" not in str(line) and "traps" not in str(line))
+    phrases = ["F is defined", "G is defined", "strictly inward", "stays in T at all later", "*F(x)"]
     phrases += ["G(x) satisfies", "of T strictly", "For all", "value of the parameters"]
     assert {phrase for phrase in phrases if phrase in text} == said
 

@@ -111,7 +111,7 @@ def test_what_cannot_be_isolated_lies_in_undecided_boxes(field, isolated, others
     assert (result.complete, len(result.equilibria)) == (False, isolated)
     assert all(any(holds(box, point) for box in result.undecided) for point in others)
     assert not any(holds(box, (0.5, -0.2)) for box in result.undecided)
-    assert "NOT shown to be complete" in str(result)
+    assert "not shown to be complete" in str(result)
 
 
 def test_an_omitted_equilibrium_is_rejected(lorenz):

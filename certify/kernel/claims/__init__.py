@@ -1,1 +1,1 @@
-"""Statements, and the goals that each kind of claim comes down to."""
+"""Statements, sets and dynamics; the principles over them; and the kinds of claim that are composed from those."""

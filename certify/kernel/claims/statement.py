@@ -1,120 +1,194 @@
-"""A statement: the system, the region and the claim, as read from JSON and printed back."""
+"""A statement as read from JSON and printed back: names, a region, perhaps a system, and a claim."""
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from certify.kernel.errors import InputError, expect, expect_pair, expect_table, quote, suggest
-from certify.kernel.expressions.syntax import NAME, RESERVED, Term, parse, parse_inequality
+from certify.kernel.errors import InputError, expect, expect_pair, expect_table, quote
+from certify.kernel.expressions.syntax import NAME, RESERVED, Inequality, Term, parse, parse_inequality
+from certify.kernel.goals.checker import Checker
+from certify.kernel.theorems.finding import Finding
+from certify.kernel.theorems.propositions import Fact
 
 MAX_NAMES = 100_000
 MAX_COORDINATES = 20_000
-FORMS = ("dynamics", "map", "utilities")
-
-_ADVICE = dict.fromkeys(("e", "E"), "; write exp(1) for Euler's number") | dict.fromkeys(
-    ("positive", "inf", "oo"), '; ranges are bounded, except that a constant in [family] may be "positive"'
-)
+FORMS = {"dynamics": "F", "map": "G", "utilities": "u"}
+SHARED_TABLES = ("family", "parameters", "definitions", *FORMS, "region", "constraints", "claim")
 
 Bounds = tuple[Term, Term]
+T = TypeVar("T")
+
+
+class UnknownName(InputError):
+    name: str
+    declared: Collection[str]
+
+
+def canonical(value: Any) -> Any:
+    """JSON data, with each expression printed from its syntax tree."""
+    if isinstance(value, Term | Inequality):
+        return str(value)
+    if isinstance(value, Mapping):
+        return {key: canonical(entry) for key, entry in value.items()}
+    return list(map(canonical, value)) if isinstance(value, list | tuple) else value
+
+
+class Entry(NamedTuple, Generic[T]):
+    """A table such as `targets`, or a key such as `claim.rate`, that holds expressions and that a claim declares.
+
+    `check` refuses names that may not occur in it. `show` gives its part of the printed hypotheses. `names` are those
+    that it declares, which may take a new value at every step. A missing entry reads as `default`, if there is one.
+    """
+
+    place: str
+    read: Callable[[object, str], T]
+    check: Callable[["Statement", T, str], None]
+    show: Callable[[T], Iterable[Fact]] = lambda value: ()
+    names: Callable[[T], Iterable[str]] = lambda value: ()
+    write: Callable[[T], object] = canonical
+    default: object = None
+
+
+class Kind(NamedTuple):
+    """A kind of claim. If it answers a question, `asked` has the keys of its claim that come from the problem."""
+
+    verify: Callable[["Statement", dict[str, Any], Checker], Finding]
+    entries: Sequence[Entry[Any]] = ()
+    asked: Sequence[str] | None = None
+
+    @property
+    def tables(self) -> list[str]:
+        return [*SHARED_TABLES, *(entry.place for entry in self.entries if not entry.place.startswith("claim."))]
+
+
+def fixed_quantity(place: str) -> Entry[Term]:
+    return Entry(place, parse, Statement.require_fixed)
 
 
 class Statement:
-    """`field` holds one expression per variable: F, the next state G or the utility u, as `form` says."""
+    """`field` holds one expression per variable: F, the next state G or the utility u, as `form` says.
+
+    Without a system both are empty. `region` always has the variables, in order.
+    """
 
     def __init__(self, data: object) -> None:
-        optional = ("family", "parameters", "definitions", "constraints", "targets", *FORMS)
-        table = expect_table(data, "statement", ("region", "claim"), optional)
-        forms = [form for form in FORMS if form in table]
-        if len(forms) != 1:
-            raise InputError("give exactly one of [dynamics], [map] and [utilities]")
-        self.form = forms[0]
-        self.field = {name: parse(text, f"{self.form}.{name}") for name, text in _named(table, self.form)}
-        self.region = {name: _bounds(value, f"region.{name}") for name, value in _named(table, "region")}
-        self.targets = {name: parse(text, f"targets.{name}") for name, text in _named(table, "targets")}
-        self.definitions = {name: parse(text, f"definitions.{name}") for name, text in _named(table, "definitions")}
-        # None stands for all positive reals.
-        self.family = {n: None if v == "positive" else _bounds(v, f"family.{n}") for n, v in _named(table, "family")}
-        parameters = _named(table, "parameters")
-        self.constants = {n: parse(v, f"parameters.{n}") for n, v in parameters if type(v) is not list}
-        self.ranged = {n: _bounds(v, f"parameters.{n}") for n, v in parameters if type(v) is list}
-        constraints = expect(table.get("constraints", []), list, "region.constraints")
-        self.constraints = [
-            parse_inequality(text, f"region.constraints[{k + 1}]") for k, text in enumerate(constraints)
-        ]
-        self.claim: dict[str, Any] = dict(expect(table["claim"], dict, "claim"))
+        self.claim: dict[str, Any] = dict(expect(expect(data, dict, "statement").get("claim"), dict, "claim"))
         self.kind = expect(self.claim.get("kind"), str, "claim.kind")
-        given = [key for key in self.claim if key in ("rate", "noise")]
-        terms = {key: parse(self.claim[key], f"claim.{key}") for key in given}
-        self.rate, self.noise = terms.get("rate"), terms.get("noise")
-        self.claim |= _texts(terms)
-        self._check_declarations()
+        kind = kind_named(self.kind)
+        table = expect_table(data, "statement", ("region", "claim"), kind.tables)
+        self._read_shared(table)
+        self.entries = kind.entries
+        self._values: dict[str, Any] = {}
+        self._tables: dict[str, object] = {}
+        for entry in self.entries:
+            self._read_entry(entry, table)
+        self._declare_names()
+        self._order_abbreviations()
         self._check_dependencies()
 
-    def _check_declarations(self) -> None:
-        if not self.field:
-            raise InputError(f"{self.form}: there are no variables")
-        expect_table(self.region, "region", self.field)
-        expect_table(self.targets, "targets", self.field if self.form == "utilities" else ())
-        if len(self.field) + len(self.ranged) + len(self.family) > MAX_COORDINATES:
+    def get(self, entry: Entry[T]) -> T | None:
+        return self._values.get(entry.place)
+
+    def _read_shared(self, table: dict[str, Any]) -> None:
+        self.form, *others = [form for form in FORMS if form in table] or [""]
+        if others:
+            raise InputError("give only one of [dynamics], [map] and [utilities]")
+        self.field = read_terms(table.get(self.form, {}), self.form)
+        region = {name: read_bounds(value, f"region.{name}") for name, value in _named(table["region"], "region")}
+        variables = self.field if self.form else region
+        if not variables:
+            raise InputError(f"{self.form or 'region'}: there are no variables")
+        expect_table(region, "region", variables)
+        self.region = {name: region[name] for name in variables}
+        self.definitions = read_terms(table.get("definitions", {}), "definitions")
+        # None stands for all positive reals.
+        family = _named(table.get("family", {}), "family")
+        self.family = {n: None if v == "positive" else read_bounds(v, f"family.{n}") for n, v in family}
+        parameters = _named(table.get("parameters", {}), "parameters")
+        self.constants = {n: parse(v, f"parameters.{n}") for n, v in parameters if type(v) is not list}
+        self.ranged = {n: read_bounds(v, f"parameters.{n}") for n, v in parameters if type(v) is list}
+        texts = expect(table.get("constraints", []), list, "region.constraints")
+        self.constraints = [parse_inequality(text, f"region.constraints[{k}]") for k, text in enumerate(texts, 1)]
+        if len(self.region) + len(self.ranged) + len(self.family) > MAX_COORDINATES:
             raise InputError(f"there are more than {MAX_COORDINATES} variables and ranged parameters")
+
+    def _read_entry(self, entry: Entry[Any], table: dict[str, Any]) -> None:
+        key = entry.place.removeprefix("claim.")
+        source, printed = (table, self._tables) if key == entry.place else (self.claim, self.claim)
+        if key in source or entry.default is not None:
+            self._values[entry.place] = entry.read(source.get(key, entry.default), entry.place)
+            printed[key] = entry.write(self._values[entry.place])
+
+    def _declare_names(self) -> None:
+        declared = [(e.place, list(e.names(self.get(e)))) for e in self.entries if e.place in self._values]
+        self._unsteady = [*self.ranged, *(name for _, names in declared for name in names)]
         self.sections: dict[str, str] = {}
         tables: list[tuple[str, Iterable[str]]] = [
-            (self.form, self.field),
+            (self.form or "region", self.region),
             ("parameters", [*self.constants, *self.ranged]),
             ("family", self.family),
             ("definitions", self.definitions),
+            *declared,
         ]
         for section, names in tables:
             for name in names:
-                if self.sections.setdefault(name, section) != section:
+                require_name(name, section)
+                if name in self.sections:
                     raise InputError(f"{section}.{name}: the name is already declared in [{self.sections[name]}]")
+                self.sections[name] = section
 
-    def _check_dependencies(self) -> None:
-        """Orders the abbreviations, and keeps the state and the noise out of what must stay fixed during a run."""
+    def _order_abbreviations(self) -> None:
         abbreviations = self.constants | self.definitions
-        self.mentions = {
-            name: self._names(term, f"{self.sections[name]}.{name}") for name, term in abbreviations.items()
-        }
+        self.mentions = {n: self.names_in(term, f"{self.sections[n]}.{n}") for n, term in abbreviations.items()}
         try:
             sorter = TopologicalSorter({name: sorted(used) for name, used in self.mentions.items()})
             self.abbreviations = {name: abbreviations[name] for name in sorter.static_order() if name in abbreviations}
         except CycleError as error:
-            raise InputError(
-                f"definitions: these depend on each other: {quote(', '.join(error.args[1][1:]))}"
-            ) from None
+            cycle = quote(", ".join(error.args[1][1:]))
+            raise InputError(f"definitions: these depend on each other: {cycle}") from None
+        self._rank = {name: k for k, name in enumerate(self.abbreviations)}
         self.rational_names: set[str] = set()
         for name, term in self.abbreviations.items():
             if term.is_rational(self.rational_names):
                 self.rational_names.add(name)
+
+    def _check_dependencies(self) -> None:
+        """Keeps what changes during a run out of what must not."""
         for name, term in self.field.items():
-            self._names(term, f"{self.form}.{name}")
-        family = self._dependents(self.family)
-        noise = self._dependents(self.ranged)
-        self._moving = self._dependents(self.field) | noise
+            self.names_in(term, f"{self.form}.{name}")
+        self._noisy = self._dependents(self._unsteady)
+        self._moving = self._dependents(self.region) | self._noisy
         for name, term in self.constants.items():
-            self._refuse(term, f"parameters.{name}", self._moving)
+            self.require_fixed(term, f"parameters.{name}")
+        in_family = self._dependents(self.family)
         for section, table in ("region", self.region), ("parameters", self.ranged), ("family", self.family):
+            forbidden = in_family | self._moving if section == "family" else self._moving
             for name, bounds in table.items():
                 for term in bounds or ():
-                    self._refuse(term, f"{section}.{name}", self._moving, family if section == "family" else {})
-        for name, term in self.targets.items():
-            self._refuse(term, f"targets.{name}", self._moving)
-        for k, constraint in enumerate(self.constraints):
-            self._refuse(constraint.slack(), f"region.constraints[{k + 1}]", noise)
-        if self.rate is not None:
-            self.require_fixed(self.rate, "claim.rate")
+                    self._refuse(term, f"{section}.{name}", forbidden)
+        for k, constraint in enumerate(self.constraints, 1):
+            self.require_steady(constraint.slack(), f"region.constraints[{k}]")
+        for entry in self.entries:
+            if entry.place in self._values:
+                entry.check(self, self._values[entry.place], entry.place)
 
     def require_fixed(self, term: Term, where: str) -> None:
+        """`term` has one value during a run."""
         self._refuse(term, where, self._moving)
 
-    def _names(self, term: Term, where: str) -> set[str]:
+    def require_steady(self, term: Term, where: str) -> None:
+        """`term` has one value at each state during a run."""
+        self._refuse(term, where, self._noisy)
+
+    def names_in(self, term: Term, where: str) -> set[str]:
         names = term.names()
-        for name in sorted(name for name in names if name not in self.sections):
-            advice = _ADVICE.get(name) or suggest(name, self.sections)
-            raise InputError(f"{where}: unknown name {quote(name)}{advice}")
+        if unknown := [name for name in names if name not in self.sections]:
+            error = UnknownName(f"{where}: unknown name {quote(min(unknown))}")
+            error.name, error.declared = min(unknown), self.sections
+            raise error
         return names
 
     def _dependents(self, sources: Iterable[str]) -> dict[str, str]:
@@ -125,11 +199,11 @@ class Statement:
                 found[name] = min(used)
         return found
 
-    def _refuse(self, term: Term, where: str, *forbidden: dict[str, str]) -> None:
-        for name in sorted(self._names(term, where)):
-            for source in (table[name] for table in forbidden if name in table):
-                advice = ", which may change at every step; declare it in [family]" * (source in self.ranged)
-                raise InputError(f"{where}: this cannot depend on {source}{advice}")
+    def _refuse(self, term: Term, where: str, forbidden: dict[str, str]) -> None:
+        if sources := [forbidden[name] for name in self.names_in(term, where) if name in forbidden]:
+            source = min(sources)
+            cause = ", which may change at every step; declare it in [family]" if source in self.ranged else ""
+            raise InputError(f"{where}: this cannot depend on {source}{cause}")
 
     def needed_by(self, terms: Iterable[Term]) -> list[str]:
         """The abbreviations that `terms` use, directly or not, innermost first."""
@@ -139,21 +213,20 @@ class Statement:
             if (name := pending.pop()) in self.mentions and name not in found:
                 found.add(name)
                 pending += self.mentions[name]
-        return [name for name in self.abbreviations if name in found] if found else []
+        return sorted(found, key=self._rank.__getitem__)
 
     @cached_property
     def data(self) -> dict[str, Any]:
         """The canonical form, printed from what was parsed. Treat it as read-only."""
-        tables = {
-            "family": {name: list(map(str, ends)) if ends else "positive" for name, ends in self.family.items()},
-            "parameters": _texts(self.constants) | {name: list(map(str, ends)) for name, ends in self.ranged.items()},
-            "definitions": _texts(self.definitions),
-            self.form: _texts(self.field),
-            "targets": _texts(self.targets),
-            "region": {name: list(map(str, self.region[name])) for name in self.field},
-            "constraints": list(map(str, self.constraints)),
-            "claim": self.claim,
+        shared = {
+            "family": {name: ends or "positive" for name, ends in self.family.items()},
+            "parameters": self.constants | self.ranged,
+            "definitions": self.definitions,
+            self.form: self.field,
+            "region": self.region,
+            "constraints": self.constraints,
         }
+        tables = canonical(shared) | self._tables | {"claim": self.claim}
         return {key: table for key, table in tables.items() if table}
 
     @cached_property
@@ -163,26 +236,44 @@ class Statement:
     def replace(self, **tables: object) -> "Statement":
         return Statement(self.data | tables)
 
-
-def _named(table: dict[str, Any], section: str) -> list[tuple[str, Any]]:
-    entries = expect(table.get(section, {}), dict, section)
-    if len(entries) > MAX_NAMES:
-        raise InputError(f"{section}: there are more than {MAX_NAMES} entries")
-    for name in entries:
-        if name in RESERVED:
-            raise InputError(f"{section}.{name}: the name is taken by a built-in function, constant or key")
-        if not NAME.fullmatch(name):
-            raise InputError(
-                f"{section}: {quote(name)} is not a name. A name is a Latin or Greek letter, then up to 63 letters, "
-                "digits or underscores; Greek letters that look like Latin ones are not allowed"
-            )
-    return list(entries.items())
+    def claiming(self, kind: str, **keys: object) -> "Statement":
+        """Another claim on the same system and region, without the tables of other kinds or keys that are None."""
+        claim = {"kind": kind} | {key: value for key, value in keys.items() if value is not None}
+        kept = kind_named(kind).tables
+        return Statement({key: table for key, table in self.data.items() if key in kept} | {"claim": canonical(claim)})
 
 
-def _bounds(value: object, where: str) -> Bounds:
+def kind_named(name: str) -> Kind:
+    from .kinds import KINDS  # late, because each kind is written in terms of Statement
+
+    if name not in KINDS:
+        raise InputError(f"unknown kind of claim {quote(name)}")
+    return KINDS[name]
+
+
+def read_terms(table: object, section: str) -> dict[str, Term]:
+    return {name: parse(text, f"{section}.{name}") for name, text in _named(table, section)}
+
+
+def read_bounds(value: object, where: str) -> Bounds:
     low, high = expect_pair(value, where)
     return parse(low, where), parse(high, where)
 
 
-def _texts(terms: dict[str, Term]) -> dict[str, str]:
-    return {name: str(term) for name, term in terms.items()}
+def require_name(name: str, section: str) -> None:
+    if name in RESERVED:
+        raise InputError(f"{section}.{name}: the name is taken by a built-in function, constant or key")
+    if not NAME.fullmatch(name):
+        raise InputError(
+            f"{section}: {quote(name)} is not a name. A name is a Latin or Greek letter, then up to 63 letters, "
+            "digits or underscores; Greek letters that look like Latin ones are not allowed"
+        )
+
+
+def _named(table: object, section: str) -> list[tuple[str, Any]]:
+    entries = expect(table, dict, section)
+    if len(entries) > MAX_NAMES:
+        raise InputError(f"{section}: there are more than {MAX_NAMES} entries")
+    for name in entries:
+        require_name(name, section)
+    return list(entries.items())

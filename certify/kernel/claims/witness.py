@@ -1,19 +1,30 @@
 """Evidence that a goal is false: a point, or a short segment along which something changes sign."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from certify.kernel.errors import Rejected, expect, expect_table
+from flint import fmpq
+
+from certify.kernel.errors import Rejected, expect, expect_table, quote
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.arithmetic import Arithmetic
 from certify.kernel.expressions.graph import Node, ordered
-from certify.kernel.expressions.numbers import read_number, write_number
+from certify.kernel.expressions.numbers import read_number
 from certify.kernel.expressions.operators import Condition
+from certify.kernel.expressions.syntax import Term
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Box, Given, Goal
 from certify.kernel.goals.rules import replay
+from certify.kernel.theorems.phrases import Phrase, formula, joined, named, number, relation, words
+from certify.kernel.theorems.propositions import POINTS, Exists, Fact, Proposition, fact
 
-from .system import DEFAULT_PROOF, System
+from .obligations import DEFAULT_PROOF, Obligation, Role
+from .scope import Scope
+from .statement import Statement, canonical
+from .wording import for_some_values
+
+# The value of each variable, constant and ranged parameter, or the two ends between which it lies.
+Location = dict[str, list[Term]]
 
 
 def vanishing_parts(node: Node) -> list[Node]:
@@ -67,25 +78,70 @@ def falsify(checker: Checker, goal: Goal, hint: object, also: Iterable[Condition
     return hull
 
 
-def locate(system: System, hull: Box) -> dict[str, Any]:
-    """The exact value of each variable and parameter at a witness, or the ends of its segment."""
-    located: dict[str, Any] = {}
-    for name, index in system.coordinate_of.items():
-        bounds = (
-            (system.statement.region | system.statement.ranged | system.statement.family)[name]
-            if name not in system.index
-            else None
+class Counterexample(NamedTuple):
+    """`obligation` is false at a point of `hull`."""
+
+    statement: Statement
+    obligation: Obligation
+    hull: Box
+    location: Location
+
+    def values(self) -> list[Phrase]:
+        return [
+            joined([relation(named(name), "=", ends[0])])
+            if len(ends) == 1
+            else words("{name} between {low} and {high}", name=named(name), low=ends[0], high=ends[1])
+            for name, ends in self.location.items()
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: canonical(ends[0] if len(ends) == 1 else ends) for name, ends in self.location.items()}
+
+    def undefined(self) -> Fact:
+        """The failure of an obligation whose role is DEFINED."""
+        subject, why = self.obligation.subject, ""
+        if isinstance(subject, Term) and subject.kind == "power":
+            why = " (a negative base needs a fixed integer exponent, and a base of 0 a positive one)"
+        return fact(
+            "{subject}, in {place}, is undefined{why}", subject=subject, place=self.obligation.key.place, why=why
         )
-        values = []
-        for value in dict.fromkeys(hull[index]):
-            if name in system.index:
-                values.append(write_number(value))
-            elif bounds is None:
-                values.append(write_number(value / (1 - value)))
-            elif value in (0, 1):
-                values.append(str(bounds[value == 1]))
-            else:
-                parts = zip((1 - value, value), bounds, strict=True)
-                values.append(" + ".join(f"{write_number(w)}*({end})" for w, end in parts if end.text != "0"))
-        located[name] = values[0] if len(values) == 1 else values
-    return located
+
+    def proposition(self, failure: Fact) -> Proposition:
+        there = fact("{failure}, namely at", self.values(), failure=failure.phrase)
+        return for_some_values(self.statement, Exists(POINTS, there))
+
+    def facts(self, failure: Fact) -> dict[str, Any]:
+        summary = f"at a point of T, {failure.phrase}"
+        return {"witness": self.to_json(), "failure": summary, "subject": str(self.obligation.subject)}
+
+
+def refute(
+    checker: Checker,
+    scope: Scope,
+    obligations: Iterable[Obligation],
+    role: Role,
+    hints: dict[str, Any],
+    premises: Iterable[Obligation],
+) -> Counterexample:
+    """Checks the hint `witness` against the obligation labelled `goal`, at a point where `premises` hold."""
+    chosen = next((o for o in obligations if o.role is role and o.label == hints["goal"]), None)
+    if chosen is None:
+        raise Rejected(f"the verdict cannot rest on the goal {quote(hints['goal'])}")
+    conditions = [(o.goal.node, o.goal.strict) for o in (*premises, *chosen.premises)]
+    hull = falsify(checker, chosen.goal, hints["witness"], conditions)
+    return Counterexample(scope.statement, chosen, hull, locate(scope, hull))
+
+
+def locate(scope: Scope, hull: Box) -> Location:
+    return {name: [_value(scope, name, x) for x in sorted(set(hull[i]))] for name, i in scope.coordinate_of.items()}
+
+
+def _value(scope: Scope, name: str, coordinate: fmpq) -> Term:
+    if name in scope.index:
+        return number(coordinate)
+    if name not in scope.bounds:
+        return number(coordinate / (1 - coordinate))
+    low, high = (end.term for end in scope.bounds[name])
+    if coordinate in (0, 1):
+        return high if coordinate == 1 else low
+    return formula("s*low + t*high", s=number(1 - coordinate), low=low, t=number(coordinate), high=high)

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 from certify.kernel.errors import InputError, expect, quote
 
-from .functions import PLACEHOLDERS, TABLE, Composite
+from .functions import TABLE, Composite
 from .numbers import canonical_decimal
 
 MAX_NESTING = 100
@@ -123,15 +123,6 @@ def parse(text: object, where: str = "expression") -> Term:
 @cache
 def formula_of(function: Composite) -> Term:
     return parse(function.formula)
-
-
-def unfold(call: Term) -> Term:
-    """A call of a composite function, as that function's formula."""
-    function = TABLE[call.text]
-    assert isinstance(function, Composite)
-    *earlier, last = call.parts
-    arguments = (call._replace(parts=tuple(earlier)), last) if len(earlier) > 1 else call.parts
-    return formula_of(function).substitute(dict(zip(PLACEHOLDERS, arguments, strict=False)))
 
 
 def parse_inequality(text: object, where: str, relations: Sequence[str] = ("<=", ">=")) -> Inequality:

@@ -4,10 +4,11 @@ import argparse
 import os
 from typing import TYPE_CHECKING, Any
 
-from certify.kernel.certificate import CLAIMS, MAX_BYTES
-from certify.kernel.claims.finding import Verdict
+from certify.kernel.certificate import MAX_BYTES
+from certify.kernel.claims.kinds import KINDS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected, quote
+from certify.kernel.theorems.finding import Verdict
 from certify.questions.common import as_problem, work_arguments, work_options
 from certify.questions.result import Result
 from certify.runtime.replay import ARITHMETICS, replay
@@ -34,8 +35,8 @@ def check(
     A certificate from `rate`, `sweep` or `equilibria` does not decide the problem's own claim, so it passes against a
     problem only if `kind` asks for it.
     """
-    if kind is not None and kind not in CLAIMS:
-        raise InputError(f"kind: must be one of {', '.join(CLAIMS)}, not {quote(kind)}")
+    if kind is not None and kind not in KINDS:
+        raise InputError(f"kind: must be one of {', '.join(KINDS)}, not {quote(kind)}")
     if arithmetic not in ARITHMETICS:
         raise InputError(f"arithmetic: must be one of {', '.join(ARITHMETICS)}, not {quote(arithmetic)}")
     workers = Workers(jobs, timeout)
@@ -46,7 +47,7 @@ def check(
             theorem = replay(data, workers, arithmetic)
         wanted, found = kind or (against and against.statement.kind), theorem.statement.kind
         if wanted not in (None, found):
-            advice = f"; to compare only the system and the region, add --kind {found}" * (kind is None)
+            advice = "" if kind else f"; to compare only the system and the region, add --kind {found}"
             raise Rejected(f"the certificate holds a claim of the kind {found}, not {wanted}{advice}")
         if against is not None:
             _compare(theorem.statement, against.statement)
@@ -73,11 +74,11 @@ def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, 
 
 
 def _compare(certified: Statement, stated: Statement) -> None:
-    """A problem file states a trapping claim. Other kinds answer a question about the same system and region."""
-    ours, theirs = dict(certified.data), dict(stated.data)
-    if certified.kind != "trapping":
-        shared = {"rate": ["strict"], "sweep": ["strict", "rate"], "qos": ["noise"]}.get(certified.kind, [])
-        ours["claim"], theirs["claim"] = ({key: data["claim"].get(key) for key in shared} for data in (ours, theirs))
+    """A claim that answers a question has only part of the problem's, and none of its tables of other kinds."""
+    kind = KINDS[certified.kind]
+    ours, theirs = dict(certified.data), {key: table for key, table in stated.data.items() if key in kind.tables}
+    if kind.asked is not None:
+        ours["claim"], theirs["claim"] = ({key: s.claim.get(key) for key in kind.asked} for s in (certified, stated))
     for section in ours | theirs:
         a, b = ours.get(section), theirs.get(section)
         if a != b:
@@ -91,7 +92,7 @@ def _compare(certified: Statement, stated: Statement) -> None:
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("certificates", nargs="+", metavar="CERT")
     parser.add_argument("--against", metavar="FILE", help="require the statement to be this problem's")
-    parser.add_argument("--kind", choices=CLAIMS, help="require this kind of claim; by default, that of --against")
+    parser.add_argument("--kind", choices=KINDS, help="require this kind of claim; by default, that of --against")
     parser.add_argument("--arithmetic", choices=ARITHMETICS, default="arb", help="mpmath gives a second opinion")
     work_arguments(parser, DEFAULT_TIMEOUT)
 

@@ -3,7 +3,7 @@
 import argparse
 
 from certify.model.problem import Problem
-from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
@@ -13,7 +13,7 @@ from .search import search_equilibria
 
 def equilibria(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
     """Encloses the zeros of F, or the fixed points of a map, in the region. `complete` says if those are all."""
-    problem = as_problem(problem)
+    problem = with_dynamics(problem)
     notes: list[str] = []
     result = decide(problem, lambda search: search_equilibria(problem.statement, search, notes), timeout, jobs)
     result.facts = {"equilibria": [], "complete": False} | result.facts

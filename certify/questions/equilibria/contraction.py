@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from certify.kernel.claims.equilibria import step_claim
+from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.kinds.trapping import trapping_claim
+from certify.kernel.claims.principles.contraction import Contraction, step_size
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime
 from certify.kernel.expressions.numbers import write_number
@@ -31,9 +33,9 @@ def search_contraction(
 ) -> tuple[dict[str, Any], dict[str, Any]] | None:
     """The claim's `contraction` table and its proof. `points` sample the bounds; the last is the equilibrium."""
     zeros = newton.zeros
-    if (rate := zeros.step_size()) is None:
+    if (rate := step_size(zeros)) is None:
         return None
-    slacks = FloatProgram(zeros.system.slacks, range(newton.count)).values(points)
+    slacks = FloatProgram(zeros.system.region.slacks, range(newton.count)).values(points)
     steps = np.eye(newton.count) + approximate(rate) * newton.evaluate(points[:, (slacks >= -1e-12).all(axis=0)])[1]
     if not len(steps) or not np.isfinite(steps).all() or abs(np.linalg.eigvals(steps)).max() >= 1:
         return None
@@ -43,16 +45,16 @@ def search_contraction(
         return None
     with suppress(Undecided, OutOfTime, InputError):
         for strict in dict.fromkeys([statement.claim["strict"], False]):
-            trapping = search_trapping(step_claim(statement, strict), search)
+            trapping = search_trapping(trapping_claim(statement, strict, statement.get(RATE)), search)
             if trapping["verdict"] == "proved":
                 break
-        if trapping["verdict"] != "proved" or (zeros.system.curved and not trapping.get("convex")):
+        if trapping["verdict"] != "proved" or (zeros.system.region.curved and not trapping.get("convex")):
             return None
         for (sampled, norm), margin in product(norms, MARGINS):
             least, room = exact(sampled + margin * (1 - sampled)), exact(min(margin, 0.05) * (1 - sampled))
             claim = {"factor": write_number(shortest_decimal(least, least + room)), **norm}
             with suppress(Disproved, Stuck):
-                goals = prove_briefly(search, zeros.converges(claim), 4 * SOME_BOXES)
+                goals = prove_briefly(search, Contraction(zeros, claim).obligations(), 4 * SOME_BOXES)
                 return claim, {"strict": strict, "trapping": trapping, "goals": goals}
     return None
 

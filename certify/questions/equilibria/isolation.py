@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.equilibria import inside
-from certify.kernel.claims.system import DEFAULT_PROOF, Obligation, Role, distinct
+from certify.kernel.claims.kinds.equilibria import write_box
+from certify.kernel.claims.obligations import DEFAULT_PROOF, Key, Obligation, Role, distinct
+from certify.kernel.claims.principles.zeros import inside
 from certify.kernel.errors import InputError, Rejected
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.graph import Node, indices
@@ -19,6 +20,7 @@ from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Box
 from certify.numerics.program import Array, FloatProgram
 from certify.numerics.rationals import approximate, exact, shortest_decimal, simplest
+from certify.prover.normals import normals
 from certify.prover.obligations import Proofs, Search
 from certify.prover.outcomes import Disproved, Stuck
 from certify.prover.precise import closes_at_once
@@ -52,7 +54,8 @@ def perron_weights(magnitudes: Array) -> tuple[float, Array]:
 def prove_briefly(search: Search, obligations: Iterable[Obligation], boxes: int = FEW_BOXES) -> Proofs:
     """For goals that are expected to be easy. Raises Disproved or Stuck."""
     proofs = {}
-    for label, _, goal, _ in distinct(obligations):
+    for obligation in distinct(obligations):
+        label, goal = obligation.label, obligation.goal
         search.checker.check_time()
         if not closes_at_once(search.checker, goal):
             try:
@@ -74,7 +77,8 @@ class Isolation:
     def __init__(self, newton: Newton, search: Search) -> None:
         self.newton, self.search, self.zeros = newton, search, newton.zeros
         self.system = system = newton.zeros.system
-        smooth = system.conditions("smooth", Role.SUPPORT, system.field_terms, system.on_box, Regularity.SMOOTH)
+        smooth = system.conditions(Key("smooth"), Role.SUPPORT, system.components, system.on_box, Regularity.SMOOTH)
+        self.normals = normals(system.region)
         self.smooth = FloatProgram(list({o.goal.node: None for o in smooth}), range(newton.count))
 
     def isolate(self, point: Array) -> Isolated | None:
@@ -89,7 +93,7 @@ class Isolation:
                 if inside(box, around):
                     exists["goals"] = prove_briefly(self.search, self.zeros.exists(self.search.checker, box, exists))
                     unique["goals"] = prove_briefly(self.search, self.zeros.unique(around, unique))
-                    proof = {"around": self.zeros.write_box(around), "unique": unique, "exists": exists}
+                    proof = {"around": write_box(self.system.statement, around), "unique": unique, "exists": exists}
                     return Isolated(box, around, proof)
         return None
 
@@ -184,7 +188,7 @@ class Isolation:
 
     def is_outside(self, point: Array) -> bool:
         """Whether a constraint clearly fails, so that a zero there is of no interest."""
-        for slack, normal in zip(self.system.slacks, self.system.normals, strict=True):
+        for slack, normal in zip(self.system.region.slacks, self.normals, strict=True):
             value, *slopes = (self._value(node, list(map(exact, point))) or ZERO for node in (slack, *normal.values()))
             widths = (exact(self.newton.width[self.system.index[name], 0]) for name in normal)
             if value < -sum((abs(s) * w for s, w in zip(slopes, widths, strict=True)), ZERO) / 10**9:
@@ -196,7 +200,7 @@ class Isolation:
         system, graph = self.system, self.system.graph
         nodes, normals = list(system.state.values()), {}
         walls = [x - end for name, x in system.state.items() for end in system.ends[name]]
-        for wall in [*walls, *system.slacks]:
+        for wall in [*walls, *system.region.slacks]:
             gradient = {i: d.rational for i, d in graph.gradient(wall).items() if d.rational is not None}
             if (
                 not gradient

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.equilibria import Zeros
+from certify.kernel.claims.principles.zeros import Zeros
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.goals.checker import Checker
 from certify.numerics.program import Array, FloatProgram

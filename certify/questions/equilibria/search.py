@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.equilibria import Zeros, meet, require_fixed_system
+from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.kinds.equilibria import require_fixed_system, write_box, zeros_in_hull
+from certify.kernel.claims.kinds.trapping import Trapping
+from certify.kernel.claims.obligations import Role
+from certify.kernel.claims.principles.zeros import meet
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Role, System
-from certify.kernel.claims.trapping import Trapping
+from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, OutOfTime
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.numbers import write_number
@@ -69,15 +72,15 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
     claim = Trapping(statement)
     try:
         search.prove(claim.setup())
-        if claim.system.slacks:
-            find_inside(claim, search)
+        if claim.system.region.slacks:
+            find_inside(claim.region, search)
         search.prove(claim.system.defined())
     except FalseObligation as false:
         if false.obligation.role is Role.SETUP:
             raise ill_formed(claim.system, false) from None
         return statement, {"verdict": "undefined", "goal": false.obligation.label, "witness": false.witness}
     hull = _hull(claim.system, search)
-    zeros = Zeros(search.checker, statement, hull)
+    zeros = zeros_in_hull(search.checker, statement, hull)
     proof: dict[str, Any] = {"hull": hull}
     for name, ends in zip(zeros.system.state, zeros.system.on_box.box, strict=True):
         if max(map(abs, ends)) > LARGEST_BOUND:
@@ -104,7 +107,7 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
             )
         if contraction:
             answer["contraction"], proof["contraction"] = contraction
-            answer |= {} if statement.rate is None else {"rate": str(statement.rate)}
+            answer |= {} if statement.get(RATE) is None else {"rate": str(statement.get(RATE))}
         else:
             cover = Cover(newton, search, census.surroundings, census.explore)
             undecided, proof["cover"] = cover.run()
@@ -113,8 +116,8 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
     if "cover" in proof:
         renumbered = {old + 1: new for new, old in enumerate(order, 1)}
         proof["cover"] = [renumbered.get(step, step) if type(step) is int else step for step in proof["cover"]]
-    answer["equilibria"] = [zeros.write_box(census.found[k].box) for k in order]
-    answer["undecided"] = list(map(zeros.write_box, undecided))
+    answer["equilibria"] = [write_box(statement, census.found[k].box) for k in order]
+    answer["undecided"] = [write_box(statement, box) for box in undecided]
     if not order and zeros.system.on_box.box in undecided:
         facts = {"equilibria": [], "complete": False, "undecided": answer["undecided"]}
         raise Undecided("No equilibrium was isolated, and no part of the region was ruled out.", *notes, facts=facts)

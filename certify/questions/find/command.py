@@ -11,7 +11,7 @@ from certify.model.problem import Problem
 from certify.model.toml_writer import table_to_toml
 from certify.numerics.shares import Shares
 from certify.numerics.system import FloatSystem
-from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
@@ -38,7 +38,7 @@ def find(
     `contains` is a point or a list of points that the region must hold. A point is a mapping from variables to
     numbers, a sequence of numbers in the order of the variables, or text such as "x=1, y=-2".
     """
-    problem = as_problem(problem)
+    problem = with_dynamics(problem)
     statement = problem.statement
     if size not in SIZES:
         raise InputError(f"size: must be one of {', '.join(SIZES)}, not {quote(size)}")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from certify.kernel.claims.dynamics import RATE, is_flow
 from certify.kernel.claims.statement import Statement
 from certify.numerics.floats import Array
 from certify.numerics.sample import mostly_corners
@@ -19,7 +20,7 @@ class Motion:
 
     def __init__(self, statement: Statement, check_time: Callable[[], None]) -> None:
         self.system = system = FloatSystem(statement, check_time, relative=True)
-        self.is_flow = statement.form == "dynamics" and statement.rate is None
+        self.is_flow = is_flow(statement)
         self.strict, self.constrained = statement.claim["strict"], bool(statement.constraints)
         self.check_time, self.random = check_time, np.random.default_rng(0)
         self.names, self.size, self.relative = system.names, system.size, system.relative
@@ -32,8 +33,8 @@ class Motion:
         moves = dict(zip(self.names, system.field.nodes, strict=True))
         if statement.form == "map":
             moves = {name: image - system.state[name] for name, image in moves.items()}
-        elif statement.rate is not None:
-            (rate,) = system.nodes([statement.rate])
+        elif (term := statement.get(RATE)) is not None:
+            (rate,) = system.nodes([term])
             moves = {name: rate * move for name, move in moves.items()}
         for name in self.relative:
             moves[name] = moves[name] * (system.ends[name][1] - system.ends[name][0]) ** -1

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.kinds.trapping import Trapping
+from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
+from certify.kernel.claims.principles.subset import lies_in
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Obligation, Role, System
-from certify.kernel.claims.trapping import Trapping
+from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, OutOfTime
 from certify.kernel.expressions.syntax import Term
 from certify.numerics.floats import Array
@@ -62,30 +65,30 @@ class RegionFinder:
             self.search.prove(self.claim.setup())
         except FalseObligation as false:
             raise ill_formed(system, false) from None
-        if system.slacks:
-            find_inside(self.claim, self.search)
+        if system.region.slacks:
+            find_inside(system.region, self.search)
         try:
             self.search.prove(self._holds_starts(system))
         except FalseObligation as false:
-            label, role, _, subject = false.obligation
+            key, role, _, subject, _ = false.obligation
             if role is Role.SETUP:
                 raise InputError(f"contains: {subject} is undefined") from None
-            raise InputError(f"contains: point {label.split()[1]} is outside the region: it fails {subject}") from None
+            raise InputError(f"contains: point {key.about[0]} is outside the region: it fails {subject}") from None
 
     def _holds_starts(self, system: System) -> Iterator[Obligation]:
         for number, start in enumerate(self.starts, 1):
-            point = {}
-            for name, term in start.items():
-                point[name] = system.lower("contains", term)
-                yield from system.conditions(f"contains {number} {name}", Role.SETUP, {"contains": term}, system.on_box)
-            yield from system.contains(f"contains {number}", Role.SUPPORT, point, system.on_box._replace(strict=False))
+            key = Key("contains", (number,))
+            values = {name: system.expression(f"contains.{name}", term) for name, term in start.items()}
+            yield from system.conditions(key, Role.SETUP, values.values(), system.on_box)
+            point = {name: value.node for name, value in values.items()}
+            yield from lies_in(key, Role.SUPPORT, point, system.region, system.on_box)
 
     def _within_bounds(self, system: System) -> Iterator[Obligation]:
         for name, bounds in self.statement.region.items():
             (low, high), (least, most) = system.ends[name], (system.lower("bound", term) for term in bounds)
-            for side, gap in ("low", low - least), ("high", most - high):
+            for wall, gap in (Wall("low", name), low - least), (Wall("high", name), most - high):
                 if gap.rational is None or gap.rational < 0:
-                    yield Obligation(f"within {name} {side}", Role.SUPPORT, system.on_box.about(gap, False))
+                    yield Obligation(Key("within", wall=wall), Role.SUPPORT, system.on_box.about(gap, False))
 
     def _start_values(self, motion: Motion) -> Array:
         terms = [start[name] for start in self.starts for name in motion.names]
@@ -140,7 +143,7 @@ class RegionFinder:
             lines.append(f"In floats, the run from {_describe(start)} {fate}.")
         if self._unfinished:
             lines.append(f"Candidates neither proved nor refuted: {self._unfinished}. Try a longer --timeout.")
-        advice = "a wider region" if self.statement.rate is None else "a wider region or a smaller rate"
+        advice = "a wider region" if self.statement.get(RATE) is None else "a wider region or a smaller rate"
         return Undecided(*lines, f"This does not show that there is none. Try {advice}.", facts=facts)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from certify.kernel.claims.dynamics import is_flow
+from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Role
-from certify.kernel.claims.trapping import Trapping
 from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.checker import Checker
 from certify.numerics.shares import Shares
@@ -23,31 +23,29 @@ def margins(statement: Statement, checker: Checker) -> dict[tuple[str, str], flo
     """The least margin for each (variable, "low" or "high") and (number, "constraint"); inf if it is never active."""
     found: dict[tuple[str, str], float] = {}
     share_bounds = _share_bounds(statement)
-    for label, role, goal, _ in Trapping(statement).core():
+    for obligation in Trapping(statement).core():
         checker.check_time()
-        if role is Role.CLAIM:
-            _, first, second = label.split()
-            survey = Descent(Frame(goal)).survey()
-            key = share_bounds.get(second, (second, first)) if second.isdigit() else (first, second)
+        if wall := obligation.key.wall:
+            survey = Descent(Frame(obligation.goal)).survey()
+            key = share_bounds.get(wall.number, (wall.name or str(wall.number), wall.side))
             least = 0.0 if abs(survey.least) < 1e-9 * survey.scale else survey.least
             found[key] = min(least, found.get(key, np.inf))
     return found
 
 
-def _share_bounds(statement: Statement) -> dict[str, tuple[str, str]]:
+def _share_bounds(statement: Statement) -> dict[int, tuple[str, str]]:
     """The constraints, by number, that are bounds of last shares."""
     lasts, found = Shares(statement).others, {}
     for number, constraint in enumerate(statement.constraints, 1):
         name, relation, rest = str(constraint).split(" ", 2)
         if name in lasts and relation in SIDES and not parse(rest).names() & {*statement.field, *lasts}:
-            found[str(number)] = name, SIDES[relation]
+            found[number] = name, SIDES[relation]
     return found
 
 
 def draw_margins(axes: Axes, statement: Statement, checker: Checker) -> None:
     found = margins(statement, checker)
-    is_flow = statement.form == "dynamics" and statement.rate is None
-    meaning = "least inward component of the field" if is_flow else "least slack after one step"
+    meaning = "least inward component of the field" if is_flow(statement) else "least slack after one step"
     axes.set_title("margins, estimated in floats", fontsize=SMALL)
     if len(found) <= MOST_BARS:
         _draw_bars(axes, {key: value for key, value in found.items() if np.isfinite(value)})

@@ -4,6 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from certify.kernel.certificate import Theorem
+from certify.kernel.claims.dynamics import RATE, is_flow
+from certify.kernel.claims.kinds.tug_of_war import TARGETS
 from certify.numerics.floats import Array
 from certify.questions.qos.plot import draw_peace
 from certify.questions.simulate.runs import Options, simulated
@@ -23,7 +25,7 @@ def compose(scene: Scene, shown: list[str], options: Options) -> Figure:
     elif scene.statement.form == "utilities":
         figure, (actions, utilities) = canvas(2, 8, 4)
         equilibrium = scene.numbers(low for low, _ in scene.facts.get("equilibrium", {}).values())
-        targets = scene.numbers(scene.still.targets.values())
+        targets = scene.numbers((scene.still.get(TARGETS) or {}).values())
         simulation = simulated(scene.noisy, options, scene.checker.check_time)
         draw_peace(actions, utilities, simulation, equilibrium, targets, scene.checker.check_time)
     elif len(shown) == 1:
@@ -55,21 +57,14 @@ def status(theorem: Theorem | None) -> str:
     """What the kernel has verified, in a few words."""
     if theorem is None:
         return "Not verified: drawn from the problem alone"
-    statement, (verdict, _, _, facts) = theorem.statement, theorem.finding
+    statement, verdict, facts = theorem.statement, theorem.finding.verdict, theorem.finding.facts
     if verdict == "undefined":
         return "Verified: the system is undefined at a point of the region"
     if statement.kind == "qos":
         return f"Verified: the targets are {'feasible' if facts['feasible'] else 'not feasible'}"
-    if statement.kind == "equilibria":
-        count = len(facts["equilibria"])
-        bound, noun = "exactly" if facts["complete"] else "at least", "equilibrium" if count == 1 else "equilibria"
-        return f"Verified: {bound} {count} {noun}"
-    if statement.kind == "rate":
-        bracket = f"the rate {facts['proved_rate']} is safe and {facts['refuted_rate']} is not"
-        return "Verified: " + {"all": "every rate is safe", "none": "no rate is safe"}.get(facts["safe_rates"], bracket)
-    if statement.kind == "sweep":
-        return "Verified: the verdict on each decided part"
-    if statement.form == "dynamics" and statement.rate is None and verdict == "refuted":
+    if theorem.finding.headline:
+        return f"Verified: {theorem.finding.headline}"
+    if is_flow(statement) and verdict == "refuted":
         failure = "does not point strictly inward" if statement.claim["strict"] else "points outward"
         return f"Verified: the field {failure} at the witness"
     quality = "trapping" if statement.claim["strict"] else "invariant"
@@ -77,7 +72,7 @@ def status(theorem: Theorem | None) -> str:
         quality = f"not {quality}"
     if statement.form == "map":
         return f"Verified: the region is {quality}"
-    if statement.rate is None:
+    if statement.get(RATE) is None:
         return f"Verified: the region is {quality} for the flow"
-    rate = f"rate {statement.rate}" if len(str(statement.rate)) < 17 else "its rate"
+    rate = f"rate {statement.get(RATE)}" if len(str(statement.get(RATE))) < 17 else "its rate"
     return f"Verified: the region is {quality} at {rate}"

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from certify.kernel.claims.kinds.trapping import Trapping
+from certify.kernel.claims.obligations import Role
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Role
-from certify.kernel.claims.trapping import Trapping
 from certify.kernel.expressions.arithmetic import Arithmetic
 from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
@@ -37,10 +37,10 @@ def cuts(statement: Statement, goals: dict[str, Any], plane: list[int], through:
     across = [indices[row] for row in plane]
     hidden = np.delete(np.arange(len(indices)), plane)
     found = []
-    for label, role, goal, _ in claim.core():
+    for key, role, goal, _, _ in claim.core():
         checker.check_time()
         if role is Role.CLAIM:
-            for cut, index, place in _walk(goal, goals.get(label, []), checker):
+            for cut, index, place in _walk(goal, goals.get(str(key), []), checker):
                 if index in across:
                     checker.check_time()
                     box = np.array([list(map(approximate, cut.box[i])) for i in indices])

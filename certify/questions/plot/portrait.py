@@ -8,6 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Polygon, Rectangle
 from matplotlib.transforms import Affine2D
 
+from certify.kernel.claims.dynamics import RATE
 from certify.numerics.floats import Array
 from certify.report.figures import BLUE, GREEN, GREY, INK, ORANGE, PALE_BLUE, PURPLE, RED, describe_fixed, symbol
 
@@ -211,7 +212,7 @@ def draw_line(axes: Axes, scene: Scene, row: int) -> None:
     """One variable: F against it for a flow, and otherwise the next state, which must stay in the shaded band."""
     (low,), (high,) = _window(scene, [row])
     x, shown = np.linspace(low, high, 2001), [scene.names[row]]
-    name, rate = symbol(shown[0]), scene.still.rate
+    name, rate = symbol(shown[0]), scene.still.get(RATE)
     points = scene.balanced(np.tile(x, (len(scene.names), 1)), shown)
     move = scene.velocity(points)[row]
     y = move if scene.is_flow else x + move * (1 if rate is None else scene.numbers([rate])[0])

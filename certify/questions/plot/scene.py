@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.rate import at_rate
+from certify.kernel.claims.dynamics import RATE, is_flow
+from certify.kernel.claims.kinds.rate import at_rate
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term, parse
@@ -47,10 +48,10 @@ class Scene:
         self.statement, self.checker, self.shares = statement, checker, Shares(statement)
         self.facts: dict[str, Any] = {} if theorem is None else theorem.finding.facts
         self.claim = statement if statement.kind == "trapping" else None
-        self.failing_rate = statement.rate
+        self.failing_rate = statement.get(RATE)
         if statement.kind == "rate":
             self.claim, proof = at_rate(statement, self.facts["proved_rate"]), proof.get("safe", {})
-            self.failing_rate = at_rate(statement, self.facts["refuted_rate"]).rate
+            self.failing_rate = at_rate(statement, self.facts["refuted_rate"]).get(RATE)
         self.goals: dict[str, Any] | None = proof["goals"] if self.claim and proof.get("verdict") == "proved" else None
 
         located = {n: v if isinstance(v, str) else v[0] for n, v in self.facts.get("witness", {}).items()}
@@ -60,7 +61,7 @@ class Scene:
         self.noisy = pinned(moving, located | dict(at), [n for n in self.ranges if n in statement.family or n in at])
         checker.check_time()
         self.still = pinned(moving, located | dict(at), self.ranges)
-        self.is_flow = statement.form == "dynamics" and moving.rate is None
+        self.is_flow = is_flow(moving)
         checker.check_time()
         self._system = FloatSystem(self.still, checker.check_time)
         self.at = self._read_fixed(at)

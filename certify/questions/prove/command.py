@@ -2,10 +2,11 @@
 
 import argparse
 
-from certify.kernel.claims.finding import Verdict
+from certify.kernel.claims.dynamics import is_flow
+from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.prover.trapping import search_trapping
-from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
@@ -13,10 +14,10 @@ from certify.runtime.workers import Jobs
 
 def prove(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
     """Proves or refutes that the problem's region is trapping."""
-    problem = as_problem(problem)
+    problem = with_dynamics(problem)
     statement = problem.statement
     result = decide(problem, lambda search: (statement, search_trapping(statement, search)), timeout, jobs)
-    if result.verdict is Verdict.PROVED and statement.form == "dynamics" and statement.rate is None:
+    if result.verdict is Verdict.PROVED and is_flow(statement):
         result.notes.append("To find the largest rate that is safe, use `certify rate`.")
     return result
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from certify.kernel.claims.qos import QosGame
+from certify.kernel.claims.kinds.tug_of_war import QosGame
 from certify.numerics.floats import Array
 from certify.numerics.newton import Newton
 from certify.numerics.rationals import approximate

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.qos import MAX_WIDTH, Profile, QosGame
+from certify.kernel.claims.kinds.qos import MAX_WIDTH
+from certify.kernel.claims.kinds.tug_of_war import QosGame
+from certify.kernel.claims.principles.monotone import Profile
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.numbers import ZERO, read_number
 from certify.numerics.floats import Array

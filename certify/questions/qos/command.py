@@ -2,7 +2,8 @@
 
 import argparse
 
-from certify.kernel.claims.finding import Verdict
+from certify.kernel.errors import InputError
+from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 from certify.questions.result import Result
@@ -16,9 +17,12 @@ def qos(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: 
     """Proves that the targets are feasible and encloses the minimal equilibrium, or proves that they are not."""
     problem = as_problem(problem)
     statement = problem.statement
+    with problem.naming_errors():
+        if statement.form != "utilities":
+            raise InputError("a quality-of-service game needs [utilities] and [targets]; try `certify prove`")
     result = decide(problem, lambda search: search_qos(statement, search), timeout, jobs)
     if result.verdict is Verdict.PROVED and "box" not in result.facts:
-        advice = " Try a smaller noise bound." * ("noise" in statement.claim)
+        advice = " Try a smaller noise bound." if "noise" in statement.claim else ""
         result.notes.append(f"No trapping box below the greatest actions was found.{advice}")
     return result
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from certify.kernel.claims.system import DEFAULT_PROOF, Obligation, distinct
+from certify.kernel.claims.obligations import DEFAULT_PROOF, Obligation, distinct
 from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Disproved
 from certify.prover.precise import closes_at_once

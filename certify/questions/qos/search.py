@@ -1,16 +1,18 @@
 """Finds the claim and the proof section for a quality-of-service game."""
 
 from contextlib import suppress
-from time import monotonic
 from typing import Any
 
 import numpy as np
 
-from certify.kernel.claims.qos import CONDITIONS, QosGame, describe
+from certify.kernel.claims.kinds.tug_of_war import CONDITIONS, QosGame, violation
+from certify.kernel.claims.obligations import Role
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Role
 from certify.kernel.errors import OutOfTime
 from certify.kernel.expressions.numbers import write_number
+from certify.kernel.theorems import english
+from certify.kernel.theorems.propositions import And, Not
+from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Stuck, Undecided
 from certify.prover.solver import MANY_BOXES, SOME_BOXES
@@ -67,7 +69,9 @@ class _Findings:
                         answer["trap"] = trap[0]
                         self.goals |= trap[1]
             proof["chain"] = [dict(zip(self.game.players, map(write_number, p), strict=True)) for p in chain.points[1:]]
-        for which in ["strict"] * self.conditions.get("smooth", False) + ["zero", "nonnegative"]:
+        if self.conditions.get("smooth"):
+            self._settle("strict", self._extra(), SOME_BOXES)
+        for which in "zero", "nonnegative":
             self._settle(which, self._extra(), SOME_BOXES)
         if "chain" not in proof:
             self._refute_directly()
@@ -76,13 +80,13 @@ class _Findings:
         return answer, {"verdict": verdict, **proof, "counterexamples": self.counterexamples, "goals": self.goals}
 
     def _extra(self) -> Search:
-        deadline = self.search.checker.deadline
-        return Search(None if deadline is None else EXTRA_TIME_SHARE * (deadline - monotonic()), self.search.careful)
+        return limited(self.search, EXTRA_TIME_SHARE)
 
     def _settle(self, which: str, search: Search, boxes: int | None = None) -> bool:
         """Records whether a condition is true, if that can be decided."""
         try:
-            self.goals |= prove_goals(self.game.condition(which), search, boxes)
+            own = (obligation for obligation in self.game.condition(which) if obligation.key.purpose == which)
+            self.goals |= prove_goals(own, search, boxes)
             self.conditions[which] = True
         except FalseObligation as false:
             if false.obligation.role is Role.SUPPORT:
@@ -103,14 +107,12 @@ class _Findings:
             self.goals |= prove_goals([self.game.infeasible()], self._extra(), MANY_BOXES)
             return
         needed = "weak" if self.conditions.get("smooth") else "smooth"
-        lines = [
-            f"The proof of a minimal equilibrium needs that {CONDITIONS[needed]}.",
-            *self.obstacles.get(needed, []),
-        ]
+        lines = ["The proof of a minimal equilibrium needs this:", *map(str, english.lines(CONDITIONS[needed], 1))]
+        lines += self.obstacles.get(needed, [])
         witnesses = {}
         for which, hint in self.counterexamples.items():
-            broken, point = self.game.counterexample(self.search.checker, self.game.condition(which), hint)
-            witnesses[which] = {"goal": broken.label, "point": point}
-            lines += [f"False: {CONDITIONS[which]}.", f"    It fails for n = {broken.subject}, at {describe(point)}"]
+            example = self.game.counterexample(self.search.checker, which, hint)
+            witnesses[which] = {"goal": example.obligation.label, "point": example.to_json()}
+            lines += map(str, english.lines(And([Not(CONDITIONS[which]), violation(example)])))
         conditions = {which: self.conditions.get(which) for which in CONDITIONS}
         raise Undecided(*lines, facts={"conditions": conditions, "witnesses": witnesses})

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.qos import Profile, QosGame
+from certify.kernel.claims.kinds.tug_of_war import QosGame
+from certify.kernel.claims.principles.monotone import Profile
 from certify.kernel.expressions.numbers import write_number
 from certify.numerics.floats import Array
 from certify.numerics.rationals import approximate, exact, shortest_decimal

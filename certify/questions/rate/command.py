@@ -4,7 +4,7 @@ import argparse
 
 from certify.kernel.errors import InputError
 from certify.model.problem import Problem
-from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
@@ -23,7 +23,7 @@ def rate(
     jobs: Jobs = None,
 ) -> Result:
     """Proves one rate and refutes another that is at most 1 + `tolerance` times it. The problem's own is ignored."""
-    problem = as_problem(problem)
+    problem = with_dynamics(problem)
     check_tolerance(tolerance)
     result = decide(problem, lambda search: search_rate(problem.statement, search, tolerance), timeout, jobs)
     result.facts = {"proved_rate": None, "refuted_rate": None} | result.facts

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.rate import at_rate, at_rest, no_return, require_curving_away
+from certify.kernel.claims.kinds.rate import at_rate, at_rest, curved_wall, no_return, require_curving_away
+from certify.kernel.claims.kinds.trapping import Trapping
+from certify.kernel.claims.obligations import Key, Obligation, Role
+from certify.kernel.claims.principles.subset import lies_in
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import Obligation, Role, System
-from certify.kernel.claims.trapping import Trapping
+from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.expressions.numbers import ZERO, read_number, write_number
 from certify.numerics.program import Array, FloatProgram
@@ -40,8 +42,8 @@ class FirstExit:
         # The rate is one more coordinate, so that each goal is compiled once for all rates.
         self.index = len(system.coordinates)
         step = {name: x + system.graph.variable(self.index) * system.field[name] for name, x in system.state.items()}
-        template = system.on_region._replace(box=(*system.on_region.box, (ZERO, ZERO)))
-        self.goals = {o.label: o.goal for o in system.contains("step", Role.CLAIM, step, template)}
+        template = system.region.goal._replace(box=(*system.region.goal.box, (ZERO, ZERO)))
+        self.goals = {o.label: o.goal for o in lies_in(Key("step"), Role.CLAIM, step, flow.region, template, True)}
         self.rate, self.label = HUGE, ""
         self.crossing = _crossing_time(system)
         self.point: Point = {}
@@ -142,15 +144,16 @@ def search_rate(statement: Statement, search: Search, tolerance: float) -> Answe
         estimate.lower(proof["goal"], point)
     if estimate.rate == HUGE:
         raise Undecided("No step was seen to leave the region, but it is not certified that every rate works.")
+    family = ["The safe rate may depend on the [family]; try `certify prove` with such a rate."]
     raise Undecided(
-        f"No safe rate was found: in floats, steps leave the region at rates as small as {estimate.rate:.3g}.",
-        "It is not certified that no rate works."
-        + " The safe rate may depend on the [family]; try `certify prove` with such a rate." * bool(statement.family),
+        f"No safe rate was found: in floats, the goal '{estimate.label}' fails at rates down to {estimate.rate:.3g}.",
+        "It is not certified that no rate works.",
+        *(family if statement.family else []),
     )
 
 
 def _stating(flow: Trapping, extent: str, **ends: str) -> Statement:
-    return flow.statement.replace(claim={"kind": "rate", "strict": flow.strict, "safe_rates": extent, **ends})
+    return flow.statement.claiming("rate", strict=flow.strict, safe_rates=extent, **ends)
 
 
 def _refute(statement: Statement, rate: fmpq, estimate: FirstExit, search: Search) -> dict[str, Any]:
@@ -184,7 +187,7 @@ def _no_rate(flow: Trapping, search: Search) -> Answer | None:
     if proof["verdict"] == "proved":
         return None
     try:
-        goals = search.prove(no_return(flow, proof["goal"]))
+        goals = search.prove(no_return(flow, next(o.key for o in flow.core() if o.label == proof["goal"])))
     except (FalseObligation, Undecided):
         raise Undecided(
             f"The flow fails the goal '{proof['goal']}', as `certify prove` shows when no rate is given.",
@@ -197,14 +200,14 @@ def _no_rate(flow: Trapping, search: Search) -> Answer | None:
 def _tangent(flow: Trapping, search: Search) -> Answer | None:
     """The flow may run along a curved boundary, as gradient play on a bilinear game does, while every step leaves."""
     strict = Trapping(at_rate(flow.statement, None, strict=True))
-    for obligation in strict.points_inward("inward", Role.CLAIM, strict.system.field, True):
-        if concave := no_return(strict, obligation.label):
+    for obligation in strict.core():
+        if curved_wall(strict, obligation.key):
             with suppress(FalseObligation, Undecided, Rejected, OutOfTime):
                 try:
                     search.prove([obligation])
                 except FalseObligation as false:
                     proof = {"verdict": "refuted", "goal": obligation.label, "witness": false.witness}
-                    strict.refute(search.checker, proof)
-                    require_curving_away(search.checker, strict, proof)
+                    require_curving_away(search.checker, strict, strict.refute(search.checker, proof))
+                    concave = no_return(strict, obligation.key)
                     return _stating(flow, "some"), {"tangent": proof, "goals": search.prove(concave)}
     return None

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from certify.kernel.claims.dynamics import RATE, is_flow
+from certify.kernel.claims.kinds.tug_of_war import NOISE, TARGETS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
 from certify.numerics.floats import Array
@@ -37,7 +39,7 @@ class Options(NamedTuple):
     alarm: bool = True
 
     def is_flow(self, statement: Statement) -> bool:
-        return statement.form == "dynamics" and self.rate is None and statement.rate is None
+        return self.rate is None and is_flow(statement)
 
     def schedule(self, decay: float) -> tuple[Array, str]:
         """What the rate is multiplied by at each step, and words for that."""
@@ -85,12 +87,12 @@ def _rule(batch: Batch, options: Options) -> tuple[str, float, Advance]:
         method = f"dx/dt = F(x), by Runge-Kutta steps of {interval:.6g}"
         return method, interval, lambda x, _: runge_kutta(batch.field, x, interval)
     rates: Any = options.rate
-    if rates is None and statement.rate is not None:
-        rates = batch.fixed([statement.rate])
+    if rates is None and (term := statement.get(RATE)) is not None:
+        rates = batch.fixed([term])
         if not (rates > 0).all():
-            raise InputError(f"claim.rate: must be positive, not {quote(statement.rate)}")
+            raise InputError(f"claim.rate: must be positive, not {quote(term)}")
     shrink, schedule = options.schedule(options.decay or 0)
-    method = f"x <- x + rate*F(x), with rate = {options.rate or statement.rate}{schedule}"
+    method = f"x <- x + rate*F(x), with rate = {options.rate or statement.get(RATE)}{schedule}"
     return method, 1, lambda x, step: x + rates * shrink[step] * batch.field(x)
 
 
@@ -109,7 +111,8 @@ def _tug_of_peace(batch: Batch, start: Array, options: Options) -> Simulation:
     decay = PEACE_DECAY if options.decay is None else options.decay
     rate = options.rate or options.offset**-decay
     shrink, schedule = options.schedule(decay)
-    targets = batch.fixed(statement.targets[name] for name in statement.field)
+    stated = statement.get(TARGETS) or {}
+    targets = batch.fixed(stated[name] for name in statement.field)
     targets = targets + batch.random.uniform(0, options.delta, start.shape)
     noise = _stated_noise(batch) if options.noise is None else options.noise
 
@@ -140,7 +143,7 @@ def _tug_of_peace(batch: Batch, start: Array, options: Options) -> Simulation:
 
 
 def _stated_noise(batch: Batch) -> Array | float:
-    if (term := batch.statement.noise) is None:
+    if (term := batch.statement.get(NOISE)) is None:
         return 0.0
     batch.statement.require_fixed(term, "claim.noise")
     bound = batch.fixed([term])

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 
 from certify.model.problem import Problem
-from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
 from certify.questions.rate.command import check_tolerance
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
@@ -25,7 +25,7 @@ def sweep(
 
     An undecided part is split until it is at most `tolerance` of each range.
     """
-    problem = as_problem(problem)
+    problem = with_dynamics(problem)
     if tolerance is not None:
         check_tolerance(tolerance)
     if over is not None:

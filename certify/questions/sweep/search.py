@@ -8,9 +8,9 @@ from typing import Any
 
 from flint import fmpq
 
+from certify.kernel.claims.kinds.sweep import Part, narrowed, refute_throughout, whole
+from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.sweep import Part, narrowed, refute_throughout, whole
-from certify.kernel.claims.trapping import Trapping
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.expressions.graph import Node, indices
 from certify.kernel.expressions.numbers import read_number, write_number

@@ -7,7 +7,7 @@ import pytest
 from flint import fmpq
 
 import certify
-from certify.kernel.claims.qos import QosGame
+from certify.kernel.claims.kinds.tug_of_war import QosGame
 from certify.prover.obligations import FalseObligation, Search
 
 TWO = {"x": "x/(1 + 4*y**2)", "y": "y/(1 + 4*x**2)"}
@@ -151,7 +151,7 @@ def test_a_true_condition_cannot_be_called_false(which, goal, point):
     claim["conditions"][which] = False
     assert "missing" in rejection(document)
     proof["counterexamples"][which] = {"goal": goal, "witness": {"point": point}}
-    assert any(word in rejection(document) for word in ("witness", "counterexample"))
+    assert any(word in rejection(document) for word in ("witness", "cannot rest on"))
 
 
 @pytest.mark.parametrize(

@@ -5,25 +5,33 @@ from typing import Any
 
 from flint import fmpq
 
+from certify.kernel.claims.dynamics import RATE, Flow
+from certify.kernel.claims.obligations import Key, Role, discharge
+from certify.kernel.claims.statement import Kind, Statement
+from certify.kernel.claims.wording import ranges
 from certify.kernel.errors import InputError, Rejected, expect, expect_pair, expect_table, quote
 from certify.kernel.expressions.graph import bit_set
 from certify.kernel.expressions.numbers import read_canonical, read_number, write_number
 from certify.kernel.goals.checker import Checker
+from certify.kernel.theorems import phrases
+from certify.kernel.theorems.finding import Finding, Verdict
+from certify.kernel.theorems.phrases import Phrase, number, words
+from certify.kernel.theorems.propositions import (
+    POINTS,
+    Definition,
+    Domain,
+    Exists,
+    ForAll,
+    Not,
+    Open,
+    Proposition,
+    fact,
+)
 
-from . import trapping
-from .finding import Finding, Verdict
-from .statement import Statement
-from .system import Role, discharge
 from .trapping import Trapping
 
 Part = dict[str, tuple[fmpq, fmpq]]
-MEANINGS = {
-    "proved": "the claim holds with the ranges narrowed to the part",
-    "refuted": "the claim is false for each single value in the part, held fixed",
-    "undefined": "for each single value in the part, the system as written is undefined somewhere in T "
-    "(a power whose exponent is swept needs a base >= 0, even at integers)",
-    "undecided": "nothing is claimed",
-}
+VERDICTS = ("proved", "refuted", "undefined", "undecided")
 
 
 def narrowed(statement: Statement, part: Part) -> Statement:
@@ -52,7 +60,7 @@ def leaves(root: Part, tree: object) -> Iterator[tuple[str, Part]]:
         if not pending:
             raise Rejected("claim.parts goes on after the last part")
         part = pending.pop()
-        if type(entry) is str and entry in MEANINGS:
+        if type(entry) is str and entry in VERDICTS:
             yield entry, part
             continue
         name, text = expect_pair(entry, "claim.parts")
@@ -68,15 +76,16 @@ def leaves(root: Part, tree: object) -> Iterator[tuple[str, Part]]:
 
 def refute_throughout(checker: Checker, claim: Trapping, part: Part, proof: dict[str, Any]) -> None:
     """A witness with `steps` fails on the whole box between its two ends, and that box must span the part."""
-    claim.refute(checker, proof)
+    wall = claim.refute(checker, proof).obligation.key.wall
     system = claim.system
     witness = expect_table(proof["witness"], "witness", ("point", "to", "steps"))
     ends = [{n: read_number(x) for n, x in end.items()} for end in (witness["point"], witness["point"] | witness["to"])]
     if any((ends[0][name], ends[1][name]) != part[name] for name in part):
         raise Rejected("the witness does not span its part")
     # A boundary that moves with a swept constant must cross the segment for each of its values.
-    for k, slack in enumerate(system.slacks, 1):
-        if proof["goal"] == f"inward constraint {k}" and slack.variables & bit_set(system.index[n] for n in part):
+    if isinstance(claim.dynamics, Flow) and wall and wall.number:
+        slack = claim.region.slacks[wall.number - 1]
+        if slack.variables & bit_set(system.index[name] for name in part):
             for end, node in zip(ends, (slack, -slack), strict=True):
                 box = tuple(part.get(name, (end[name],) * 2) for name in system.coordinates)
                 checker.require_signs([(node, False)], box, "the boundary may miss the witness")
@@ -99,25 +108,57 @@ def joined(parts: list[tuple[str, Part]]) -> list[tuple[str, Part]]:
 def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
     claim = expect_table(statement.claim, "claim", ("kind", "strict", "over", "parts"), ("rate",))
     base = Trapping(narrowed(statement, {}))
-    parts = list(leaves(whole(base, expect(claim["over"], list, "claim.over")), claim["parts"]))
-    ends = {f"{statement.sections[n]}.{n}[{k}]" for n in claim["over"] for k in (1, 2)}
-    written = {where: term for where, term in base.system.bound_terms.items() if where in ends}
-    discharge(checker, base.system.conditions("setup", Role.SETUP, written, base.system.on_box), {})
+    root = whole(base, expect(claim["over"], list, "claim.over"))
+    parts = list(leaves(root, claim["parts"]))
+    ends = [end for name in root for end in base.system.bounds[name]]
+    discharge(checker, base.system.conditions(Key("setup"), Role.SETUP, ends, base.system.on_box), {})
     decided = [(verdict, part) for verdict, part in parts if verdict != Verdict.UNDECIDED]
-    proofs = expect_table(proof, "proof", [str(number) for number in range(1, len(decided) + 1)])
-    if not decided or not claim["over"]:
+    proofs = expect_table(proof, "proof", [str(k) for k in range(1, len(decided) + 1)])
+    if not decided or not root:
         raise Rejected("the sweep decides nothing")
-    for number, (verdict, part) in enumerate(decided, 1):
-        if (own := expect(proofs[str(number)], dict, "proof")).get("verdict") != verdict:
-            raise Rejected(f"proof {number} needs the verdict {verdict}")
+    for k, (verdict, part) in enumerate(decided, 1):
+        if (own := expect(proofs[str(k)], dict, "proof")).get("verdict") != verdict:
+            raise Rejected(f"proof {k} needs the verdict {verdict}")
         if verdict == Verdict.PROVED:
-            trapping.verify(narrowed(statement, part), own, checker)
+            Trapping(narrowed(statement, part)).confirm(checker, own)
         else:
             refute_throughout(checker, Trapping(narrowed(statement, part)), part, own)
-    listed = [(v, {name: list(map(write_number, ends)) for name, ends in part.items()}) for v, part in joined(parts)]
-    conclusion = ["The claim under study, which is not asserted for the whole ranges:"]
-    conclusion += [f"    {line}" for line in base.assertion()]
-    for verdict, meaning in MEANINGS.items():
-        rows = [", ".join(f"{a} <= {n} <= {b}" for n, (a, b) in ranges.items()) for v, ranges in listed if v == verdict]
-        conclusion += [f"{verdict.capitalize()} parts, where {meaning}:", *(f"    {row}" for row in rows)] * bool(rows)
-    return Finding(Verdict.PROVED, conclusion, [], {"parts": [{"verdict": v, "ranges": r} for v, r in listed]})
+    return _finding(base, joined(parts))
+
+
+def _finding(base: Trapping, parts: list[tuple[str, Part]]) -> Finding:
+    statement = base.statement
+    others = len(statement.family) + len(statement.ranged) > len(parts[0][1])
+    conclusion: list[Proposition] = [Definition(words("the claim holds on given ranges"), base.assertion())]
+    counts = []
+    for verdict in VERDICTS:
+        if rows := [_row(part) for own, part in parts if own == verdict]:
+            conclusion.append(_meaning(verdict, rows, others))
+            counts.append(f"{len(rows)} {verdict}")
+    listed = [{"verdict": v, "ranges": {n: list(map(write_number, ends)) for n, ends in p.items()}} for v, p in parts]
+    headline = words("a split of the ranges, not the claim itself (parts: {counts})", counts=", ".join(counts))
+    return Finding(Verdict.PROVED, conclusion, {"parts": listed}, headline=headline)
+
+
+def _row(part: Part) -> Phrase:
+    return phrases.joined(ranges({name: (number(low), number(high)) for name, (low, high) in part.items()}))
+
+
+def _meaning(verdict: str, rows: list[Phrase], others: bool) -> Proposition:
+    """`others` says whether some range is not swept. A failure is shown for only one value in such a range."""
+    parts = Domain(words("{verdict} part below", verdict=verdict))
+    values = Domain(words("single value in it, held fixed"))
+    if verdict == Verdict.PROVED:
+        return ForAll(parts, fact("the claim holds with the ranges narrowed to the part", rows))
+    if verdict == Verdict.UNDECIDED:
+        return ForAll(parts, Open(fact("the claim holds", rows)))
+    if verdict == Verdict.REFUTED:
+        return ForAll(parts, ForAll(values, Not(fact("the claim holds", rows))))
+    undefined = "the system as written is undefined (a power whose exponent is swept needs a base of at least 0)"
+    somewhere = Exists(POINTS, fact(undefined, rows))
+    if others:
+        somewhere = Exists(Domain(words("values in the other ranges"), plural=True), somewhere)
+    return ForAll(parts, ForAll(values, somewhere))
+
+
+KIND = Kind(verify, [RATE], asked=["strict", "rate"])

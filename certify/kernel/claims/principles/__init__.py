@@ -1,0 +1,1 @@
+"""Arguments about sets and dynamics. Each yields the obligations that together imply its conclusion."""

@@ -1,0 +1,112 @@
+"""A set is kept by a step, or by a flow."""
+
+from collections.abc import Iterator, Mapping
+
+from certify.kernel.claims.derivatives import Vector, along, differentiate
+from certify.kernel.claims.dynamics import Dynamics, Flow, Step, step_formula
+from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
+from certify.kernel.claims.sets import Cell, Set
+from certify.kernel.errors import Rejected
+from certify.kernel.expressions.operators import Regularity
+from certify.kernel.expressions.syntax import Term
+from certify.kernel.goals.checker import Checker
+from certify.kernel.theorems.phrases import Slot, symbol
+from certify.kernel.theorems.propositions import POINTS, Fact, ForAll, Proposition, fact
+
+from .subset import maps_into
+
+
+class StepInvariance:
+    """The step from each point of the set lies in the set. The sentences call that set T."""
+
+    def __init__(self, step: Step, cells: Set, strict: bool) -> None:
+        self.step, self.cells, self.strict = step, cells, strict
+        self.hints: list[str] = []
+
+    def core(self) -> Iterator[Obligation]:
+        """The obligations that need no hints."""
+        yield from self.step.setup()
+        yield from self.step.system.defined(self.cells)
+        yield from maps_into(Key("step"), Role.CLAIM, self.step.next_state(), self.cells, self.cells, self.strict)
+
+    def obligations(self, checker: Checker, hints: Mapping[str, object]) -> Iterator[Obligation]:
+        return self.core()
+
+    def assertion(self) -> Proposition:
+        return step_stays(self.step.formula, self.strict)
+
+    def failure(self, inequality: Slot) -> Fact:
+        manner = " strictly" if self.strict else ""
+        return fact("the step does not satisfy {inequality}{manner}", inequality=inequality, manner=manner)
+
+    def consequences(self) -> list[Proposition]:
+        return [fact("a run of {step} that starts in {T} stays in {T} for ever", step=self.step.formula)]
+
+
+class FlowInvariance:
+    """F points inward on the boundary of one closed cell. The sentences call that cell T."""
+
+    def __init__(self, flow: Flow, cells: Set, strict: bool) -> None:
+        if len(cells) != 1 or any(constraint.given.relation != ">=" for constraint in cells[0].constraints):
+            raise Rejected("a flow needs one cell, whose constraints use <= or >=")
+        self.system, self.cell, self.strict = flow.system, cells[0], strict
+        self.hints = ["direction"] if not strict and self.cell.curved else []
+
+    def core(self) -> Iterator[Obligation]:
+        """The obligations that need no hints."""
+        system, cell = self.system, self.cell
+        yield from system.defined([cell])
+        yield from points_inward(Key("inward"), Role.CLAIM, system.field, cell, self.strict)
+        if not self.strict:
+            key = Key("lipschitz")
+            yield from system.conditions(key, Role.SUPPORT, system.components, cell.goal, Regularity.LIPSCHITZ)
+
+    def qualified(self, checker: Checker, hint: object) -> Iterator[Obligation]:
+        """Some direction points strictly inward at each boundary point, so the constraints are not degenerate."""
+        direction = self.cell.read_vector(checker, hint, "direction")
+        return points_inward(Key("direction"), Role.SUPPORT, direction, self.cell, True)
+
+    def obligations(self, checker: Checker, hints: Mapping[str, object]) -> Iterator[Obligation]:
+        yield from self.core()
+        if self.hints:
+            yield from self.qualified(checker, hints["direction"])
+
+    def assertion(self) -> Proposition:
+        if self.strict:
+            return fact("{F} points strictly inward wherever an inequality of {T} is active")
+        noise = ", also if the parameters vary measurably" if self.system.statement.ranged else ""
+        solution = "the solution of {flow} from there exists and stays in {T} at all later times{noise}"
+        return ForAll(POINTS, fact(solution, flow=Flow.formula, noise=noise))
+
+    def failure(self, inequality: Slot) -> Fact:
+        manner = "does not point strictly inward" if self.strict else "points outward"
+        return fact("{inequality} is active and {F} {manner}", inequality=inequality, manner=manner)
+
+    def consequences(self) -> list[Proposition]:
+        if not self.strict:
+            return []
+        traps = "{T} traps the flow {flow}, and the step {step} for every small enough positive rate"
+        return [fact(traps, flow=Flow.formula, step=step_formula(symbol("rate")))]
+
+
+def invariance(dynamics: Dynamics, cells: Set, strict: bool) -> StepInvariance | FlowInvariance:
+    if isinstance(dynamics, Flow):
+        return FlowInvariance(dynamics, cells, strict)
+    return StepInvariance(dynamics, cells, strict)
+
+
+def step_stays(step: Term, strict: bool) -> Proposition:
+    manner = " strictly" if strict else ""
+    return ForAll(POINTS, fact("{step} satisfies every inequality of {T}{manner}", step=step, manner=manner))
+
+
+def points_inward(key: Key, role: Role, field: Vector, cell: Cell, strict: bool) -> Iterator[Obligation]:
+    """Wherever an inequality of `cell` is active, its slack grows along `field`, or does not fall unless `strict`."""
+    for name in cell.ends:
+        for wall, growth in (Wall("low", name), field[name]), (Wall("high", name), -field[name]):
+            yield Obligation(key.at(wall), role, cell.active(wall).about(growth, strict), cell.inequality(wall))
+    for number, inequality, slack in cell.constraints:
+        wall = Wall("constraint", number=number)
+        on = cell.active(wall)
+        (normal,), regularity = yield from differentiate(cell.scope, Key("smooth", (number,)), [slack], on)
+        yield Obligation(key.at(wall), role, on.about(along(cell.scope, normal, field), strict), inequality, regularity)

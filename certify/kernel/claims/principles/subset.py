@@ -1,0 +1,71 @@
+"""A point lies in a set. So one set lies in another, or is mapped into it, or is not empty."""
+
+from collections.abc import Iterator, Sequence
+
+from certify.kernel.claims.derivatives import Vector
+from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
+from certify.kernel.claims.sets import Cell, Set, Shape, numbered
+from certify.kernel.expressions.graph import Node
+from certify.kernel.expressions.operators import MAX
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.goal import Goal
+
+
+def _slacks(cell: Cell, point: Vector) -> Iterator[tuple[Wall, Node, bool]]:
+    """Each inequality of `cell`, its slack at `point`, and whether it is strict."""
+    for name, (low, _) in cell.ends.items():
+        yield Wall("low", name), point[name] - low, False
+    values = cell.scope.at([constraint.slack.term for constraint in cell.constraints], point)
+    for constraint, slack in zip(cell.constraints, values, strict=True):
+        yield Wall("constraint", number=constraint.number), slack, constraint.given.relation == ">"
+        if constraint.given.relation == "=":
+            yield Wall("opposite", number=constraint.number), -slack, False
+    for name, (_, high) in cell.ends.items():
+        yield Wall("high", name), high - point[name], False
+
+
+def lies_in(key: Key, role: Role, point: Vector, cell: Cell, on: Goal, strict: bool = False) -> Iterator[Obligation]:
+    """`point`, which must be defined on `on`, meets each inequality of `cell` there, strictly if `strict`.
+
+    The bounds put the point in the box, where the constraints are defined.
+    """
+    lemmas: dict[str, Goal] = {}
+    for wall, slack, is_open in _slacks(cell, point):
+        goal = on.about(slack, strict or is_open)
+        if wall.side == "high":  # upper bounds may cite the goals before them, which cite nothing
+            goal = goal._replace(lemmas=lemmas)
+        else:
+            lemmas[str(key.at(wall))] = goal
+        yield Obligation(key.at(wall), role, goal, cell.inequality(wall))
+
+
+def maps_into(
+    key: Key, role: Role, point: Vector, source: Set, target: Set, strict: bool = False
+) -> Iterator[Obligation]:
+    """`point`, which must be defined on `source`, lies in `target` there. With the state, `source` is a subset."""
+    for own, cell in numbered(key, source):
+        if len(target) == 1:
+            yield from lies_in(own, role, point, target[0], cell.goal, strict)
+        else:
+            yield from lies_in(own, role, point, Cell(cell.scope, "box", Shape({}, [])), cell.goal)
+            yield _lies_in_one(own, point, target, cell.goal, strict)
+
+
+def _lies_in_one(key: Key, point: Vector, cells: Set, on: Goal, strict: bool) -> Obligation:
+    """In some cell the least slack is positive. One strict inequality makes all strict, so a witness shows nothing."""
+    slacks = [list(_slacks(cell, point)) for cell in cells]
+    depth = greatest([-greatest([-slack for _, slack, _ in own]) for own in slacks])
+    strict = strict or any(is_open for own in slacks for _, _, is_open in own)
+    return Obligation(Key(key.purpose, (*key.about, "union")), Role.SUPPORT, on.about(depth, strict))
+
+
+def greatest(nodes: Sequence[Node]) -> Node:
+    if len(nodes) == 1:
+        return nodes[0]
+    half = len(nodes) // 2
+    return nodes[0].graph.apply(MAX, greatest(nodes[:half]), greatest(nodes[half:]))
+
+
+def nonempty(checker: Checker, cell: Cell, hint: object) -> Iterator[Obligation]:
+    point = cell.read_vector(checker, hint, "inside")
+    return lies_in(Key("inside"), Role.SUPPORT, point, cell, cell.scope.on_box)

@@ -1,0 +1,1 @@
+"""What a certificate establishes, as typed data, and its one printer."""
