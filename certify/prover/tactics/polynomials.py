@@ -11,6 +11,7 @@ from certify.kernel.goals.rules import Step
 from certify.prover.text import write
 
 BUDGET = 3_000_000  # far below the kernel's, which must also expand the answer
+Factor = tuple[str, str | int]
 
 
 class Expansion(Algebra):
@@ -71,10 +72,10 @@ class Combination:
     """Collects the factors and terms of a `combine` step."""
 
     def __init__(self) -> None:
-        self.factors: dict[tuple[str, str | int], int] = {}
+        self.factors: dict[Factor, int] = {}
         self.terms: list[Step] = []
 
-    def add(self, weight: fmpq, factors: list[tuple[str, str | int]]) -> None:
+    def add(self, weight: fmpq, factors: list[Factor]) -> None:
         numbers = [self.factors.setdefault(factor, len(self.factors) + 1) for factor in factors]
         self.terms.append([write_number(weight), numbers])
 
