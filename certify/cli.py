@@ -5,12 +5,14 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from certify import __version__
 from certify.kernel.errors import InputError
 from certify.kernel.theorems.finding import BAD_INPUT, Verdict
+from certify.runtime.storage import StandardOutput
 
 COMMANDS = {
     "prove": "decide a problem's claim",
@@ -52,40 +54,45 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     # The search's matrices are small, and idle BLAS threads slow down start-up and worker processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    answers = sys.stdout
+
+    def fail(verdict: str, message: str, code: int) -> int:
+        message = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
+        with suppress(OSError):
+            _say(f"certify: {message}", sys.stderr)
+        with suppress(OSError):
+            if "--json" in arguments:
+                _say(json.dumps({"verdict": verdict, "error": message}), answers)
+        return code
+
     try:
         options = _parse(arguments)
+        if getattr(options, "output", None) == "-":
+            options.output, answers = StandardOutput("-"), sys.stderr
         result = options.run(options)
-        _say(json.dumps(result.to_json()) if options.json else str(result))
+        _say(json.dumps(result.to_json()) if options.json else str(result), answers)
         # A command that decides nothing, such as `plot`, has a verdict that is not one of these.
         return result.verdict.exit_code if isinstance(result.verdict, Verdict) else 0
     except InputError as error:
-        return _fail(arguments, "error", str(error), BAD_INPUT)
+        return fail("error", str(error), BAD_INPUT)
     except KeyboardInterrupt:
-        return _fail(arguments, "undecided", "interrupted", INTERRUPTED)
+        return fail("undecided", "interrupted", INTERRUPTED)
     except MemoryError:
-        return _fail(arguments, "undecided", "out of memory", Verdict.UNDECIDED.exit_code)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return fail("undecided", "out of memory", Verdict.UNDECIDED.exit_code)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough, or there is none
+        if sys.stdout is not None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return READER_LEFT
     except OSError as error:
-        return _fail(arguments, "error", str(error), BAD_INPUT)
+        return fail("error", str(error), BAD_INPUT)
     except Exception as error:
         if os.environ.get("CERTIFY_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
-        return _fail(arguments, "error", f"internal error: {error!r}; set CERTIFY_DEBUG=1 for details", INTERNAL_ERROR)
+        return fail("error", f"internal error: {error!r}; set CERTIFY_DEBUG=1 for details", INTERNAL_ERROR)
 
 
-def _say(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    print(f"{text}\n".encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
-
-
-def _fail(arguments: Sequence[str], verdict: str, message: str, code: int) -> int:
-    message = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
-    try:
-        print(f"certify: {message}", file=sys.stderr)
-        if "--json" in arguments:
-            _say(json.dumps({"verdict": verdict, "error": message}))
-    except OSError:
-        pass
-    return code
+def _say(text: str, stream: TextIO | None) -> None:
+    if stream is None:
+        raise BrokenPipeError
+    encoding = stream.encoding or "utf-8"
+    print(f"{text}\n".encode(encoding, "backslashreplace").decode(encoding), end="", file=stream, flush=True)

@@ -1,5 +1,6 @@
 """Searching a list of obligations: the easy ones first, then counterexamples to all, then the hard proofs."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from time import time
@@ -33,7 +34,10 @@ class FalseObligation(Exception):
 
 
 class Search:
-    """The settings of one run. `checker` keeps its time limit; `progress` is told of goals done and goals in all."""
+    """The settings of one run. `checker` keeps its time limit; `progress` is told of goals done and goals in all.
+
+    `activity`, which copies of a search share, says what was last begun, for when time runs out.
+    """
 
     def __init__(
         self,
@@ -45,6 +49,7 @@ class Search:
         self.checker, self.careful = Checker(seconds=seconds), careful
         self.progress = progress or (lambda done, total: None)
         self.workers = workers or Workers(1, float("inf"))
+        self.activity = deque(["setting up the search"], maxlen=1)
 
     def prove(self, obligations: Iterable[Obligation], known: Proofs | None = None) -> Proofs:
         """The `goals` table of a certificate. Raises FalseObligation or Undecided."""
@@ -71,6 +76,7 @@ class _Run:
         checker, kept = self.search.checker, 0
         waiting: list[tuple[Obligation, Packed, Solver | None]] = []
         for obligation in obligations:
+            self.search.activity.append(f"working on the goal '{obligation.label}'")
             checker.check_time()
             self.proofs[obligation.label] = []
             if closes_at_once(checker, obligation.goal):
@@ -90,6 +96,7 @@ class _Run:
         def local(k: int) -> Any:
             obligation, packed, solver = waiting[k]
             waiting[k] = obligation, packed, None
+            self.search.activity.append(f"working on the goal '{obligation.label}'")
             return _outcome(solver, solver.solve_or_divide) if solver else _task(*remote(k)[1:])
 
         def remote(k: int) -> tuple[Any, ...]:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from certify.kernel.certificate import MAX_BYTES
 from certify.kernel.claims.statement import Statement
-from certify.kernel.errors import InputError, OutOfTime, Rejected
+from certify.kernel.errors import InputError, OutOfTime, Rejected, quote
 from certify.kernel.theorems.finding import Verdict
 from certify.runtime.replay import rare_collections, replay
-from certify.runtime.storage import PathLike
+from certify.runtime.storage import PathLike, StandardOutput
 from certify.runtime.workers import Jobs, WorkerFailed, Workers, dask_executor
 
 from .result import Result
@@ -30,7 +30,7 @@ Finder = Callable[["Search"], tuple[Statement, dict[str, Any]]]
 
 def search_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a problem file")
-    parser.add_argument("-o", "--output", metavar="CERT", help="write the certificate here")
+    parser.add_argument("-o", "--output", metavar="CERT", help="write the certificate here; - is stdout")
     work_arguments(parser, DEFAULT_TIMEOUT)
 
 
@@ -70,8 +70,8 @@ def with_dynamics(problem: "Problem | PathLike") -> "Problem":
 
 def run_search(options: argparse.Namespace, command: Callable[..., Result], **extra: Any) -> Result:
     """Loads the file, runs `command` on it, and saves the certificate if there is one."""
-    if options.output is not None:
-        output = Path(options.output)
+    output = None if options.output is None or isinstance(options.output, StandardOutput) else Path(options.output)
+    if output is not None:
         if output.resolve() == Path(options.file).resolve():
             raise InputError(f"{output}: the certificate would overwrite the problem file")
         if output.is_dir() or not output.resolve().parent.is_dir():
@@ -79,11 +79,13 @@ def run_search(options: argparse.Namespace, command: Callable[..., Result], **ex
     problem = as_problem(options.file)
     with work_options(options) as work:
         result = command(problem, **work, **extra)
-    if result.certificate is not None:
-        if options.output is None:
-            result.notes.append("To keep the certificate, add -o CERT.")
-        else:
-            result.save(options.output)
+    if result.certificate is None:
+        if output is not None and output.exists():
+            result.notes.append(f"Nothing was written: {quote(output, 200)} is from an earlier run, and is unchanged.")
+    elif options.output is None:
+        result.notes.append("To keep the certificate, add -o CERT.")
+    else:
+        result.save(options.output)
     return result
 
 
@@ -96,8 +98,10 @@ def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Resu
     with Workers(jobs, timeout) as workers, problem.naming_errors(), _progress_bar() as progress, rare_collections():
         # If rounding misled the floats, the kernel says so, and the search is repeated in its arithmetic.
         for careful in False, True:
+            search = Search(workers.remaining, careful, progress, workers)
             try:
-                statement, proof = find(Search(workers.remaining, careful, progress, workers))
+                statement, proof = find(search)
+                search.activity.append("checking the proof that was found")
                 certificate = serialise(statement, proof, problem.name)
                 if len(certificate) > MAX_BYTES:
                     raise Undecided("The proof is past the size limit of a certificate. Try a wider margin.")
@@ -108,7 +112,8 @@ def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Resu
             except Undecided as undecided:
                 return Result(Verdict.UNDECIDED, notes=undecided.lines, facts=undecided.facts)
             except OutOfTime:
-                return Result(Verdict.UNDECIDED, notes=["Time ran out. Try a longer --timeout."])
+                stuck = f"Time ran out while {search.activity[-1]}."
+                return Result(Verdict.UNDECIDED, notes=[stuck, "Try a longer --timeout."])
             except Rejected as error:
                 failure = str(error)
     return Result(Verdict.UNDECIDED, notes=[f"The search found no proof that the kernel accepts: {failure}."])

@@ -14,7 +14,8 @@ from certify.runtime.storage import PathLike, write_bytes
 class Result:
     """A verdict with its evidence. Each key of `facts`, such as `witness`, is also an attribute.
 
-    A proved, refuted or undefined result holds a certificate and the theorem that the kernel read from it.
+    A proved, refuted or undefined result holds a certificate and the theorem that the kernel read from it. So does
+    an undecided one that answers part of its question.
     """
 
     def __init__(

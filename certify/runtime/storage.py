@@ -2,11 +2,16 @@
 
 import os
 import secrets
+import sys
 from pathlib import Path
 
 from certify.kernel.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+
+class StandardOutput(str):
+    """Stands for `-o -` in the place of a path."""
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
@@ -22,6 +27,8 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 def write_bytes(path: PathLike, data: bytes) -> None:
     """Replaces `path` in one step, so that it holds either its old content or all of `data`."""
+    if isinstance(path, StandardOutput):
+        return _print_bytes(data)
     target = Path(path).resolve()
     draft = target.parent / f".{secrets.token_hex(6)}.tmp"
     try:
@@ -37,3 +44,12 @@ def write_bytes(path: PathLike, data: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{os.fspath(path)}: cannot write: {error.strerror}") from None
+
+
+def _print_bytes(data: bytes) -> None:
+    if sys.stdout is None:
+        raise BrokenPipeError
+    if sys.stdout.isatty() and b"\0" in data:
+        raise InputError("-o -: this is not text, so redirect it or name a file")
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()

@@ -2,6 +2,7 @@
 
 import argparse
 
+from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
 from certify.questions.result import Result
@@ -12,13 +13,18 @@ from .search import search_equilibria
 
 
 def equilibria(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
-    """Encloses the zeros of F, or the fixed points of a map, in the region. `complete` says if those are all."""
+    """Encloses the zeros of F, or the fixed points of a map, in the region.
+
+    The verdict is `undecided` unless the list is complete. What was certified is in the result either way.
+    """
     problem = with_dynamics(problem)
     notes: list[str] = []
     result = decide(problem, lambda search: search_equilibria(problem.statement, search, notes), timeout, jobs)
     result.facts = {"equilibria": [], "complete": False} | result.facts
     if result.theorem is not None:
         result.notes += notes
+    if result and not result.complete:
+        result.verdict = Verdict.UNDECIDED
     return result
 
 

@@ -10,6 +10,7 @@ from certify.kernel.claims.dynamics import RATE
 from certify.kernel.claims.kinds.equilibria import require_fixed_system, write_box, zeros_in_hull
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.obligations import Role
+from certify.kernel.claims.principles.contraction import step_size
 from certify.kernel.claims.principles.zeros import meet
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
@@ -94,6 +95,7 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
     answer: dict[str, Any] = {"kind": "equilibria"}
     # Checking takes about as long as searching, so it is left half of the time.
     search = limited(search, 0.45)
+    search.activity.append("isolating the equilibria")
     with np.errstate(all="ignore"):
         newton = Newton(zeros)
         census, starts = Census(newton, search), _starts(newton)
@@ -111,7 +113,11 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
         else:
             cover = Cover(newton, search, census.surroundings, census.explore)
             undecided, proof["cover"] = cover.run()
-            notes[:] = [_EXHAUSTED if cover.exhausted else _SINGULAR] * bool(undecided)
+            notes.clear()
+            if undecided:
+                notes.append(_EXHAUSTED if cover.exhausted else _SINGULAR)
+            elif len(census.found) == 1:
+                notes.append(_NO_STEP if step_size(zeros) is None else _NO_NORM)
     order = sorted(range(len(census.found)), key=lambda k: census.found[k].box)
     if "cover" in proof:
         renumbered = {old + 1: new for new, old in enumerate(order, 1)}
@@ -125,6 +131,11 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
 
 
 _EXHAUSTED = "The search reached its limit of time or work. Try a smaller region, or a longer --timeout."
+_NO_STEP = "Convergence to the equilibrium is not shown: that is tried only for a [map] or a rational rate."
+_NO_NORM = (
+    "Convergence to the equilibrium is not shown: T was not shown to be convex and trapping with a step that "
+    "contracts it. Runs may still converge; try a smaller region or rate."
+)
 _SINGULAR = (
     "An undecided box is typical of a singular equilibrium, a continuum of them, or one on a kink of the system "
     "or a curved part of the boundary."

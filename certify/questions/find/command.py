@@ -7,6 +7,7 @@ from typing import Any
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote, suggest
 from certify.kernel.expressions.syntax import parse
+from certify.kernel.theorems.phrases import words
 from certify.model.problem import Problem
 from certify.model.toml_writer import table_to_toml
 from certify.numerics.shares import Shares
@@ -54,6 +55,9 @@ def find(
     if result.theorem is not None:
         region = result.facts["region"] = region_table(statement, result.theorem.statement)
         whole = result.theorem.statement.sha256 == statement.sha256
+        if not whole:
+            finding = result.theorem.finding._replace(headline=words("the claim for a smaller region, given below"))
+            result.theorem = result.theorem._replace(finding=finding)
         heading = "The problem's whole region traps:" if whole else "The region, to paste into a problem file:"
         result.notes += [heading, "", table_to_toml("region", region).rstrip(), ""]
     return result

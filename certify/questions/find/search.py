@@ -48,6 +48,7 @@ class RegionFinder:
         if whole and self.largest and (proof := self._attempt(self.statement)):
             return self.statement, proof
         with np.errstate(all="ignore"):
+            self.search.activity.append("looking for candidate regions in floats")
             motion = Motion(self.statement, self.search.checker.check_time)
             proposals = None
             if ((motion.width > 0) & (motion.width < 1e100)).all():

@@ -21,7 +21,7 @@ from certify.questions.check.command import DEFAULT_TIMEOUT, check
 from certify.questions.common import work_arguments, work_options
 from certify.questions.result import Result
 from certify.questions.simulate.runs import Options
-from certify.runtime.storage import PathLike, read_bytes, write_bytes
+from certify.runtime.storage import PathLike, StandardOutput, read_bytes, write_bytes
 from certify.runtime.workers import Jobs, Workers
 
 from .scene import Scene
@@ -144,6 +144,8 @@ def _draw(problem: Problem, checked: Result | None, axes: Any, at: Any, options:
 
 
 def _format(path: PathLike) -> str:
+    if isinstance(path, StandardOutput):
+        return "png"
     if (extension := Path(path).suffix.lower()[1:]) not in FORMATS:
         raise InputError(f"{os.fspath(path)}: the name of a picture must end in .pdf, .svg or .png")
     return extension
@@ -200,7 +202,7 @@ def _read_at(statement: Statement, at: Any, shown: list[str]) -> dict[str, str]:
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="FILE_OR_CERT", help="a problem file or a certificate")
-    add("-o", "--output", metavar="OUT", required=True, help="a .pdf, .svg or .png file")
+    add("-o", "--output", metavar="OUT", required=True, help="a .pdf, .svg or .png file, or - for a PNG on stdout")
     add("--axes", metavar="x,y", help="the variables or swept parameters to draw; default: the first two")
     add("--at", metavar="z=1,eps=0.1", help="values of the other variables, and of parameters that have a range")
     add("--title", help="default: the problem's name")

@@ -21,6 +21,7 @@ def prove_goals(obligations: Iterable[Obligation], search: Search, boxes: int | 
             if goal.given:
                 attack_exactly(checker, goal, {k: (low + high) / 2 for k, (low, high) in enumerate(goal.box)}, {})
         for obligation in hard:
+            search.activity.append(f"working on the goal '{obligation.label}'")
             checker.check_time()
             solver = Solver(checker, obligation.goal, search.careful)
             proof = (None if solver.goal.given else solver.quick()) or prove_by_walls(checker, solver.goal)

@@ -56,6 +56,7 @@ class _Findings:
     def decide(self) -> tuple[dict[str, Any], dict[str, Any]]:
         game, answer, proof = self.game, dict[str, Any](feasible=False), dict[str, Any]()
         if self._settle("smooth", self.search) and self._settle("weak", self.search):
+            self.search.activity.append("looking for the minimal equilibrium")
             ascent = Ascent(game)
             chain = Chain(game, ascent, self.search)
             high = chain.close()
@@ -98,7 +99,7 @@ class _Findings:
         except Undecided as undecided:
             self.obstacles[which] = undecided.lines
         except (Stuck, OutOfTime):
-            self.obstacles[which] = ["The search gave up on it."]
+            self.obstacles[which] = [f"The search gave up while {search.activity[-1]}."]
         return self.conditions.get(which, False)
 
     def _refute_directly(self) -> None:

@@ -1,10 +1,17 @@
 """Bracket the largest safe rate."""
 
 import argparse
+from contextlib import suppress
+from time import monotonic
 
+from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.kinds.rate import at_rate
 from certify.kernel.errors import InputError
+from certify.kernel.expressions.numbers import read_number
+from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
+from certify.questions.prove.command import prove
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
@@ -13,6 +20,7 @@ from .search import search_rate
 
 DEFAULT_TOLERANCE = 1e-3
 LEAST_TOLERANCE = 1e-9
+OWN_RATE_SECONDS = 2
 
 
 def rate(
@@ -22,12 +30,34 @@ def rate(
     timeout: float = DEFAULT_TIMEOUT,
     jobs: Jobs = None,
 ) -> Result:
-    """Proves one rate and refutes another that is at most 1 + `tolerance` times it. The problem's own is ignored."""
+    """Proves one rate and refutes another that is at most 1 + `tolerance` times it, whatever the problem's own."""
+    start = monotonic()
     problem = with_dynamics(problem)
     check_tolerance(tolerance)
     result = decide(problem, lambda search: search_rate(problem.statement, search, tolerance), timeout, jobs)
     result.facts = {"proved_rate": None, "refuted_rate": None} | result.facts
+    if (own := problem.statement.get(RATE)) is not None and result.theorem is not None:
+        verdict = _own_verdict(problem, result, min(OWN_RATE_SECONDS, timeout - (monotonic() - start)))
+        result.facts["own_rate"] = str(verdict)
+        if verdict is not Verdict.PROVED:
+            how = "not shown to be safe" if verdict is Verdict.UNDECIDED else "NOT safe"
+            result.notes.append(f"The problem's own rate, {own}, is {how}. See `certify prove`.")
     return result
+
+
+def _own_verdict(problem: Problem, result: Result, seconds: float) -> Verdict:
+    """The verdict on the problem's own rate: from the theorem where that settles it, or else from a brief search."""
+    if result.verdict is not Verdict.PROVED:
+        return result.verdict
+    own = problem.statement.claim["rate"]
+    with suppress(InputError):  # the rate is a formula, or is ill-formed
+        if result.facts.get("convex") and read_number(own) <= read_number(result.proved_rate):
+            return Verdict.PROVED
+        if result.facts.get("convex") and read_number(own) >= read_number(result.refuted_rate):
+            return Verdict.REFUTED
+    with suppress(InputError):
+        return prove(Problem.from_statement(at_rate(problem.statement, own)), timeout=seconds, jobs=1).verdict
+    return Verdict.UNDECIDED
 
 
 def check_tolerance(tolerance: object) -> None:

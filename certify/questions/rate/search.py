@@ -37,7 +37,7 @@ class FirstExit:
     """An upper estimate of the largest rate, in floats, with the goal and the point that set it."""
 
     def __init__(self, flow: Trapping, search: Search, tolerance: float) -> None:
-        self.checker, self.tolerance = search.checker, tolerance
+        self.checker, self.activity, self.tolerance = search.checker, search.activity, tolerance
         system = self.system = flow.system
         # The rate is one more coordinate, so that each goal is compiled once for all rates.
         self.index = len(system.coordinates)
@@ -62,6 +62,7 @@ class FirstExit:
         goal = self.goals[label].within({self.index: (exact(self.rate),) * 2})
         if self.collapsed or not goal.node.variables >> self.index & 1 or closes_at_once(self.checker, goal):
             return
+        self.activity.append(f"estimating the rate at which the goal '{label}' fails")
         descent = Descent(frame := Frame(goal))
         unit = None if start is None else frame.from_point(start)
         with np.errstate(all="ignore"):

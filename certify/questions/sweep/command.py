@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterable
 
+from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
 from certify.questions.rate.command import check_tolerance
@@ -23,7 +24,8 @@ def sweep(
 ) -> Result:
     """Decides the problem's claim on parts of the ranges named in `over`, by default all of them.
 
-    An undecided part is split until it is at most `tolerance` of each range.
+    An undecided part is split until it is at most `tolerance` of each range. If that is not reached, the verdict is
+    `undecided`, and the result still holds the parts that were certified.
     """
     problem = with_dynamics(problem)
     if tolerance is not None:
@@ -36,6 +38,8 @@ def sweep(
     result = decide(problem, search.run, timeout, jobs)
     if result.theorem is not None:
         result.notes += search.notes
+        if not search.answered:
+            result.verdict = Verdict.UNDECIDED
     return result
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
+from math import prod
 from typing import Any
 
 from flint import fmpq
@@ -46,7 +47,10 @@ class Branch:
 
 
 class Sweep:
-    """After `run`, `notes` say why parts that are wider than the tolerance were left undecided."""
+    """After `run`, `notes` say why parts that are wider than the tolerance were left undecided.
+
+    `answered` says whether splitting reached the tolerance and decided most of the ranges' volume.
+    """
 
     def __init__(self, statement: Statement, over: Sequence[str] | None, tolerance: float | None) -> None:
         ranged = [*(name for name, ends in statement.family.items() if ends), *statement.ranged]
@@ -55,6 +59,7 @@ class Sweep:
             raise InputError("there is nothing to sweep: give a parameter a range, as in eps = [0, 0.1]")
         self.tolerance = exact(tolerance or DEFAULT_TOLERANCES[min(len(self.root), len(DEFAULT_TOLERANCES)) - 1])
         self.notes: list[str] = []
+        self.answered = False
         self.obstacle: Undecided | InputError | None = None
 
     def run(self, search: Search) -> tuple[Statement, Proof]:
@@ -74,6 +79,10 @@ class Sweep:
                 break
             level = [half for branch in level for half in self._split(branch)]
         self._borrow_witnesses([branch for branch in tree.walk() if not branch.cut], search)
+        decided = sum(prod(map(float, self._shares(b.part).values())) for b in tree.walk() if b.proof)
+        self.answered = not level and 2 * decided > 1
+        if not level and not self.answered:
+            self.notes.append("Half of the ranges' volume or more is undecided. Try a smaller --tolerance.")
         proofs = [branch.proof for branch in tree.walk() if branch.proof]
         if isinstance(self.obstacle, InputError) and not proofs:
             raise self.obstacle
@@ -88,6 +97,10 @@ class Sweep:
         claim = self.statement.claim | {"kind": "sweep", "over": list(self.root), "parts": parts}
         return self.statement.replace(claim=claim), {str(number): proof for number, proof in enumerate(proofs, 1)}
 
+    def _shares(self, part: Part) -> dict[str, fmpq]:
+        """How much of each range the part takes."""
+        return {n: (part[n][1] - part[n][0]) / (high - low) for n, (low, high) in self.root.items() if low < high}
+
     def _borrow_witnesses(self, leaves: list[Branch], search: Search) -> None:
         """A part's own witness may only just fail, where that of its neighbour fails throughout."""
         for giver, taker in [*pairwise(leaves), *pairwise(reversed(leaves))]:
@@ -98,7 +111,7 @@ class Sweep:
 
     def _split(self, branch: Branch) -> tuple[Branch, ...]:
         part = branch.part
-        shares = {n: (part[n][1] - part[n][0]) / (high - low) for n, (low, high) in self.root.items() if low < high}
+        shares = self._shares(part)
         name = max(shares, key=shares.__getitem__, default=None)
         if name is not None and shares[name] > self.tolerance:
             low, high = part[name]
@@ -121,7 +134,7 @@ class Sweep:
         except (Undecided, InputError) as obstacle:
             self.obstacle = obstacle
         except OutOfTime:
-            pass
+            self.obstacle = Undecided(f"Time ran out while {search.activity[-1]}.")
         return None
 
 
