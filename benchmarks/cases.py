@@ -10,9 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from certify import InputError
-from certify.runtime.storage import read_bytes, write_bytes
 
 SUITES = {
+    # `python -m benchmarks sizes` chose these, from the peers' times alone.
+    "aside": """
+        smith-6 smith-7 market-6 market-7 extragradient-5 extragradient-6 gan-4 gan-5
+        regulator-3 regulator-4 security-6 security-7 hotelling-4 hotelling-5 quantum-3 quantum-4
+    """.split(),
     "speed": """
         cubic-4 cubic-6 cubic-8 cubic-10 cubic-8-false cubic-5-margin6 network-3 network-5 network-7 network-5-false
         qlearning-5 qlearning-9 qlearning-13 qlearning-9-false softmax-3 softmax-6 softmax-10
@@ -27,7 +31,9 @@ SUITES = {
     "regions": "ball-4 ball-5 ball-6 ball-8 simplex-4 simplex-5 simplex-6 polygon-25 polygon-100 polygon-400".split(),
     "margins": [f"{problem}-margin{k}" for problem in ("cubic-5", "network-4") for k in (2, 4, 6, 8, 10, 12)],
 }
-_NAME = re.compile(r"(.*?)(?:-(\d+)(?:x\d+)?(?:-(.*))?)?")
+FOLDERS = {"wide": Path(__file__).with_name("wide")}
+_GENERATORS = ("aside", "cases", "families", "fields", "terms", "tuning")
+_NAME = re.compile(r"(.*?)(?:-(\d+)(?:x\d+)*(?:-(.*))?)?")
 
 
 class Case(NamedTuple):
@@ -35,26 +41,17 @@ class Case(NamedTuple):
 
     path: Path
     family: str
-    size: int
-    variant: str
     expected: list[str]
 
     @classmethod
     def read(cls, path: Path) -> "Case":
-        label = re.search(r"^# expect: (.*)", read_bytes(path, 32_000_000).decode("utf-8-sig", "replace"), re.MULTILINE)
+        label = re.search(r"^# expect: (.*)", path.read_text("utf-8-sig", "replace"), re.MULTILINE)
         verdicts = re.findall("proved|refuted|undefined", label[1]) if label else []
-        return cls(path, *_split(path.stem), verdicts)
+        return cls(path, _split(path.stem)[0], verdicts)
 
     @property
     def name(self) -> str:
         return self.path.stem
-
-    def outgrows(self, other: "Case") -> bool:
-        """Whether this is a larger or tighter instance of `other`, which may be the plain form of this variant."""
-        margins = [re.fullmatch(r"margin(\d+)", case.variant) for case in (self, other)]
-        if margins[0] and margins[1] and (self.family, self.size) == (other.family, other.size):
-            return int(margins[0][1]) > int(margins[1][1])
-        return self.family == other.family and other.variant in ("", self.variant) and self.size > other.size > 0
 
 
 def _split(name: str) -> tuple[str, int, str]:
@@ -70,8 +67,8 @@ def select(source: str, patterns: Sequence[str], seed: int, cache: Path) -> list
 
     if source in SUITES:
         paths = [generate(name, seed, cache) for name in SUITES[source] if wanted(name)]
-    elif Path(source).is_dir():
-        paths = sorted(Path(source).glob("*.toml"), key=lambda path: _split(path.stem))
+    elif (folder := FOLDERS.get(source, Path(source))).is_dir():
+        paths = sorted(folder.glob("*.toml"), key=lambda path: _split(path.stem))
         if not paths:
             raise InputError(f"{source}: the folder holds no .toml file")
     else:
@@ -81,19 +78,21 @@ def select(source: str, patterns: Sequence[str], seed: int, cache: Path) -> list
 
 def generate(name: str, seed: int, cache: Path) -> Path:
     """Writes the problem unless the cache holds one from the same seed and the same generators."""
-    code = b"".join(Path(__file__).with_name(f"{module}.py").read_bytes() for module in ("cases", "families", "tuning"))
+    code = b"".join(Path(__file__).with_name(f"{module}.py").read_bytes() for module in _GENERATORS)
     path = cache / f"seed-{seed}-{hashlib.sha256(code).hexdigest()[:8]}" / f"{name}.toml"
     if not path.exists():
         text = _problem_text(name, seed)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_bytes(path, text.encode())
+        draft = path.with_suffix(".part")
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
     return path
 
 
 def _problem_text(name: str, seed: int) -> str:
     from numpy.random import default_rng
 
-    from . import families
+    from . import aside, families
 
     family, size, variant = _split(name)
     # Variants share a draw, so that they differ only in the margin or the claim.
@@ -108,9 +107,12 @@ def _problem_text(name: str, seed: int) -> str:
         tables = families.power(rng, size) | {"claim": {"rate": 0.1}}
     elif family in families.COMPLETE and size >= (5 if family == "sparse" else 3) and not variant:
         tables = families.COMPLETE[family](rng, size)
+    elif family in aside.FAMILIES and size >= 2 and not variant:
+        tables = aside.FAMILIES[family](rng, size)
     else:
-        known = ", ".join([*families.TUNED, *families.COMPLETE])
-        raise InputError(f"{name}: not a suite ({', '.join(SUITES)}), a folder, a .toml file or FAMILY-SIZE ({known})")
+        suites = ", ".join([*SUITES, *FOLDERS])
+        known = ", ".join([*families.TUNED, *families.COMPLETE, *aside.FAMILIES])
+        raise InputError(f"{name}: not a suite ({suites}), a folder, a .toml file or FAMILY-SIZE ({known})")
     is_false = variant == "false" or family == "coupling"
     lines = [f"# expect: {'refuted' if is_false else 'proved'}", f'name = "{name}"']
     for section, table in tables.items():

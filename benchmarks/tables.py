@@ -33,6 +33,10 @@ class Row(NamedTuple):
         slow = (self.best_peer(limit) or 0) >= HARD_SECONDS
         return slow and self.case.expected == ["proved"] and self.case.family not in SET_UP_BOUND
 
+    def is_cliff(self, limit: float) -> bool:
+        best = self.best_peer(limit)
+        return best is not None and self.ours.time_to_answer(self.case, limit) > max(HARD_SECONDS, 2 * best)
+
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> str:
     """The first `labels` columns are text, and the others are numbers."""
@@ -44,49 +48,51 @@ def figure(value: float | None, unit: float = 1) -> str:
     if value is None:
         return "-"
     value /= unit
-    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2 if value >= 0.1 else 3}f}"
+    decimals = next((count for count, least in enumerate((100, 10, 0.1)) if value >= least), 3)
+    return f"{value:,.{decimals}f}"
 
 
 def _verdict(run: Run, case: Case) -> str:
     return f"**{run.verdict}, expected {' or '.join(case.expected)}**" if run.contradicts(case) else run.verdict
 
 
-def _time(run: Run, case: Case, limit: float) -> str:
+def _time(run: Run, case: Case) -> str:
     if run.verdict in DECIDED and not run.contradicts(case):
         return figure(run.seconds)
-    words = {"timeout": f"> {limit:g}", "unsupported": "n/a", "set-up": "set-up too long"}
+    words = {"timeout": f"> {figure(run.seconds)}", "unsupported": "n/a", "set-up": "set-up too long"}
     return words.get(run.verdict, _verdict(run, case))
 
 
 def costs(rows: Sequence[Row]) -> str:
-    header = ["Problem", "Verdict", "File (kB)", "Load (s)", "Search (s)", "Check (s)", "Certificate (kB)", "Peak (MB)"]
+    header = ["Problem", "Verdict", "File (kB)", "Load (s)", "Prove (s)", "Check (s)", "Certificate (kB)", "Peak (MB)"]
     lines = []
     for case, run, _ in rows:
-        search = None if run.seconds is None else max(run.seconds - (run.check or 0), 0)
-        times = map(figure, (run.setup, search, run.check))
+        times = map(figure, (run.setup, run.seconds, run.check))
         size = figure(case.path.stat().st_size, 1e3)
         lines.append([case.name, _verdict(run, case), size, *times, figure(run.size, 1e3), figure(run.memory, 1e6)])
-    decided = sum(run.verdict in DECIDED for _, run, _ in rows)
-    return (
-        f"{markdown(header, lines, 2)}\n\ncertify decides {decided} of {len(rows)}. "
-        "Search is the time of `prove` less that of a separate `check`."
-    )
+    return f"{markdown(header, lines, 2)}\n\n{_decided(rows)}."
+
+
+def _decided(rows: Sequence[Row]) -> str:
+    return f"certify decides {sum(row.ours.verdict in DECIDED for row in rows)} of {len(rows)}"
 
 
 def comparison(rows: Sequence[Row], limit: float) -> str:
-    header = ["Problem", "certify", *(PEERS[peer].title for peer in rows[0].peers), "Best peer / certify"]
+    peers = [PEERS[peer].title for peer in rows[0].peers]
     lines = []
     for row in rows:
-        cells = [_time(row.ours, row.case, limit)]
-        for run in row.peers.values():
-            cells.append(_time(run, row.case, limit) + f" (+{figure(run.setup)})" * (run.verdict in DECIDED))
-        lines.append([row.case.name + " †" * row.is_hard(limit), *cells, figure(row.ratio(limit))])
+        name = f"{row.case.name} †" if row.is_hard(limit) else row.case.name
+        theirs = [_time(run, row.case) for run in row.peers.values()]
+        lines.append([name, _time(row.ours, row.case), figure(row.ours.check), *theirs, figure(row.ratio(limit))])
+    table = markdown(["Problem", "Prove", "Check on Arb", *peers, "Best peer / prove"], lines)
     legend = (
-        "Times are in seconds. certify's includes the replay. A peer's is the search at its best strategy, with the "
-        "set-up in brackets; ratios leave the set-up out. `skipped`: the peer timed out on an easier instance of the "
-        f"family. `n/a`: the problem is outside the peer's scope. A run with no answer counts as {limit:g} s."
+        "Times are CPU seconds on one core. Prove is the search and its replay. A peer's time is its search at its "
+        "best strategy, without set-up. `>`: stopped at the limit, or at another peer's time. `n/a`: outside the "
+        f"peer's scope. In a ratio, a run with no answer counts as {limit:g} s."
     )
-    return "\n\n".join([markdown(header, lines), legend, headline(rows, limit)])
+    cliffs = ", ".join(row.case.name for row in rows if row.is_cliff(limit)) or "none"
+    summary = f"{_decided(rows)}. Cliffs, where it takes over {HARD_SECONDS} s and twice the best peer: {cliffs}."
+    return "\n\n".join([table, legend, headline(rows, limit), summary])
 
 
 def headline(rows: Sequence[Row], limit: float) -> str:
@@ -102,7 +108,7 @@ def headline(rows: Sequence[Row], limit: float) -> str:
     )
 
 
-def scaling(rows: Sequence[tuple[Case, Run, Run]], jobs: int, limit: float) -> str:
+def scaling(rows: Sequence[tuple[Case, Run, Run]], jobs: int) -> str:
     header = ["Problem", "Certificates"]
     header += [
         f"{task}{column}" for task in ("Prove", "Check") for column in (", 1 job (s)", f", {jobs} jobs (s)", " gain")
@@ -114,6 +120,6 @@ def scaling(rows: Sequence[tuple[Case, Run, Run]], jobs: int, limit: float) -> s
             figure(a / b if a and b and same != "-" else None)
             for a, b in ((one.seconds, many.seconds), (one.check, many.check))
         ]
-        proving = [_time(one, case, limit), _time(many, case, limit), gains[0]]
+        proving = [_time(one, case), _time(many, case), gains[0]]
         lines.append([case.name, same, *proving, figure(one.check), figure(many.check), gains[1]])
     return markdown(header, lines, 2)

@@ -1,8 +1,9 @@
 """Evaluates a syntax tree in any arithmetic that has Python's operators."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
+from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 from certify.kernel.expressions.syntax import Term
@@ -48,6 +49,17 @@ class Arithmetic(NamedTuple):
         for name, term in definitions.items():
             known[name] = self.evaluate(term, known)
         return known
+
+
+def innermost_first(definitions: Mapping[str, Term], terms: Iterable[Term]) -> dict[str, Term]:
+    """The definitions that `terms` use, directly or not."""
+    uses: dict[str, list[str]] = {}
+    pending = [name for term in terms for name in sorted(term.names())]
+    while pending:
+        if (name := pending.pop()) in definitions and name not in uses:
+            uses[name] = sorted(definitions[name].names())
+            pending += uses[name]
+    return {name: definitions[name] for name in TopologicalSorter(uses).static_order() if name in uses}
 
 
 class Infix(str):

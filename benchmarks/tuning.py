@@ -12,7 +12,8 @@ from certify.kernel.expressions.syntax import Term
 from .terms import Arithmetic
 
 Array = NDArray[Any]
-FLOATS = Arithmetic(float, {name: getattr(np, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh")})
+_FUNCTIONS = {name: getattr(np, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tanh")}
+FLOATS = Arithmetic(float, _FUNCTIONS | {"pow": np.power, "Max": np.maximum})
 _STEP = 1e-30
 
 

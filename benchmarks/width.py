@@ -16,7 +16,7 @@ from typing import Any
 import certify
 
 from .cases import generate
-from .runs import python
+from .runs import last_words, python
 from .tables import figure, markdown
 
 _SMALL = "noisy-gan-rate"
@@ -70,13 +70,18 @@ def _cells(command: str, problem: Path, folder: Path, limit: float) -> list[str]
         if not source.exists():
             return ["no certificate", "-", "-"]
     output = str(folder / _OUTPUTS.get(command, "unused"))
-    arguments = [command, str(source), *["-o", output] * (command in _OUTPUTS), *["--to=latex"] * (command == "export")]
-    arguments += [f"--timeout={limit}"] * (command not in ("simulate", "plot"))
+    arguments = [command, str(source)]
+    if command in _OUTPUTS:
+        arguments += ["-o", output]
+    if command == "export":
+        arguments.append("--to=latex")
+    if command not in ("simulate", "plot"):
+        arguments.append(f"--timeout={limit}")
     return [*_from_python(command, str(source), limit, output), _from_shell(arguments, limit)]
 
 
 def _error(done: "subprocess.CompletedProcess[str]") -> str:
-    return "error: " + (done.stderr.strip().splitlines() or [f"exit code {done.returncode}"])[-1][:100]
+    return f"error: {last_words(done)[:100]}"
 
 
 def _from_shell(arguments: list[str], limit: float) -> str:

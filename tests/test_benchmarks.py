@@ -13,12 +13,13 @@ import certify
 ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT))
 
-from benchmarks import runs, tables  # noqa: E402
+from benchmarks import aside, rivals, tables  # noqa: E402
 from benchmarks.__main__ import main  # noqa: E402
-from benchmarks.cases import Case, generate  # noqa: E402
+from benchmarks.cases import Case, generate, select  # noqa: E402
 from benchmarks.peers import PEERS  # noqa: E402
 from benchmarks.peers.budget import Budget  # noqa: E402
-from benchmarks.runs import Rival, Run  # noqa: E402
+from benchmarks.rivals import Rivals  # noqa: E402
+from benchmarks.runs import Run, run_certify, run_peer  # noqa: E402
 from benchmarks.terms import Unsupported  # noqa: E402
 
 FAMILIES = "cubic-3 network-3 qlearning-3 softmax-3 oscillators-3 contest-3 cournot-3 power-3 sparse-8 ball-3 simplex-3"
@@ -28,6 +29,20 @@ FAMILIES = "cubic-3 network-3 qlearning-3 softmax-3 oscillators-3 contest-3 cour
 def test_generated_problems_have_the_expected_verdict(name, tmp_path):
     case = Case.read(generate(name, 1, tmp_path))
     assert [certify.prove(certify.load(case.path), jobs=1).verdict] == case.expected
+
+
+@pytest.mark.parametrize("family", aside.FAMILIES)
+def test_a_peer_confirms_a_small_problem_of_each_set_aside_family(family, tmp_path):
+    """certify is not asked, so that nothing in it is fitted to these families."""
+    if not PEERS["ibex"].installed():
+        pytest.skip("ibex is not installed")
+    problem = certify.load(generate(f"{family}-2", 1, tmp_path))
+    assert import_module("benchmarks.peers.ibex").solve(problem, "solve", Budget(60, 60)) == "proved"
+
+
+def test_the_wide_suite_is_a_folder_of_true_claims(tmp_path):
+    cases = select("wide", ["deeptanh-*"], 1, tmp_path)
+    assert [(case.family, case.expected) for case in cases] == [("deeptanh", ["proved"])] * 3
 
 
 def test_the_seed_fixes_the_problem(tmp_path):
@@ -46,7 +61,9 @@ CLAIMS = {
 }
 
 
-@pytest.mark.parametrize(("peer", "claim"), [("coq", "flow"), ("algorithm1", "flow"), *product(("ibex", "z3"), CLAIMS)])
+@pytest.mark.parametrize(
+    ("peer", "claim"), [("coq", "flow"), ("algorithm1", "flow"), *product(("ibex", "scip", "z3"), CLAIMS)]
+)
 def test_peers_tell_true_claims_from_false_ones(peer, claim, tmp_path):
     if not PEERS[peer].installed():
         pytest.skip(f"{peer} is not installed")
@@ -72,20 +89,64 @@ def case(folder, name, verdict="proved"):
     return Case.read(folder / f"{name}.toml")
 
 
-def test_a_timeout_skips_only_larger_instances_of_the_family(tmp_path, monkeypatch):
-    monkeypatch.setattr(runs, "_measure", lambda *_, **__: Run("timeout"))
-    rival = Rival("z3", 1, tmp_path)
-    names = [
-        "cubic-6",
-        "cubic-4",
-        "cubic-4-false",
-        "cubic-10",
-        "network-7x16",
-        "a-5-margin4",
-        "a-5-margin2",
-        "a-5-margin10",
-    ]
-    assert [rival.run(case(tmp_path, name)).verdict == "skipped" for name in names] == [0, 0, 0, 1, 0, 0, 0, 1]
+@pytest.fixture
+def attempts(monkeypatch):
+    """Stands in for peers whose strategies take known times, and lists the runs that are started."""
+    needs = {("ibex", "solve"): 50, ("ibex", "opt"): 9, ("scip", "feasibility"): 4, ("scip", "opt"): 3}
+    started = []
+
+    def run_peer(case, limit, peer, strategy):
+        started.append((peer, strategy, limit))
+        seconds = needs[peer, strategy]
+        return Run("proved", seconds) if seconds <= limit else Run("timeout", limit)
+
+    monkeypatch.setattr(rivals, "run_peer", run_peer)
+    return started
+
+
+def test_peers_stop_at_the_best_time_so_far(attempts, tmp_path):
+    field = Rivals(["ibex", "scip"])
+    assert field.run(case(tmp_path, "a-1"), 20)["scip"] == Run("proved", 3)
+    assert [limit for *_, limit in attempts] == [2, 2, 2, 2, 20, 20, 9, 4]
+    assert field.run(case(tmp_path, "a-2"), 20) == {"ibex": Run("timeout", 3), "scip": Run("proved", 3)}
+
+
+def test_peers_that_run_apart_each_reach_their_own_time(attempts, tmp_path):
+    best = Rivals(["scip", "ibex"], apart=True).run(case(tmp_path, "a-1"), 20)
+    assert best == {"ibex": Run("proved", 9), "scip": Run("proved", 3)}
+
+
+def test_kept_times_are_reused_until_the_limit_or_the_problem_changes(attempts, tmp_path):
+    def started(problem, limit, rerun=()):
+        attempts.clear()
+        Rivals(["ibex", "scip"], tmp_path / "times.json", rerun).run(problem, limit)
+        return {peer for peer, *_ in attempts}
+
+    problem = case(tmp_path, "a-1")
+    assert started(problem, 1) == started(problem, 20) == {"ibex", "scip"}
+    assert started(problem, 20) == set()
+    assert started(problem, 20, rerun=["scip"]) == {"scip"}
+    assert started(case(tmp_path, "a-1", "refuted"), 20) == {"ibex", "scip"}
+
+
+def test_another_file_is_not_taken_for_times(tmp_path):
+    (tmp_path / "times.json").write_text('{"limit": 20}')
+    with pytest.raises(certify.InputError, match="not a file of peers' times"):
+        Rivals(["ibex"], tmp_path / "times.json")
+
+
+def test_sizes_are_the_first_that_is_hard_for_the_peers_and_the_next(tmp_path, monkeypatch, capsys):
+    def run_peer(case, limit, *_):
+        return Run("proved", 0.4) if case.name == "market-2" else Run("timeout", limit)
+
+    monkeypatch.setattr(rivals, "run_peer", run_peer)
+    assert main(["sizes", "--only", "market", "--peers", "algorithm1", "--cache", str(tmp_path)]) == 0
+    assert capsys.readouterr().out == "market-3 market-4\n"
+
+
+def test_a_run_past_its_limit_is_a_timeout(tmp_path):
+    problem = Case.read(generate("power-3", 1, tmp_path))
+    assert run_certify(problem, 1e-6, tmp_path) == run_peer(problem, 1e-6, "algorithm1", "") == Run("timeout", 1e-6)
 
 
 def test_the_headline_counts_hard_true_claims_and_charges_failures_the_limit(tmp_path):
@@ -94,7 +155,7 @@ def test_the_headline_counts_hard_true_claims_and_charges_failures_the_limit(tmp
 
     rows = [
         row("a-1", Run("proved", 1), Run("proved", 8), Run("timeout")),
-        row("a-2", Run("proved", 5), Run("skipped")),
+        row("a-2", Run("proved", 5), Run("timeout")),
         row("a-3", Run("undecided", 0.1), Run("proved", 10)),
         row("easy-1", Run("proved", 0.001), Run("proved", 0.4)),
         row("power-9", Run("proved", 0.001), Run("timeout")),
@@ -108,8 +169,8 @@ def test_the_headline_counts_hard_true_claims_and_charges_failures_the_limit(tmp
 def test_the_command_prints_tables(tmp_path):
     command = [sys.executable, "-m", "benchmarks", "compare", "power-3", "--peers", "algorithm1", "--cache", tmp_path]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, encoding="utf-8", check=True)
-    assert "| power-3 | proved |" in done.stdout
-    assert "| Problem | certify | Algorithm 1 |" in done.stdout
+    assert "| Problem | Prove | Check on Arb | Algorithm 1 | Best peer / prove |" in done.stdout
+    assert "certify decides 1 of 1" in done.stdout
 
 
 def test_a_wrong_label_in_a_folder_fails_the_run(tmp_path, capsys):

@@ -25,6 +25,7 @@ def _has_interval() -> bool:
 
 PEERS = {
     "ibex": Peer("IBEX", lambda: all(map(shutil.which, ("ibexopt", "ibexsolve"))), ("solve", "opt")),
+    "scip": Peer("SCIP", lambda: find_spec("pyscipopt") is not None, ("feasibility", "opt")),
     "z3": Peer("Z3", lambda: find_spec("z3") is not None, ("nlsat",)),
     "coq": Peer("Coq Interval", _has_interval, ("bisect", "autodiff"), refutes=False),
     "algorithm1": Peer("Algorithm 1", lambda: True, ("default",)),

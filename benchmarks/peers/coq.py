@@ -17,7 +17,7 @@ COQ = infix(
     | {"tanh": "1 - 2 / (exp (2 * {0}) + 1)", "sigmoid": "1 / (1 + exp (- {0}))", "softplus": "ln (1 + exp {0})"}
 )
 HEADER = "From Coq Require Import Reals.\nFrom Interval Require Import Tactic.\nOpen Scope R_scope.\n"
-_FINISHED = re.compile(r"Finished (?:failing )?transaction in ([\d.]+) secs")
+_FINISHED = re.compile(r"Finished (?:failing )?transaction in [\d.]+ secs \(([\d.]+)u")
 
 
 def lemma(query: Query, strategy: str) -> str:
@@ -25,7 +25,9 @@ def lemma(query: Query, strategy: str) -> str:
         raise Unsupported("the tactic works on boxes")
     variables = [Infix(f"v{k}") for k in range(len(query.box))]
     ranges = "".join(f"{lo} <= {v} <= {hi} -> " for v, (lo, hi) in zip(variables, query.bounds(COQ), strict=True))
-    options = [*(f"i_bisect {v}" for v in variables), *["i_autodiff v0"] * (strategy == "autodiff"), "i_depth 200"]
+    options = [*(f"i_bisect {v}" for v in variables), "i_depth 200"]
+    if strategy == "autodiff":
+        options.append("i_autodiff v0")
     goal = COQ.evaluate(query.goal, query.values(COQ, variables))
     return (
         f"Goal forall {' '.join(variables)} : R, {ranges}0 < {goal}.\n"
@@ -35,13 +37,10 @@ def lemma(query: Query, strategy: str) -> str:
 
 def solve(problem: Problem, strategy: str, budget: Budget) -> str:
     with TemporaryDirectory() as folder:
-        Path(folder, "faces.v").write_text(HEADER + "".join(lemma(q, strategy) for q in queries(problem.statement)))
-        done = subprocess.run(
-            ["coqc", "-q", "-noglob", "faces.v"], cwd=folder, capture_output=True, text=True, timeout=budget.total_left
-        )
+        Path(folder, "faces.v").write_text(HEADER + "".join(lemma(q, strategy) for q in queries(problem)))
+        done = subprocess.run(["coqc", "-q", "-noglob", "faces.v"], cwd=folder, capture_output=True, text=True)
     budget.search = sum(map(float, _FINISHED.findall(done.stdout)))
-    if done.returncode == 0:
-        return "proved"
     if "Finished failing" in done.stdout:
         return "undecided"
-    raise RuntimeError(f"coqc: {done.stderr[-200:]}")
+    done.check_returncode()
+    return "proved"

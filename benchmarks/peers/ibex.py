@@ -24,6 +24,14 @@ COMMANDS = {
 }
 
 
+def _relations(query: Query, optimise: bool) -> list[tuple[int, str]]:
+    """What is asked of each function: the goal, then those that are zero, then those that are not negative."""
+    # Given an equation, the solver stops at the first box that solves it, even if the goal's sign is open there.
+    goal, zero = ([], ["= 0"]) if optimise else (["<= 0"], ["<= 0", ">= 0"])
+    asked = [goal, *(zero for _ in query.zero), *([">= 0"] for _ in query.nonnegative)]
+    return [(k, relation) for k, relations in enumerate(asked) for relation in relations]
+
+
 def model(query: Query, optimise: bool) -> str:
     """Definitions become local symbols of a function, so that IBEX evaluates each of them once."""
     variables = [Infix(f"v{k}") for k in range(len(query.box))]
@@ -34,14 +42,14 @@ def model(query: Query, optimise: bool) -> str:
         body.append(f"d{k} = {MINIBEX.evaluate(term, values)};")
         values[name] = Infix(f"d{k}")
     lines = []
-    relations = ["<= 0", *["= 0"] * len(query.zero), *[">= 0"] * len(query.nonnegative)]
     for k, term in enumerate([query.goal, *query.zero, *query.nonnegative]):
         lines += [f"function f{k}({arguments})", *body, f"return {MINIBEX.evaluate(term, values)};", "end"]
     lines.append("variables")
     lines += [f"{v} in [{low}, {high}];" for v, (low, high) in zip(variables, query.bounds(MINIBEX), strict=True)]
     if optimise:
         lines.append(f"minimize f0({arguments});")
-    if constraints := [f"f{k}({arguments}) {relation};" for k, relation in enumerate(relations)][optimise:]:
+    constraints = [f"f{k}({arguments}) {relation};" for k, relation in _relations(query, optimise)]
+    if constraints:
         lines += ["constraints", *constraints, "end"]
     return "\n".join([*lines, ""])
 
@@ -56,25 +64,23 @@ def _simplification(query: Query) -> str:
 def solve(problem: Problem, strategy: str, budget: Budget) -> str:
     with TemporaryDirectory() as folder:
         path = Path(folder, "face.bch")
-        for query in queries(problem.statement):
+        for query in queries(problem):
             path.write_text(model(query, strategy == "opt"))
             options = [_simplification(query), f"--timeout={budget.search_left}", f"--output={path}.cov"]
             command = [*COMMANDS[strategy], *options, str(path)]
-            done = subprocess.run(command, capture_output=True, text=True, timeout=budget.total_left)
+            done = subprocess.run(command, capture_output=True, text=True, check=True)
             seconds = re.search(r"cpu time used:\s*([-+.e\d]+)s", done.stdout)
             if seconds is None:
-                raise RuntimeError(f"{command[0]} exited with {done.returncode}: {(done.stdout + done.stderr)[-200:]}")
+                raise RuntimeError(f"{command[0]} gave no time: {(done.stdout + done.stderr)[-200:]}")
             budget.search += float(seconds[1])
-            if "time limit" in done.stdout or budget.search_left <= 0:
-                return "timeout"
-            if budget.setup > budget.allowance:
-                return "set-up"
-            if (verdict := _verdict(done.stdout, query)) != "proved":
+            if (verdict := budget.overrun() or _verdict(done.stdout, query)) != "proved":
                 return verdict
     return "proved"
 
 
 def _verdict(report: str, query: Query) -> str:
+    if "time limit" in report:
+        return "timeout"
     minimum = re.search(r"f\* in\s*\[(.*),(.*)\]", report)
     if "infeasible problem" in report or (minimum and float(minimum[1]) > 0):
         return "proved"

@@ -7,17 +7,54 @@ is defined on the region, which certify does.
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from certify.kernel.claims.dynamics import RATE, is_flow
-from certify.kernel.claims.statement import Bounds, Statement
-from certify.kernel.expressions.syntax import Term, parse
+from certify import Problem
+from certify.kernel.expressions.syntax import Term, parse, parse_inequality
 
-from ..terms import Arithmetic, Unsupported, symbolic
+from ..terms import Arithmetic, Unsupported, innermost_first, symbolic
+
+Box = dict[str, tuple[Term, Term]]
+_SECTIONS = {"parameters", "definitions", "dynamics", "map", "region", "constraints", "claim"}
+
+
+class System(NamedTuple):
+    """A statement, read from the form in which certificates hold it. `step` is the next state, if time is discrete."""
+
+    field: dict[str, Term]
+    step: dict[str, Term] | None
+    region: Box
+    noise: Box
+    abbreviations: dict[str, Term]
+    slacks: list[Term]
+
+    @classmethod
+    def read(cls, problem: Problem) -> "System":
+        data = problem.statement.data
+        claim, parameters = data["claim"], data.get("parameters", {})
+        if data.keys() - _SECTIONS or claim.keys() - {"kind", "strict", "rate"} or not claim.get("strict"):
+            raise Unsupported("only strict trapping claims about one system are translated")
+        field = _parsed(data.get("dynamics") or data["map"])
+        step = field if "map" in data else None
+        if "rate" in claim:
+            step = {name: parse(f"{name} + ({claim['rate']})*({term})") for name, term in field.items()}
+        noise = {name: value for name, value in parameters.items() if isinstance(value, list)}
+        constants = {name: value for name, value in parameters.items() if name not in noise}
+        slacks = [parse_inequality(text, "constraint").slack() for text in data.get("constraints", [])]
+        abbreviations = _parsed(constants | data.get("definitions", {}))
+        return cls(field, step, _box(data["region"]), _box(noise), abbreviations, slacks)
+
+
+def _parsed(table: Mapping[str, str]) -> dict[str, Term]:
+    return {name: parse(text) for name, text in table.items()}
+
+
+def _box(table: Mapping[str, list[str]]) -> Box:
+    return {name: (parse(low), parse(high)) for name, (low, high) in table.items()}
 
 
 class Query(NamedTuple):
     """`goal` > 0 on `box`, wherever each of `zero` is 0 and each of `nonnegative` is >= 0."""
 
-    box: dict[str, Bounds]
+    box: Box
     constants: dict[str, Term]
     definitions: dict[str, Term]
     goal: Term
@@ -32,41 +69,32 @@ class Query(NamedTuple):
         return arithmetic.extend(dict(zip(self.box, variables, strict=True)), self.constants | self.definitions)
 
 
-def queries(statement: Statement) -> Iterator[Query]:
-    if statement.family or statement.form == "utilities" or not statement.claim["strict"]:
-        raise Unsupported("only strict claims about one system are translated")
-    slacks = [constraint.slack() for constraint in statement.constraints]
-    if is_flow(statement):
-        for name, (low, high) in statement.region.items():
-            yield _query(statement, statement.field[name], {name: low}, [], slacks)
-            yield _query(statement, Term("sum", "-", (statement.field[name],)), {name: high}, [], slacks)
+def queries(problem: Problem) -> Iterator[Query]:
+    system = System.read(problem)
+    field, step, slacks = system.field, system.step, system.slacks
+    if step is None:
+        for name, (low, high) in system.region.items():
+            yield _query(system, field[name], {name: low}, [], slacks)
+            yield _query(system, Term("sum", "-", (field[name],)), {name: high}, [], slacks)
         for k, slack in enumerate(slacks):
-            yield _query(
-                statement, _derivative_along_field(statement, slack), {}, [slack], slacks[:k] + slacks[k + 1 :]
-            )
+            yield _query(system, _derivative_along_field(system, slack), {}, [slack], slacks[:k] + slacks[k + 1 :])
         return
-    step = statement.field
-    if statement.get(RATE) is not None:
-        step = {name: parse(f"{name} + ({statement.get(RATE)})*({term})") for name, term in step.items()}
-    for name, (low, high) in statement.region.items():
-        yield _query(statement, Term("sum", "+-", (step[name], low)), {}, [], slacks)
-        yield _query(statement, Term("sum", "+-", (high, step[name])), {}, [], slacks)
+    for name, (low, high) in system.region.items():
+        yield _query(system, Term("sum", "+-", (step[name], low)), {}, [], slacks)
+        yield _query(system, Term("sum", "+-", (high, step[name])), {}, [], slacks)
     for slack in slacks:
-        yield _query(statement, _substitute(slack, step, statement.abbreviations), {}, [], slacks)
+        yield _query(system, _substitute(slack, step, system.abbreviations), {}, [], slacks)
 
 
-def _query(statement: Statement, goal: Term, face: dict[str, Term], zero: list[Term], others: list[Term]) -> Query:
+def _query(system: System, goal: Term, face: dict[str, Term], zero: list[Term], others: list[Term]) -> Query:
     terms = [goal, *zero, *others]
-    definitions = {name: statement.abbreviations[name] for name in statement.needed_by(terms)}
-    ranges = statement.region | statement.ranged
+    definitions = innermost_first(system.abbreviations, terms)
     used = set().union(*(term.names() for term in [*terms, *definitions.values()]))
-    # Each prover needs a variable, so a constant goal keeps one.
-    box = {name: ranges[name] for name in ranges if name in used and name not in face} or {
-        "_": (parse("0"), parse("1"))
-    }
+    box = {name: ends for name, ends in (system.region | system.noise).items() if name in used and name not in face}
+    if not box:  # each prover needs a variable
+        box = _box({"_": ["0", "1"]})
     ends = [*face.values(), *(end for bounds in box.values() for end in bounds)]
-    constants = {name: statement.abbreviations[name] for name in statement.needed_by(ends)}
-    return Query(box, constants | face, definitions, goal, zero, others)
+    return Query(box, innermost_first(system.abbreviations, ends) | face, definitions, goal, zero, others)
 
 
 def _substitute(term: Term, values: Mapping[str, Term], abbreviations: Mapping[str, Term]) -> Term:
@@ -77,10 +105,10 @@ def _substitute(term: Term, values: Mapping[str, Term], abbreviations: Mapping[s
     return values.get(term.text, term)
 
 
-def _derivative_along_field(statement: Statement, slack: Term) -> Term:
+def _derivative_along_field(system: System, slack: Term) -> Term:
     import sympy
 
-    symbols = {name: sympy.Symbol(name) for name in statement.field}
-    inlined = _substitute(slack, {}, statement.abbreviations)
-    expression = symbolic().evaluate(inlined, symbols)
-    return parse(" + ".join(f"({expression.diff(symbols[name])})*({term})" for name, term in statement.field.items()))
+    symbols = {name: sympy.Symbol(name) for name in system.field}
+    expression = symbolic().evaluate(_substitute(slack, {}, system.abbreviations), symbols)
+    slopes = {name: expression.diff(symbol) for name, symbol in symbols.items()}
+    return parse(" + ".join(f"({slope})*({system.field[name]})" for name, slope in slopes.items() if slope) or "0")

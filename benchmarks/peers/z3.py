@@ -1,7 +1,5 @@
 """Z3's decision procedure for real arithmetic, on polynomial and rational problems."""
 
-from time import perf_counter
-
 import z3  # type: ignore[import-untyped]
 
 from certify import Problem
@@ -14,7 +12,7 @@ REALS = Arithmetic(z3.RealVal, {})
 
 
 def solve(problem: Problem, strategy: str, budget: Budget) -> str:
-    for query in queries(problem.statement):
+    for query in queries(problem):
         variables = z3.RealVector("v", len(query.box))
         values = query.values(REALS, variables)
         solver = z3.SolverFor("QF_NRA")
@@ -24,13 +22,12 @@ def solve(problem: Problem, strategy: str, budget: Budget) -> str:
         solver.add([REALS.evaluate(term, values) >= 0 for term in query.nonnegative])
         solver.add(REALS.evaluate(query.goal, values) <= 0)
         solver.set(timeout=max(int(1000 * budget.search_left), 1))
-        start = perf_counter()
-        answer = solver.check()
-        budget.search += perf_counter() - start
+        with budget.searching():
+            answer = solver.check()
         if answer == z3.sat:
             return "refuted"
         if answer == z3.unknown:
             return "timeout" if solver.reason_unknown() in ("timeout", "canceled") else "undecided"
-        if budget.setup > budget.allowance:
-            return "set-up"
+        if overrun := budget.overrun():
+            return overrun
     return "proved"
