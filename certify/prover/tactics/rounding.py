@@ -58,25 +58,31 @@ def round_inside(program: GramProgram, answer: Answer) -> Exact | None:
     return None
 
 
-def round_on_boundary(program: GramProgram, answer: Answer) -> Iterator[Exact]:
-    """For a margin of 0, where only the very solution will do: guesses that its numbers are simple fractions."""
+def round_on_boundary(program: GramProgram, answer: Answer, units: Sequence[fmpq]) -> Iterator[Exact]:
+    """For a margin of 0, where only the very solution will do: guesses that its numbers are simple fractions.
+
+    They may be simple only as multiples of `units`, which has one for each column and undoes the scaling.
+    """
     guesses = np.concatenate([answer.unknowns, *(gram[np.triu_indices(len(gram))] for gram in answer.grams)])
     solved = set(_pivots(program).values())
     tried = []
-    for digits in 2, 4, 6, 8, 10:
+    for digits in 2, 4, 5, 6, 7, 8, 10:
         reach = fmpq(1, 10**digits)
         point = [
-            ZERO if place in solved else simplest(exact(guess) - reach, exact(guess) + reach)
-            for place, guess in enumerate(guesses)
+            ZERO if place in solved else unit * simplest((guess - reach) / unit, (guess + reach) / unit)
+            for place, (guess, unit) in enumerate(zip(map(exact, guesses), units, strict=True))
         ]
-        if point in tried:
-            continue
+        if point not in tried and (found := complete(program, point)):
+            yield found
         tried.append(point)
-        if (repaired := _repair(program, point)) is None:
-            return
-        squares = [block for gram in _matrices(program, repaired) if (block := _decompose(gram)) is not None]
-        if len(squares) == len(program.blocks):
-            yield Exact(repaired[: program.cone.free], squares)
+
+
+def complete(program: GramProgram, point: list[fmpq]) -> Exact | None:
+    """The solution that the equations give near `point`, if its matrices are semidefinite."""
+    if (repaired := _repair(program, point)) is None:
+        return None
+    squares = [block for gram in _matrices(program, repaired) if (block := _decompose(gram)) is not None]
+    return Exact(repaired[: program.cone.free], squares) if len(squares) == len(program.blocks) else None
 
 
 def solve_exactly(columns: Sequence[Column], right: Column) -> dict[int, fmpq] | None:

@@ -20,7 +20,7 @@ from .chart import Chart, natural_origin, size_of
 from .gram import NOISE, Answer, Block, GramProgram, Identity, monomials
 from .polynomials import Factor
 from .premises import VANISHES, Premises, Product, Proposals, Suspect, first_step, gather
-from .rounding import Exact, round_inside, round_on_boundary
+from .rounding import Exact, complete, round_inside, round_on_boundary
 
 MAX_MICROSECONDS = 30_000_000
 MAX_DEGREE = 24
@@ -109,6 +109,9 @@ def _search(
     preparation = 500 + (8 + len(level.generators) // 2) * level.entries()
     yield preparation
     relaxation = Relaxation(premises, level, zero)
+    if step := relaxation.without_search():
+        yield step
+        return True
     program: GramProgram | None = relaxation.program
     for _ in range(MAX_REDUCTIONS + 1):
         if program is None or (cost := program.microseconds()) > MAX_MICROSECONDS:
@@ -167,7 +170,17 @@ class Relaxation:
     def round(self, program: GramProgram, answer: Answer) -> Step | None:
         if answer.margin > NOISE / 100 and (inside := round_inside(program, answer)):
             return self._step(program, inside)
-        return next(filter(None, (self._step(program, found) for found in round_on_boundary(program, answer))), None)
+        units = [self.equations[number][1] / self.size for number, _ in self.multiples]
+        for (_, size), count in zip(self.signed, program.cone.blocks, strict=True):
+            units += [size / self.size] * comb(count + 1, 2)
+        steps = (self._step(program, found) for found in round_on_boundary(program, answer, units))
+        return next(filter(None, steps), None)
+
+    def without_search(self) -> Step | None:
+        """Where the equations leave no choice, as for a quadratic with no premises."""
+        count = len(self.program.columns)
+        found = complete(self.program, [ZERO] * count) if count <= len(self.program.rows) else None
+        return self._step(self.program, found) if found else None
 
     def _step(self, program: GramProgram, found: Exact) -> Step | None:
         premises, level, nothing = self.premises, self.level, 0 * self.target
