@@ -32,6 +32,7 @@ TRUE = [
     goal("x**4 + y**4 + z**4 + 1 - 4*x*y*z >= 0", **WIDE),
     goal("x**6 + y**2 - x**3*y >= 0", **WIDE),
     goal(f"{SHIFTED} >= 0"),
+    goal(f"{SHIFTED.replace('0.37', '0.37193')} >= 0"),
     goal(f"{MOTZKIN} >= 0", **WIDE),
     goal(f"{MOTZKIN} + 0.001 > 0", **WIDE),
     goal("x - x**3 + y**2 - x*y >= 0", x=(0, 0.5)),

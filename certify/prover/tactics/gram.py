@@ -139,8 +139,8 @@ class GramProgram:
             entries += [(self.rows[row], place, approximate(value)) for row, value in column.items()]
         return Sparse((height + 1, last + 1), *map(np.array, zip(*entries, strict=True)))
 
-    def on_face(self, answer: Answer) -> "GramProgram | None":
-        """The program with each basis cut down to what a solution of margin 0 uses, if that loses anything."""
+    def on_face(self, answer: Answer) -> list[Identity] | None:
+        """The identities with each basis cut down to what a solution of margin 0 uses, if that loses anything."""
         bases = [
             _face(block.basis, gram, dual)
             for block, gram, dual in zip(self.blocks, answer.grams, answer.duals, strict=True)
@@ -148,12 +148,15 @@ class GramProgram:
         if sum(map(len, bases)) == sum(self.cone.blocks):
             return None
         remaining = iter(bases)
-        return GramProgram(
-            [
-                identity._replace(blocks=[Block(block.weight, next(remaining)) for block in identity.blocks])
-                for identity in self.identities
-            ]
-        )
+        return [
+            identity._replace(blocks=[Block(block.weight, next(remaining)) for block in identity.blocks])
+            for identity in self.identities
+        ]
+
+
+def microseconds_to_build(identities: Sequence[Identity]) -> int:
+    blocks = [block for identity in identities for block in identity.blocks]
+    return sum(200 + 3 * len(block.weight) * sum(map(len, block.basis)) ** 2 for block in blocks)
 
 
 def _product(left: Column, right: Column) -> Column:

@@ -17,7 +17,8 @@ from certify.numerics.program import Array
 from certify.numerics.rationals import simplest
 
 from .chart import Chart, natural_origin, size_of
-from .gram import NOISE, Answer, Block, GramProgram, Identity, monomials
+from .gram import NOISE, Answer, Block, GramProgram, Identity, microseconds_to_build, monomials
+from .polishing import polish
 from .polynomials import Factor
 from .premises import VANISHES, Premises, Product, Proposals, Suspect, first_step, gather
 from .rounding import Exact, complete, round_inside, round_on_boundary
@@ -31,6 +32,14 @@ MAX_REDUCTIONS = 4
 
 def sum_of_squares(goal: Goal, suspect: Suspect) -> Proposals:
     """Where there is no such sum, the dual solution hints at the goal's lowest point, and `suspect` is told of it."""
+    spent = 0
+    for proposal in _proposals(goal, suspect):
+        if isinstance(proposal, int) and (spent := spent + proposal) > MAX_MICROSECONDS:
+            return
+        yield proposal
+
+
+def _proposals(goal: Goal, suspect: Suspect) -> Proposals:
     if (premises := (yield from gather(goal))) is None:
         return
     try:
@@ -106,30 +115,33 @@ def _search(
     premises: Premises, level: Level, zero: dict[int, fmpq], suspect: Suspect
 ) -> Generator[int | Step, None, bool]:
     """Whether higher levels are pointless. A zero of the goal that is found is kept in `zero`, to be the origin."""
-    preparation = 500 + (8 + len(level.generators) // 2) * level.entries()
-    yield preparation
+    yield 500 + (8 + len(level.generators) // 2) * level.entries()
     relaxation = Relaxation(premises, level, zero)
     if step := relaxation.without_search():
         yield step
         return True
-    program: GramProgram | None = relaxation.program
+    program = relaxation.program
     for _ in range(MAX_REDUCTIONS + 1):
-        if program is None or (cost := program.microseconds()) > MAX_MICROSECONDS:
+        if (cost := program.microseconds()) > MAX_MICROSECONDS:
             break
         yield int(cost)
         if (answer := program.solve()) is None:
             break
         if answer.margin < -NOISE:
             return program is relaxation.program and relaxation.blame(answer, suspect)
-        yield 500 + 50 * len(program.columns)
+        yield 500 + 50 * sum(map(len, program.columns))
         if step := relaxation.round(program, answer):
             yield step
             return True
+        if answer.margin > NOISE:
+            break
         if not zero and (found := relaxation.zero(answer)):
             zero.update(found)
             return (yield from _search(premises, level, zero, suspect))
-        yield 5 * preparation
-        program = program.on_face(answer)
+        if (face := program.on_face(answer)) is None:
+            break
+        yield microseconds_to_build(face)
+        program = GramProgram(face)
     return False
 
 
@@ -222,8 +234,9 @@ class Relaxation:
         """A rational point, other than the origin, where the goal seems lowest and is exactly 0."""
         if (point := self._lowest(answer)) is None:
             return None
-        values = self.chart.values(point)
-        for digits in range(2, 10):
+        signed, equations = ([polynomial for polynomial, _ in group] for group in (self.signed, self.equations))
+        values = self.chart.values(polish(self.target, signed, equations, self.level.generators, point))
+        for digits in range(2, 15):
             reach = {k: unit / 10**digits for k, unit in self.chart.units.items()}
             simple = {k: simplest(value - reach[k], value + reach[k]) for k, value in values.items()}
             if self._value(self.level.target.polynomial, simple) == 0:
