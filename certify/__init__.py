@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from certify.model.tug_of_war import power_control as power_control
     from certify.model.tug_of_war import sensor_network as sensor_network
     from certify.questions.algorithm1 import algorithm1 as algorithm1
+    from certify.questions.bound.command import bound as bound
     from certify.questions.check.command import check as check
     from certify.questions.equilibria.command import equilibria as equilibria
     from certify.questions.export.command import export as export
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from certify.questions.sweep.command import sweep as sweep
 
 _HOMES = {
+    "bound": "questions.bound.command",
     "check": "questions.check.command",
     "equilibria": "questions.equilibria.command",
     "export": "questions.export.command",

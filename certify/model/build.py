@@ -5,15 +5,17 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.kinds.inequalities import without_system
 from certify.kernel.claims.statement import FORMS, Statement
 from certify.kernel.errors import InputError, expect, quote, suggest
+from certify.kernel.expressions.syntax import parse_inequality
 
 from .derived_bounds import derive_bounds
 from .expansion import expand_game
 from .regions import listed, simplex_groups
 from .simplices import BuiltStatement, eliminate_shares
 from .sketch import Sketch
-from .tables import FromSympy, Tables, as_text, check_layout, check_pair
+from .tables import FromSympy, Tables, as_text, check_layout, check_pair, expression_text
 
 # Any power but one with a small whole exponent might be past a limit, as 9**9**9 is.
 _UNUSUAL_POWER = re.compile(r"(?:\*\*|\^)(?!\s*[0-9]{1,2}(?![0-9.eE]|\s*(?:\*\*|\^)))")
@@ -31,6 +33,8 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     expanded, play = texts, None
     if "losses" in texts or "payoffs" in texts:
         expanded, play = expand_game(texts, from_sympy)
+    elif FORMS.keys().isdisjoint(texts):
+        expanded = texts | {"dynamics": _at_rest(texts)}
     data, simplices = _kernel_layout(expanded)
     groups, written_constraints = [], len(data["constraints"])
     if simplices:
@@ -41,7 +45,35 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
         from .assumptions import check_assumptions
 
         check_assumptions(data, texts.get("definitions", {}), from_sympy, play)
+    if play is None and FORMS.keys().isdisjoint(texts):
+        claim = {key: value for key, value in statement.claim.items() if key == "holds"}
+        return without_system(statement, {"kind": "holds", **claim})
     return statement
+
+
+def expression_on(statement: Statement, expression: Any, where: str) -> str:
+    """The text of an expression in the statement's names. What its SymPy symbols assume must hold on the region."""
+    from_sympy = FromSympy()
+    text = expression_text(expression, where, from_sympy)
+    if from_sympy.symbols:
+        from .assumptions import check_assumptions
+
+        system = {statement.form or "dynamics": dict.fromkeys(statement.region, "0")}
+        check_assumptions({"constraints": []} | statement.data | system, {}, from_sympy, None)
+    return text
+
+
+def _at_rest(texts: Tables) -> dict[str, str]:
+    """Dynamics of 0 for each variable of the region, so that a problem without a system is built as any other."""
+    region = dict(texts.get("region", {}))
+    cuts, simplices = listed(region.pop("constraints", [])), listed(region.pop("simplex", []))
+    shares = [name for group in simplex_groups(simplices, "region.simplex") for name in group]
+    declared = {name for section in ("parameters", "family", "definitions") for name in texts.get(section, {})}
+    slacks = [parse_inequality(text, f"region.constraints[{k}]").slack() for k, text in enumerate(cuts, 1)]
+    confined = sorted({name for slack in slacks for name in slack.names()} - declared)
+    if not (variables := [*region, *shares, *confined]):
+        raise InputError("there are no variables: give a system such as [dynamics], or bounds in [region]")
+    return dict.fromkeys(variables, "0")
 
 
 def _kernel_layout(texts: Tables) -> tuple[Tables, list[Any]]:
@@ -51,6 +83,8 @@ def _kernel_layout(texts: Tables) -> tuple[Tables, list[Any]]:
     simplices = listed(region.pop("simplex", []))
     kind = {"kind": "qos"} if "utilities" in data else {"kind": "trapping", "strict": True}
     data["claim"] = kind | texts.get("claim", {})
+    if "holds" in data["claim"]:
+        data["claim"]["holds"] = listed(data["claim"]["holds"])
     expect(data["claim"].get("strict", True), bool, "claim.strict")
     if "map" in data and "rate" in data["claim"]:
         raise InputError("claim.rate: a [map] is the next state itself and takes no rate; use [dynamics] for F")
@@ -70,7 +104,7 @@ def _check_shapes(data: Tables) -> None:
                 check_pair(value, f"{section}.{name if name.isprintable() else quote(name)}")
     for section in form, "definitions", "targets", "claim":
         for name, value in data.get(section, {}).items():
-            if type(value) in (list, dict) and name.isprintable():
+            if type(value) in (list, dict) and name.isprintable() and (section, name) != ("claim", "holds"):
                 raise InputError(f"{section}.{name}: expected one value, not several; a range goes in [parameters]")
 
 

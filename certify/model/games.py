@@ -10,7 +10,7 @@ from .build import build_statement
 from .expressions import is_sympy, name_text
 from .learning import Rule
 from .play import operand
-from .problem import Problem, region_table
+from .problem import Problem, inequalities, region_table
 from .regions import names_of, simplex_groups
 from .spelling import advising
 from .tables import FromSympy, expression_text, is_sequence
@@ -95,6 +95,7 @@ class Game:
         constraints: Any = None,
         rate: Any = None,
         strict: bool = True,
+        holds: Any = None,
         name: str = "",
         **options: Any,
     ) -> Problem:
@@ -107,7 +108,9 @@ class Game:
         named = [[name_text(share, "simplex") for share in group] for group in groups]
         if named:
             table["simplex"] = list({frozenset(group): group for group in named}.values())
-        claim = {"strict": strict} | ({} if rate is None else {"rate": rate})
+        claim: dict[str, Any] = {"strict": strict} | ({} if rate is None else {"rate": rate})
+        if holds is not None:
+            claim["holds"] = inequalities(holds)
         tables = self.tables | {"learning": {"rule": rule, **options}, "region": table, "claim": claim}
         return Problem.from_statement(build_statement(tables, symbols), expect(name, str, "name"))
 

@@ -19,10 +19,11 @@ from .toml_writer import to_toml
 class Problem:
     """A system, a region and a claim. `statement` is exactly what will be decided.
 
-    Give one of `dynamics`, `map`, or `utilities` with `targets`. Each is a dict from variables to expressions, or a
-    list or Matrix in the order of `variables`. Names are strings or SymPy symbols, and expressions are strings,
-    numbers or SymPy expressions. `region` is a dict of (low, high) pairs, a list of them, or a `Box`, `Simplex`,
-    `Polytope`, `Ellipsoid` or a product of those. A float means the shortest decimal that reads back as it.
+    Give one of `dynamics`, `map`, or `utilities` with `targets`, or none for a claim that is only the inequalities
+    `holds`. Each is a dict from variables to expressions, or a list or Matrix in the order of `variables`. Names are
+    strings or SymPy symbols, and expressions are strings, numbers or SymPy expressions. `region` is a dict of
+    (low, high) pairs, a list of them, or a `Box`, `Simplex`, `Polytope`, `Ellipsoid` or a product of those. A float
+    means the shortest decimal that reads back as it.
     """
 
     statement: Statement
@@ -46,6 +47,7 @@ class Problem:
         rate: Any = None,
         strict: bool = True,
         noise: Any = None,
+        holds: Any = None,
         name: str = "",
     ) -> None:
         given = {"dynamics": dynamics, "map": map, "utilities": utilities, "targets": targets}
@@ -55,7 +57,7 @@ class Problem:
             order = names_of(variables, "variables")
         tables = {section: _keyed(value, order, section) for section, value in given.items() if value is not None}
         tables["region"] = region_table(region, constraints, order)
-        claim = {"rate": rate, "noise": noise}
+        claim = {"rate": rate, "noise": noise, "holds": None if holds is None else inequalities(holds)}
         tables["claim"] = {key: value for key, value in claim.items() if value is not None}
         if strict is not True:
             tables["claim"]["strict"] = strict
@@ -89,7 +91,8 @@ class Problem:
         return render_problem(self.statement, self.name)
 
     def __repr__(self) -> str:
-        return f"<Problem {self.name!r}: {self.statement.form} of {quote(', '.join(self.statement.field))}>"
+        variables = quote(", ".join(self.statement.region))
+        return f"<Problem {self.name!r}: {self.statement.form or 'region'} of {variables}>"
 
 
 @contextmanager
@@ -106,12 +109,14 @@ def region_table(region: Any, constraints: Any = None, variables: list[Any] | No
     table = (
         region.table() if isinstance(region, Region) else {} if region is None else _keyed(region, variables, "region")
     )
-    cuts = [*listed(table.get("constraints", [])), *listed([] if constraints is None else constraints)]
-    # SymPy's a & b holds several constraints.
-    table["constraints"] = [
-        c for cut in cuts for c in (cut.args if is_sympy(cut) and type(cut).__name__ == "And" else [cut])
-    ]
+    table["constraints"] = inequalities(table.get("constraints", []))
+    table["constraints"] += inequalities([] if constraints is None else constraints)
     return table
+
+
+def inequalities(given: Any) -> list[Any]:
+    """One inequality or several, as a list. SymPy's a & b holds several."""
+    return [part for c in listed(given) for part in (c.args if is_sympy(c) and type(c).__name__ == "And" else [c])]
 
 
 def _keyed(value: Any, variables: list[Any] | None, where: str) -> dict[Any, Any]:

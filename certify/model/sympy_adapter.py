@@ -50,7 +50,7 @@ _REWRITES = {
     sympy.UnevaluatedExpr: "{0}",
 }
 _OPERATIONS = {sympy.Add, sympy.Mul, sympy.Pow, *_CALLS, *_REWRITES}
-_RELATIONS = {sympy.LessThan: "<=", sympy.GreaterThan: ">="}
+_RELATIONS = {sympy.LessThan: "<=", sympy.GreaterThan: ">=", sympy.StrictLessThan: "<", sympy.StrictGreaterThan: ">"}
 
 
 class _Text(NamedTuple):
@@ -189,7 +189,7 @@ def _sides(expression: Any, where: str) -> tuple[Any, ...]:
     if type(expression) in _RELATIONS:
         return tuple(expression.args)
     if expression.is_Relational:
-        raise InputError(f"{where}: a region is closed, so a constraint needs <= or >=, not {expression.rel_op}")
+        raise InputError(f"{where}: this needs an inequality, such as <= or >=, not {expression.rel_op}")
     return (expression,)
 
 

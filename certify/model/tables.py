@@ -93,7 +93,7 @@ class _Reader:
             return bool(value)
         if where == "claim.strict":
             raise InputError(f"{where}: expected true or false, not {quote(value)}")
-        if is_boolean and where.startswith("region.constraints"):
+        if is_boolean and where.startswith(("region.constraints", "claim.holds")):
             raise InputError(
                 f"{where}: this is just {value}, not an inequality. Python or SymPy has already decided it, perhaps "
                 "from a symbol's assumptions or from ==; write it as a string, such as 'x >= 0'"
@@ -161,7 +161,8 @@ def check_layout(tables: Tables) -> None:
             'claim.rate: expected one value, not several. For a range, write rate = "h" and declare h = [low, high] '
             "in [family]; for one rate per player, scale each player's payoff or dynamics"
         )
-    expect_table(tables.get("claim", {}), "claim", (), ["noise"] if "utilities" in tables else ["rate", "strict"])
+    keys = ["noise"] if "utilities" in tables else ["rate", "strict"]
+    expect_table(tables.get("claim", {}), "claim", (), [*keys, "holds"])
 
 
 def _check_sections(tables: Tables) -> None:
@@ -180,6 +181,10 @@ def _check_sections(tables: Tables) -> None:
 
 def _check_form(tables: Tables) -> None:
     forms = [form for form in FORMS if form in tables]
+    keys = [*tables, *tables.get("claim", {})]
+    needs_system = any(key in keys for key in ("learning", "targets", "rate", "strict", "noise"))
+    if not forms and tables.get("region") and not needs_system:
+        return
     if len(forms) != 1:
         found = f", not both [{forms[0]}] and [{forms[1]}]" if forms else ""
         raise InputError(f"give exactly one of [dynamics], [map], [losses], [payoffs] and [utilities]{found}")
@@ -190,6 +195,9 @@ def _check_form(tables: Tables) -> None:
 
 def _home(tables: Tables, section: str, key: str) -> str | None:
     """Where a misplaced key belongs. A name that the problem uses is an ordinary name."""
+    if key == "holds":
+        is_inequality = any("<" in text or ">" in text for text in _strings(tables[section][key]))
+        return "under [claim]" if is_inequality and section != "claim" else None
     if section == "claim" and key not in _HOMES and any(key in tables.get(form, ()) for form in FORMS):
         return "under [region]"
     if key != "name" and _HOMES.get(key, section) == section:

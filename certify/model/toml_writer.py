@@ -11,7 +11,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
 
 
 def to_toml(statement: Statement, name: str = "") -> str:
-    if statement.kind not in ("trapping", "qos"):
+    if statement.kind not in ("trapping", "qos", "holds"):
         raise InputError(f"a problem file cannot hold a claim of the kind {quote(statement.kind)}")
     tables = dict(statement.data)
     if "constraints" in tables:

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from certify.prover.obligations import Progress, Search
 
 DEFAULT_TIMEOUT = 60.0
+NO_SYSTEM = (
+    "give exactly one of [dynamics], [map], [losses], [payoffs] and [utilities]. Without a system, `certify prove` "
+    "decides holds = [...] in [claim], and `certify bound` encloses an expression"
+)
 
 # Returns the statement that was decided and its proof section, or raises Undecided.
 Finder = Callable[["Search"], tuple[Statement, dict[str, Any]]]
@@ -59,12 +63,16 @@ def as_problem(problem: "Problem | PathLike") -> "Problem":
     return problem if isinstance(problem, Problem) else load(problem)
 
 
-def with_dynamics(problem: "Problem | PathLike") -> "Problem":
-    """The problem, for a command that needs a flow or a step."""
+def with_dynamics(problem: "Problem | PathLike", only_trapping: bool = False) -> "Problem":
+    """The problem, for a command that needs a flow or a step, and perhaps a claim that is about nothing else."""
     problem = as_problem(problem)
     with problem.naming_errors():
         if problem.statement.form == "utilities":
             raise InputError("a file with [utilities] has no dynamics; use `certify qos`")
+        if not problem.statement.form:
+            raise InputError(NO_SYSTEM)
+        if only_trapping and "holds" in problem.statement.claim:
+            raise InputError("claim.holds: this command decides trapping alone; leave the inequalities out")
     return problem
 
 

@@ -23,6 +23,8 @@ _STEP = parse("x + rate*F")
 
 def trapping_claim(theorem: Theorem) -> Trapping:
     kind = theorem.statement.kind
+    if "holds" in theorem.statement.claim:
+        raise InputError("it states trapping claims only, and this claim has the inequalities `holds`")
     if kind != "trapping":
         raise InputError(f"it takes certificates from `certify prove`, and this is from `certify {kind}`")
     return Trapping(theorem.statement)

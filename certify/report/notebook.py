@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from certify.kernel.certificate import Theorem
+from certify.kernel.claims.kinds.inequalities import HOLDS, assertion
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.wording import setting
@@ -37,6 +38,8 @@ def render_problem(statement: Statement, name: str) -> str:
         claim = list(lines(Open(Trapping(statement).assertion())))
     except InputError:
         claim = []  # a quality-of-service game, or a fault that the command will report
+    if inequalities := statement.get(HOLDS):
+        claim += lines(Open(assertion(statement, inequalities)))
     return "\n\n".join(["**Problem**", *_describe(statement, name, claim)])
 
 

@@ -143,7 +143,7 @@ def test_names_that_sympy_reserves_are_ordinary():
         ({"dynamics": [-x], "variables": [x, y]}, "1 entries for 2 variables"),
         ({"dynamics": [-x, x], "variables": [x, x]}, "twice"),
         ({"dynamics": [-x, y], "variables": {x, y}}, "variables"),
-        ({"dynamics": None}, "exactly one"),
+        ({"dynamics": None, "rate": 1}, "exactly one"),
         ({"map": {x: x}}, "not both"),
         ({"region": None}, "'x' has no bounds"),
         ({"region": {x: (0, float("inf"))}}, "finite"),

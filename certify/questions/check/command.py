@@ -32,7 +32,7 @@ def check(
 ) -> Result:
     """Replays a certificate. With `against`, its statement must also be that problem's.
 
-    A certificate from `rate`, `sweep` or `equilibria` does not decide the problem's own claim, so it passes against a
+    A certificate that answers another question, as one from `rate` does, passes against a
     problem only if `kind` asks for it.
     """
     if kind is not None and kind not in KINDS:
@@ -74,9 +74,16 @@ def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, 
 
 
 def _compare(certified: Statement, stated: Statement) -> None:
-    """A claim that answers a question has only part of the problem's, and none of its tables of other kinds."""
+    """A claim that answers a question has only part of the problem's, and none of its tables of other kinds.
+
+    One about the region alone also has no system, and only the definitions that it uses.
+    """
     kind = KINDS[certified.kind]
     ours, theirs = dict(certified.data), {key: table for key, table in stated.data.items() if key in kind.tables}
+    if kind.asked is not None and not certified.form:
+        theirs.pop(stated.form, None)
+        used = {name: text for name, text in theirs.pop("definitions", {}).items() if name in certified.definitions}
+        theirs |= {"definitions": used} if used else {}
     if kind.asked is not None:
         ours["claim"], theirs["claim"] = ({key: s.claim.get(key) for key in kind.asked} for s in (certified, stated))
     for section in ours | theirs:

@@ -130,6 +130,8 @@ def _draw(problem: Problem, checked: Result | None, axes: Any, at: Any, options:
     """Raises OutOfTime."""
     statement, theorem = problem.statement, None if checked is None else checked.theorem
     proof = read(checked.certificate)["proof"] if checked is not None and checked.certificate else {}
+    if not statement.form:
+        raise InputError("there is no system to draw")
     shown = _read_axes(statement, axes)
     values = _read_at(statement, at, shown)
     if statement.form == "utilities" and not options.runs:

@@ -58,6 +58,8 @@ def status(theorem: Theorem | None) -> str:
     if theorem is None:
         return "Not verified: drawn from the problem alone"
     statement, verdict, facts = theorem.statement, theorem.finding.verdict, theorem.finding.facts
+    if facts.get("holds") is False:
+        return "Verified: an inequality of the claim fails at the witness"
     if verdict == "undefined":
         return "Verified: the system is undefined at a point of the region"
     if statement.kind == "qos":

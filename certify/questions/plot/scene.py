@@ -119,8 +119,8 @@ class Scene:
         return depth
 
     def image(self, point: Array) -> Array | None:
-        """Where the failing step takes `point`; None for a flow."""
-        if self.statement.form == "dynamics" and self.failing_rate is None:
+        """Where the failing step takes `point`; None for a flow, or if it is an inequality that fails."""
+        if self.facts.get("holds") is False or (self.statement.form == "dynamics" and self.failing_rate is None):
             return None
         rate = 1 if self.failing_rate is None else self.numbers([self.failing_rate])[0]
         image: Array = point + rate * self.velocity(point[:, None])[:, 0]

@@ -3,23 +3,32 @@
 import argparse
 
 from certify.kernel.claims.dynamics import is_flow
+from certify.kernel.claims.statement import Statement
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
+from certify.prover.obligations import Search
 from certify.prover.trapping import search_trapping
-from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
+from certify.questions.bound.holds import Answer, with_holds
+from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments, with_dynamics
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 
 
 def prove(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: Jobs = None) -> Result:
-    """Proves or refutes that the problem's region is trapping."""
-    problem = with_dynamics(problem)
+    """Proves or refutes the problem's claim."""
+    problem = as_problem(problem)
     statement = problem.statement
-    result = decide(problem, lambda search: (statement, search_trapping(statement, search)), timeout, jobs)
+    if statement.form or "holds" not in statement.claim:
+        with_dynamics(problem)
+    result = decide(problem, lambda search: with_holds(statement, search, _trapping), timeout, jobs)
     if result.verdict is Verdict.PROVED and is_flow(statement):
         result.notes.append("To find the largest rate that is safe, use `certify rate`.")
     return result
+
+
+def _trapping(statement: Statement, search: Search) -> Answer:
+    return statement, search_trapping(statement, search)
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

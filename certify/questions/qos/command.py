@@ -5,6 +5,7 @@ import argparse
 from certify.kernel.errors import InputError
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
+from certify.questions.bound.holds import with_holds
 from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 from certify.questions.result import Result
 from certify.runtime.storage import PathLike
@@ -20,7 +21,7 @@ def qos(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: 
     with problem.naming_errors():
         if statement.form != "utilities":
             raise InputError("a quality-of-service game needs [utilities] and [targets]; try `certify prove`")
-    result = decide(problem, lambda search: search_qos(statement, search), timeout, jobs)
+    result = decide(problem, lambda search: with_holds(statement, search, search_qos), timeout, jobs)
     if result.verdict is Verdict.PROVED and "box" not in result.facts:
         advice = " Try a smaller noise bound." if "noise" in statement.claim else ""
         result.notes.append(f"No trapping box below the greatest actions was found.{advice}")

@@ -11,7 +11,7 @@ import numpy as np
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
 from certify.model.problem import Problem
-from certify.questions.common import as_problem
+from certify.questions.common import NO_SYSTEM, as_problem
 from certify.runtime.storage import PathLike
 
 from .runs import OFFSET, PEACE_DECAY, Options, simulated
@@ -40,6 +40,8 @@ def simulate(
     rate*(1 + t/offset)**-decay. `time` is the length of a flow; `noise`, `delta` and `alarm` belong to Tug-of-Peace.
     """
     problem = as_problem(problem)
+    if not problem.statement.form:
+        raise InputError(NO_SYSTEM)
     for name, count, least in ("steps", steps, 0), ("runs", runs, 1), ("seed", seed, 0):
         if not isinstance(count, Integral) or count < least:
             raise InputError(f"{name}: must be a whole number, at least {least}, not {quote(count)}")

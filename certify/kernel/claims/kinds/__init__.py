@@ -1,11 +1,13 @@
 """The kinds of claim. A referee needs to read only the one that a certificate names, and what that imports."""
 
-from . import equilibria, qos, rate, sweep, trapping
+from . import equilibria, inequalities, qos, rate, sweep, trapping
 
 KINDS = {
-    "trapping": trapping.KIND,
+    "trapping": inequalities.conjoined(trapping.KIND),
     "rate": rate.KIND,
     "sweep": sweep.KIND,
     "equilibria": equilibria.KIND,
-    "qos": qos.KIND,
+    "qos": inequalities.conjoined(qos.KIND),
+    "holds": inequalities.ALONE,
+    "bound": inequalities.BOUND,
 }
