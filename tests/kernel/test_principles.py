@@ -1,0 +1,123 @@
+"""The principles on sets other than T: unions, strict inequalities, equations, and hints that are undefined."""
+
+import pytest
+
+from certify.kernel.claims.dynamics import dynamics_of
+from certify.kernel.claims.kinds import KINDS
+from certify.kernel.claims.obligations import Key, Role, discharge
+from certify.kernel.claims.principles.convexity import convex
+from certify.kernel.claims.principles.invariance import invariance
+from certify.kernel.claims.principles.subset import maps_into
+from certify.kernel.claims.sets import admit, read_shapes
+from certify.kernel.claims.statement import Entry, Kind, Statement, read_terms
+from certify.kernel.claims.system import System
+from certify.kernel.errors import InputError, Rejected
+from certify.kernel.goals.checker import Checker
+from certify.prover.obligations import FalseObligation, Search
+
+LINE = {"region": {"x": ["-2", "2"]}, "parameters": {"w": ["0", "1"]}, "claim": {"kind": "trapping"}}
+
+
+def cell(low=None, high=None, *constraints):
+    return ({"x": [low, high]} if low else {}) | {"constraints": list(constraints)}
+
+
+def where(*constraints):
+    return [cell(None, None, *constraints)]
+
+
+def holds(obligations):
+    listed = list(obligations)
+    try:
+        discharge(Checker(), listed, Search(20).prove(listed))
+    except FalseObligation:
+        return False
+    return True
+
+
+def subset(inner, outer):
+    system = System(Statement(LINE))
+    source = yield from admit(system, "inner", read_shapes(inner, "inner"), Role.SUPPORT)
+    target = yield from admit(system, "outer", read_shapes(outer, "outer"), Role.SUPPORT)
+    yield from maps_into(Key("subset"), Role.CLAIM, system.state, source, target)
+
+
+def kept(form, field, shapes, strict=False):
+    system = System(Statement(LINE | {form: {"x": field}}))
+    cells = yield from admit(system, "hint", read_shapes(shapes, "hint"), Role.SUPPORT)
+    yield from invariance(dynamics_of(system), cells, strict).obligations(Checker(), {"direction": {"x": "-x"}})
+
+
+@pytest.mark.parametrize(
+    ("inner", "outer", "truth"),
+    [
+        ([cell("0", "1")], where("x <= 1"), True),
+        ([cell("0", "1")], where("x < 1"), False),
+        ([cell("0", "1", "x < 1")], where("x < 1"), True),
+        ([cell("1", "1")], where("x**2 == 1"), True),
+        ([cell("0", "1")], where("x**2 == 0"), False),
+        ([cell("0", "1")], where("x**2 == 1"), False),
+        (where("x**2 == 1"), where("Abs(x) > 0.9"), True),
+        ([cell("0", "sqrt(2)")], [cell("0", "1.5")], True),
+        ([cell("0", "1.5")], [cell("0", "sqrt(2)")], False),
+        ([cell("0", "1"), cell("1.2", "1.6")], [cell("0", "1.5")], False),
+        ([cell("-1", "1")], [cell("-1.5", "0.1"), cell("-0.1", "1.5")], True),
+        ([cell("-1", "1")], [cell("-1.5", "-0.1"), cell("0.1", "1.5")], False),
+        ([cell("-1", "1")], [*where("x < 0"), *where("x > 0")], False),
+        (where("sqrt(x) >= 1"), where("x >= 0"), False),
+        ([cell("-1", "1")], where("0*log(x) >= 0"), False),
+        ([cell("0*log(-1)", "1")], where("x >= 0"), False),
+    ],
+)
+def test_subsets(inner, outer, truth):
+    assert holds(subset(inner, outer)) == truth
+
+
+@pytest.mark.parametrize(
+    ("form", "field", "shapes", "truth"),
+    [
+        ("map", "-x/2 - x/Abs(x)/2", [cell("-1.5", "-0.5"), cell("0.5", "1.5")], True),
+        ("map", "-x/2", [cell("-1.5", "-0.5"), cell("0.5", "1.5")], False),
+        ("map", "x + 3", [*where("sqrt(2 - x) >= 0"), cell("0", "1")], False),
+        ("map", "x/2 + 0/x", [cell("-1", "1")], False),
+        ("dynamics", "w/2 - x", [cell("-0.5", "0.5")], True),
+        ("dynamics", "w - x", [cell("-0.5", "0.5")], False),
+        ("dynamics", "-x", where("x**2 <= 1"), True),
+        ("dynamics", "-x", where("x**3 <= 0"), False),
+        ("dynamics", "-x", where("Abs(x - 1) <= 0"), False),
+    ],
+)
+def test_invariance_of_a_hinted_set(form, field, shapes, truth):
+    assert holds(kept(form, field, shapes)) == truth
+
+
+@pytest.mark.parametrize("shapes", [where("x < 1"), where("x == 0"), [cell("0", "1"), cell("-1", "0")], []])
+def test_a_flow_needs_one_closed_cell(shapes):
+    with pytest.raises(Rejected):
+        list(kept("dynamics", "-x", shapes))
+
+
+@pytest.mark.parametrize("shapes", [where("x <= w"), [cell("w", "1")], [cell("x", "1")], [{"y": ["0", "1"]}]])
+def test_a_set_cannot_change_during_a_run(shapes):
+    with pytest.raises(InputError):
+        list(kept("map", "x", shapes))
+
+
+def test_a_circle_is_not_convex():
+    def obligations(system):
+        (circle,) = yield from admit(system, "hint", read_shapes(where("1 == x**2"), "hint"), Role.SUPPORT)
+        yield from convex(circle)
+
+    with pytest.raises(Rejected):
+        list(obligations(System(Statement(LINE))))
+
+
+def test_a_kind_declares_its_own_tables_and_names(monkeypatch):
+    draws = Entry("draws", read_terms, lambda statement, value, place: None, names=list)
+    monkeypatch.setitem(KINDS, "toy", Kind(KINDS["trapping"].verify, [draws]))
+    data = LINE | {"dynamics": {"x": "z"}, "draws": {"z": "1.50"}, "claim": {"kind": "toy"}}
+    assert Statement(data).data["draws"] == {"z": "1.5"}
+    with pytest.raises(InputError, match="cannot depend on z"):
+        Statement(data | {"constraints": ["x <= z"]})
+    with pytest.raises(InputError, match="unknown key 'draws'"):
+        Statement(data | {"claim": {"kind": "trapping"}})
