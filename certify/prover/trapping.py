@@ -41,7 +41,7 @@ _SUPPORT = {
 
 def search_trapping(statement: Statement, search: Search) -> dict[str, Any]:
     """Raises Undecided, or InputError if the statement turns out to be ill-formed."""
-    claim = Trapping(statement)
+    claim = Trapping(statement, search.checker.check_time)
     proof: dict[str, Any] = {"verdict": "proved"}
     try:
         search.prove(claim.setup())

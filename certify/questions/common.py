@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import flint
+
 from certify.kernel.certificate import MAX_BYTES
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected, quote
@@ -103,7 +105,13 @@ def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Resu
     from certify.prover.outcomes import Undecided
     from certify.prover.writer import serialise
 
-    with Workers(jobs, timeout) as workers, problem.naming_errors(), _progress_bar() as progress, rare_collections():
+    with (
+        flint.ctx.workprec(flint.ctx.prec),
+        Workers(jobs, timeout) as workers,
+        problem.naming_errors(),
+        _progress_bar() as progress,
+        rare_collections(),
+    ):
         # If rounding misled the floats, the kernel says so, and the search is repeated in its arithmetic.
         for careful in False, True:
             search = Search(workers.remaining, careful, progress, workers)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import flint
 import pytest
 
 import certify
@@ -75,8 +76,14 @@ def test_equilibria_says_when_convergence_is_not_shown(rate, said):
     assert ("Convergence to the equilibrium is not shown" in str(certify.equilibria(line("-x", rate=rate)))) == said
 
 
-def test_running_out_of_time_names_the_goal():
-    assert "while working on the goal 'inward x low'" in str(certify.prove(line("-x"), timeout=1e-9))
+def test_the_callers_precision_is_kept():
+    with flint.ctx.workprec(200):
+        certify.prove(line("-x"))
+        assert flint.ctx.prec == 200
+
+
+def test_running_out_of_time_names_the_stage():
+    assert "while setting up the search" in str(certify.prove(line("-x"), timeout=1e-9))
 
 
 def test_an_older_certificate_is_pointed_out(tmp_path, capsys):

@@ -1,9 +1,9 @@
 """The region and the field that a statement itself gives."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .obligations import Key, Obligation, Role
-from .scope import Scope
+from .scope import Expression, Scope
 from .sets import Cell, Set, Shape, numbered
 from .statement import Statement
 
@@ -11,9 +11,12 @@ from .statement import Statement
 class System(Scope):
     """`region` is T. `field` is F, G or u, and is empty if the statement has none."""
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
         super().__init__(statement)
-        self.components = [self.expression(f"{statement.form}.{name}", term) for name, term in statement.field.items()]
+        self.components: list[Expression] = []
+        for name, term in statement.field.items():
+            check_time()
+            self.components.append(self.expression(f"{statement.form}.{name}", term))
         self.field = {name: component.node for name, component in zip(statement.field, self.components, strict=True)}
         self.region = Cell(self, "region", Shape({}, statement.constraints))
 

@@ -30,7 +30,7 @@ EXTRA_TIME_SHARE = 0.2
 def search_qos(statement: Statement, search: Search) -> tuple[Statement, dict[str, Any]]:
     """Raises Undecided, or InputError if the statement turns out to be ill-formed."""
     question = {"kind": "qos"} | {key: statement.claim[key] for key in statement.claim.keys() & {"noise"}}
-    game = QosGame(statement)
+    game = QosGame(statement, search.checker.check_time)
     try:
         findings = _Findings(game, search, prove_goals(game.basic(), search))
     except FalseObligation as false:
@@ -57,7 +57,7 @@ class _Findings:
         game, answer, proof = self.game, dict[str, Any](feasible=False), dict[str, Any]()
         if self._settle("smooth", self.search) and self._settle("weak", self.search):
             self.search.activity.append("looking for the minimal equilibrium")
-            ascent = Ascent(game)
+            ascent = Ascent(game, self.search.checker.check_time)
             chain = Chain(game, ascent, self.search)
             high = chain.close()
             self.goals |= chain.goals

@@ -107,7 +107,7 @@ def _exit_time(frame: Frame, unit: Array, rate: float, noise: float) -> float:
 def search_rate(statement: Statement, search: Search, tolerance: float) -> Answer:
     if statement.form == "map":
         raise InputError("a [map] is the next state itself and has no rate; write it as [dynamics]")
-    flow = Trapping(at_rate(statement, None))
+    flow = Trapping(at_rate(statement, None), search.checker.check_time)
     estimate = FirstExit(flow, search, tolerance)
     estimate.scan()
     if estimate.rate == HUGE and (answer := _every_rate(flow, search)):

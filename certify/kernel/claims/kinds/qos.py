@@ -127,7 +127,7 @@ def _known_conditions(table: object, has_chain: bool) -> dict[str, bool]:
 
 
 def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
-    game, claim = QosGame(statement), statement.claim
+    game, claim = QosGame(statement, checker.check_time), statement.claim
     if proof.get("verdict") == Verdict.UNDEFINED:
         return _undefined(game, claim, proof, checker)
     feasible = expect(claim.get("feasible"), bool, "claim.feasible")

@@ -1,6 +1,6 @@
 """T is not empty, and the flow or the step keeps it, strictly or not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -24,8 +24,8 @@ NOT_EMPTY = fact("{T} is not empty")
 
 
 class Trapping:
-    def __init__(self, statement: Statement) -> None:
-        self.statement, self.system = statement, System(statement)
+    def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
+        self.statement, self.system = statement, System(statement, check_time)
         self.region, self.dynamics = self.system.region, dynamics_of(self.system)
         self.strict = expect(statement.claim.get("strict"), bool, "claim.strict")
         self.invariance = invariance(self.dynamics, [self.region], self.strict)
@@ -101,7 +101,7 @@ def trapping_claim(statement: Statement, strict: object, rate: object) -> Statem
 
 def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
     expect_table(statement.claim, "claim", ("kind", "strict"), ("rate",))
-    claim = Trapping(statement)
+    claim = Trapping(statement, checker.check_time)
     if proof.get("verdict") in (Verdict.REFUTED, Verdict.UNDEFINED):
         return claim.refutation(claim.refute(checker, proof))
     if proof.get("verdict") != Verdict.PROVED:

@@ -1,6 +1,6 @@
 """A quality-of-service game as a statement gives it, and the conditions that make it a Tug-of-War game."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
@@ -47,7 +47,7 @@ CONDITIONS: dict[str, Proposition] = {
 
 
 class QosGame(MonotoneGame):
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
         targets = statement.get(TARGETS)
         if not targets:
             raise InputError("a quality-of-service game needs [utilities] and [targets]")
@@ -57,7 +57,7 @@ class QosGame(MonotoneGame):
             raise InputError("region.constraints: a game with [utilities] has a box of actions and no constraints")
         if len(statement.field) > MAX_PLAYERS:
             raise InputError(f"utilities: there are more than {MAX_PLAYERS} players")
-        system = System(statement)
+        system = System(statement, check_time)
         self._fixed = [system.expression(f"targets.{name}", targets[name]) for name in system.state]
         super().__init__(system, [target.node for target in self._fixed])
         bound = system.expression(NOISE.place, statement.get(NOISE) or number(ZERO))
