@@ -67,7 +67,9 @@ def verify(data: bytes, checker: Checker | None = None) -> Theorem:
         expect_table(document, "certificate", ("format", "version", "statement", "proof"), ("title",))
         statement = Statement(document["statement"])
         proof = expect(document["proof"], dict, "proof")
-        finding = kind_named(statement.kind).verify(statement, proof, checker or Checker())
+        checker = checker or Checker()
+        finding = kind_named(statement.kind).verify(statement, proof, checker)
+        checker.finish()
         return Theorem(statement, finding, expect(document.get("title", ""), str, "title"))
     except InputError as error:
         raise Rejected(str(error)) from None

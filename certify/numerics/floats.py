@@ -8,6 +8,8 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
+from certify.kernel.bounds.rounded import sparse_product
+
 from .rationals import approximate
 
 Array = NDArray[Any]
@@ -35,6 +37,7 @@ class Floats:
     max = staticmethod(np.maximum)
     where = staticmethod(np.where)
     is_finite = staticmethod(np.isfinite)
+    weighted = staticmethod(sparse_product)
 
     def activate(self) -> None:
         pass
@@ -56,6 +59,12 @@ class Floats:
 
     def nearby(self, x: Array) -> Array:
         return x
+
+    def interval(self, low: Array, high: Array) -> tuple[Array, Array]:
+        return low, high
+
+    def from_floats(self, values: Array, exact: bool) -> Array:
+        return values
 
 
 class Scalars(Floats):

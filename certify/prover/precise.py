@@ -3,22 +3,21 @@
 It closes easy goals without the cost of setting up arrays, and takes over where floats cannot settle a box.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from flint import fmpq
 
-from certify.kernel.bounds.program import is_positive
 from certify.kernel.errors import InputError, Rejected
 from certify.kernel.expressions.algebra import identical
-from certify.kernel.expressions.arithmetic import LADDER, Arithmetic, Range
+from certify.kernel.expressions.arithmetic import LADDER, Arithmetic, Range, is_positive
 from certify.kernel.expressions.graph import Node, bit_set, indices
 from certify.kernel.expressions.numbers import ONE, ZERO, write_number
 from certify.kernel.expressions.operators import Regularity
 from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
-from certify.kernel.goals.goal import Goal
+from certify.kernel.goals.goal import Box, Goal
 from certify.kernel.goals.rules import Step
-from certify.numerics.rationals import approximate, middle, simplest, simplest_inside
+from certify.numerics.rationals import approximate, middle, outward, simplest, simplest_inside
 
 from .outcomes import Stuck
 from .witnesses import IDENTICALLY_ZERO, attack_exactly
@@ -26,11 +25,31 @@ from .witnesses import IDENTICALLY_ZERO, attack_exactly
 MAX_HALVINGS = 900
 MAX_HALVINGS_WITH_HYPOTHESES = 120
 MAX_STEPS = 300_000
+QUICK_NODES = 160
+WORK_PER_NODE = 60
 
 
 def closes_at_once(checker: Checker, goal: Goal) -> bool:
     LADDER[0].activate()
-    return is_positive(checker.program((goal.node,)).enclose(LADDER[0], goal.box)[0][0], goal.strict)
+    return bool(is_positive(checker.program((goal.node,)).enclose(LADDER[0], goal.box)[0][0], goal.strict))
+
+
+def rational_range(checker: Checker, node: Node, box: Box) -> tuple[fmpq, fmpq] | None:
+    """Short rationals around the plain range, unless that is unbounded."""
+    LADDER[1].activate()
+    return outward(*checker.program((node,)).enclose(LADDER[1], box)[0])
+
+
+def quick_proof(checker: Checker, goal: Goal) -> list[Step] | None:
+    """A proof, if a few steps give one."""
+    search = PreciseSearch(checker, goal, QUICK_NODES).steps(goal)
+    try:
+        while True:
+            next(search)
+    except StopIteration as end:
+        return list(end.value)
+    except Stuck:
+        return None
 
 
 def _is_zero(goal: Goal) -> bool:
@@ -47,10 +66,12 @@ class PreciseSearch:
     def __init__(self, checker: Checker, whole: Goal, work: int | None = None) -> None:
         self.checker, self.whole, self.work = checker, whole, work
 
-    def run(self, goal: Goal) -> list[Step]:
+    def steps(self, goal: Goal) -> Generator[float, None, list[Step]]:
+        """Yields the work of each step, and returns the proof."""
         steps: list[Step] = []
-        pending = [goal]
+        pending, work = [goal], WORK_PER_NODE * len(self.checker.program((goal.node,)).nodes)
         while pending:
+            yield work
             self.checker.check_time()
             step, subgoals = self._advance(pending.pop())
             steps.append(step)
@@ -73,8 +94,7 @@ class PreciseSearch:
         A = LADDER[rung]
         A.activate()
         program = checker.program((goal.node,))
-        ranges = program.ranges(A, goal.box)
-        low = ranges[program.roots[0]][0]
+        ((low, _),) = program.enclose(A, goal.box)
         if is_positive(low, goal.strict):
             return ["enclose"], []
         held = []
@@ -84,7 +104,7 @@ class PreciseSearch:
                 return ["exclude", number], []
             if relation != "=" and is_positive(least, relation == ">"):
                 held.append(number)
-        bound = program.lower_bound(A, ranges, [ONE])
+        bound = program.lower_bound(A, goal.box, [ONE])
         if is_positive(bound, goal.strict):
             return ["linear"], []
         if held:
@@ -136,7 +156,6 @@ class PreciseSearch:
         """Affine bounds with one hypothesis, whose multiplier cancels the goal's slope in one coordinate."""
         for number, (node, relation) in enumerate(goal.given, 1):
             program, normal = self.checker.program((goal.node, node)), self._slopes(A, goal, node, moving)
-            ranges = program.ranges(A, goal.box)
             for index in [i for i in normal if i in slopes][:6]:
                 ratio = middle(
                     (slopes[index][0] + slopes[index][1]) * A.reciprocal(normal[index][0] + normal[index][1])
@@ -145,7 +164,7 @@ class PreciseSearch:
                     continue
                 reach = abs(ratio) * min(self._share(goal, index), ONE / 10**6) / 1000
                 ratio = simplest(ratio - reach, ratio + reach)
-                if is_positive(program.lower_bound(A, ranges, [ONE, -ratio]), goal.strict):
+                if is_positive(program.lower_bound(A, goal.box, [ONE, -ratio]), goal.strict):
                     yield ["linear", "1", [[number, write_number(ratio)]]]
 
     def _attack(self, goal: Goal, moving: list[int], slopes: dict[int, Range], rung: int) -> None:

@@ -25,9 +25,8 @@ from certify.prover.tactics.implied import implied_bounds
 from .descent import Descent
 from .frame import Frame
 from .normals import normals
-from .obligations import FalseObligation, Proofs, Search
+from .obligations import BRIEF_LOOK, FalseObligation, Proofs, Search
 from .outcomes import Disproved, Point, Stuck, Undecided
-from .solver import SOME_BOXES, Solver
 from .text import write
 from .witnesses import attack
 
@@ -119,7 +118,7 @@ def _candidates(cell: Cell, search: Search) -> Iterator[Point]:
     yield centre
     try:
         attack(search.checker, goal, deepest)
-        Solver(search.checker, _impossible(cell.goal)).solve()
+        search.prove_goal(_impossible(cell.goal))
     except Disproved as found:
         yield found.point
     except Stuck:
@@ -162,8 +161,6 @@ def _find_direction(flow: FlowInvariance, search: Search, inside: dict[str, str]
 def _prove_convex(cell: Cell, search: Search) -> Proofs | None:
     """Convexity only adds corollaries, so it gets a small budget."""
     try:
-        return {
-            o.label: Solver(search.checker, o.goal, search.careful).solve(SOME_BOXES) for o in distinct(convex(cell))
-        }
+        return {o.label: search.prove_goal(o.goal, BRIEF_LOOK) for o in distinct(convex(cell))}
     except (Disproved, Stuck, OutOfTime):
         return None

@@ -121,7 +121,7 @@ def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Resu
                 certificate = serialise(statement, proof, problem.name)
                 if len(certificate) > MAX_BYTES:
                     raise Undecided("The proof is past the size limit of a certificate. Try a wider margin.")
-                theorem = replay(certificate, workers)
+                theorem = replay(certificate, workers, "arrays")
                 return Result(theorem.finding.verdict, theorem, certificate)
             except WorkerFailed as error:
                 return Result(Verdict.UNDECIDED, notes=[str(error)])

@@ -1,16 +1,17 @@
 """The kernel as one file that Python runs."""
 
 from importlib.resources import files
-from importlib.resources.abc import Traversable
 from io import BytesIO
 from zipfile import ZipFile, ZipInfo
+
+from certify.kernel.shares import sources
 
 
 def checker() -> bytes:
     """The same sources give the same bytes: nothing is compressed, and no time or platform is recorded."""
     package = files("certify")
     members = {"__main__.py": (package / "report" / "standalone.py").read_bytes(), "certify/__init__.py": b""}
-    members |= _sources("certify/kernel", files("certify.kernel"))
+    members |= sources()
     buffer = BytesIO()
     with ZipFile(buffer, "w") as archive:
         for name in sorted(members):
@@ -18,9 +19,3 @@ def checker() -> bytes:
             entry.create_system, entry.external_attr = 3, 0o100644 << 16  # a plain readable file, in Unix terms
             archive.writestr(entry, members[name])
     return buffer.getvalue()
-
-
-def _sources(name: str, entry: Traversable) -> dict[str, bytes]:
-    if entry.is_file():
-        return {name: entry.read_bytes()} if name.endswith(".py") else {}
-    return {path: data for inner in entry.iterdir() for path, data in _sources(f"{name}/{inner.name}", inner).items()}

@@ -9,39 +9,49 @@ from certify.kernel.certificate import Theorem, verify
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.goals.checker import Checker
+from certify.kernel.shares import Receipt, check_share, require_whole
 
 from .workers import Workers
 
-ARITHMETICS = ("arb", "mpmath")
-SECONDS_PER_LEAF, LEAVES_PER_GRID = 2e-4, 40
+ARITHMETICS = ("arb", "arrays", "mpmath")
+# The rough cost of a certificate for its size, to tell whether workers would repay their start.
+SECONDS_PER_BYTE = {"arb": 3e-5, "arrays": 3e-7, "mpmath": 1e-3}
+BYTES_PER_GRID = 2000
 
 
 def replay(data: bytes, workers: Workers, arithmetic: str = "arb") -> Theorem:
     """The theorem, once every share has confirmed it. This process checks the first share."""
-    leaves = data.count(b'["linear"') + LEAVES_PER_GRID * data.count(b'["grid"')
-    work = SECONDS_PER_LEAF * leaves * (50 if arithmetic == "mpmath" else 1)
-    shares = workers.count if work > 0.1 and workers.worthwhile(work) else 1
-    others = [workers.submit(_outcome, data, (k, shares), workers.deadline, arithmetic) for k in range(1, shares)]
-    theorem = _verify(data, (0, shares), workers.deadline, arithmetic)
+    proof_bytes = len(data) - data.find(b'"proof"') + BYTES_PER_GRID * data.count(b'["grid"')
+    work = SECONDS_PER_BYTE[arithmetic] * proof_bytes
+    if work < 0.5 or not workers.worthwhile(work):
+        with rare_collections():
+            return verify(data, _checker((0, 1), workers.deadline, arithmetic))
+    shares = workers.count
+    others = [workers.submit(_receipt, data, (k, shares), workers.deadline, arithmetic) for k in range(1, shares)]
+    with rare_collections():
+        theorem, receipt = check_share(data, _checker((0, shares), workers.deadline, arithmetic))
+    receipts = [receipt]
     for outcome in map(workers.result, others):
         if isinstance(outcome, Exception):
             raise outcome
-        if outcome != theorem.statement.sha256:
-            raise Rejected("a worker confirmed another statement")
+        if not isinstance(outcome, Receipt):
+            raise Rejected("a worker gave no receipt, as one on another version would not")
+        receipts.append(outcome)
+    require_whole(receipts)
     return theorem
 
 
-def _verify(data: bytes, share: tuple[int, int], deadline: float, arithmetic: str) -> Theorem:
+def _checker(share: tuple[int, int], deadline: float, arithmetic: str) -> Checker:
     ladder = LADDER
     if arithmetic == "mpmath":
         from certify.kernel.bounds.second_opinion import LADDER as ladder
-    with rare_collections():
-        return verify(data, Checker(ladder, deadline - time(), share))
+    return Checker(ladder, deadline - time(), share, arrays=arithmetic == "arrays")
 
 
-def _outcome(data: bytes, share: tuple[int, int], deadline: float, arithmetic: str) -> str | Exception:
+def _receipt(data: bytes, share: tuple[int, int], deadline: float, arithmetic: str) -> Receipt | Exception:
     try:
-        return _verify(data, share, deadline, arithmetic).statement.sha256
+        with rare_collections():
+            return check_share(data, _checker(share, deadline, arithmetic))[1]
     except (Rejected, InputError, OutOfTime) as error:
         return error
 

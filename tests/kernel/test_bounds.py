@@ -74,12 +74,11 @@ def check_containment(text, all_ranges):
             tilt = Q(mp.nstr((values[1][1] - values[0][1]) / (values[1][0] - values[0][0]), 30))
         for rung in range(len(LADDER)):
             A, where = activated(rung), (text, ranges, rung)
-            everything = program.ranges(A, box_of(ranges))
-            low, high = everything[program.roots[0]]
+            low, high = program.enclose(A, box_of(ranges))[0]
             # Each bound is one real number in a ball, so the outer end of the ball must be a bound too.
             assert all(at_most(ends(low)[0], v) and at_most(v, ends(high)[1]) for _, v in values), where
             for a, b in (1, 0), (-1, 0), (1, -tilt), (-1, tilt):
-                bound = ends(program.lower_bound(A, everything, [rational(a), rational(b)]))[0]
+                bound = ends(program.lower_bound(A, box_of(ranges), [rational(a), rational(b)]))[0]
                 assert all(at_most(bound, a * v + real(b) * x, 110) for x, v in values), (*where, a, b)
                 compared += len(values) * mp.isfinite(bound)
             for k, (low, high) in enumerate(derivatives.enclose(A, box_of(ranges))):
@@ -98,17 +97,6 @@ def test_compositions_are_contained_on_every_rung():
     moderate = RANGES[1:]
     counts = [check_containment(t, [{n: rng.choice(moderate) for n in "xy"} for _ in range(2)]) for t in texts]
     assert sum(counts) > 2500
-
-
-def test_a_program_that_has_seen_other_boxes_gives_the_same_bounds():
-    system, rng = space(), random.Random(0)
-    roots = [node(system, "sin(x*y) + exp(z)*Abs(y) - pi*x**2"), node(system, "tanh(z) - y")]
-    used, box = Program(roots), list(box_of({}))
-    for _ in range(100):
-        box[rng.randrange(3)] = tuple(map(rational, rng.choice(RANGES)))
-        A, weights = activated(rng.randrange(2)), [rational(rng.randint(-2, 2)) for _ in roots]
-        old, new = (p.lower_bound(A, p.ranges(A, tuple(box)), weights) for p in (used, Program(roots)))
-        assert ends(old) == ends(new)
 
 
 @pytest.mark.parametrize("text", UNARY + BINARY)
@@ -175,7 +163,7 @@ def test_the_error_of_the_affine_bound_is_of_second_order(text):
     value = real(evaluate(text, point)) - real(tangent[0] * point["x"] + tangent[1] * point["y"])
     for rung in range(len(LADDER)):
         A = activated(rung)
-        ranges = program.ranges(A, box_of({name: (x - width, x + width) for name, x in point.items()}))
+        ranges = box_of({name: (x - width, x + width) for name, x in point.items()})
         for side in 1, -1:
             bound = program.lower_bound(A, ranges, [rational(side * w) for w in (1, -tangent[0], -tangent[1])])
             assert 0 <= side * value - ends(bound)[0] + 1e-100 < real(200 * width**2)
@@ -205,6 +193,6 @@ def test_rational_values_are_exact(text, x, value):
 )
 def test_an_unbounded_function_has_no_lower_bound(text, x, rung):
     program, A = Program([node(space(), text)]), activated(rung)
-    ranges = program.ranges(A, box_of({"x": x}))
+    ranges = box_of({"x": x})
     assert ends(ranges[program.roots[0]][0])[0] == -mp.inf
     assert ends(program.lower_bound(A, ranges, [rational(1)]))[0] == -mp.inf

@@ -65,7 +65,7 @@ def test_the_derivative_of_abs_is_a_jump_of_size_one():
     assert "smooth" in rejection(whole.about(sign * whole.read("x") - fmpq(1, 2), True), [["grid", [["x", 1]]]])
     assert [op.SIGN.value(EXACT, fmpq(x)) for x in (-3, 3)] == [-1, 1]
     program = Program([sign])
-    assert program.lower_bound(EXACT, program.ranges(EXACT, whole.box), [fmpq(1)]) == -1
+    assert program.lower_bound(EXACT, whole.box, [fmpq(1)]) == -1
 
 
 def test_the_range_of_a_product_is_that_of_its_corners():

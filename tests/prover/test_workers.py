@@ -34,41 +34,56 @@ def serial(problem):
 @pytest.fixture
 def eager(monkeypatch):
     monkeypatch.setattr("certify.runtime.workers.SERIAL_SECONDS", 0)
-    monkeypatch.setattr("certify.runtime.replay.SECONDS_PER_LEAF", 1)
+    monkeypatch.setattr("certify.runtime.replay.SECONDS_PER_BYTE", {"arb": 1, "arrays": 1})
+    monkeypatch.setattr("certify.prover.driver.FIRST_ALLOWANCE", 1000)
+    monkeypatch.setattr("certify.prover.partition.forest.JOB_WORK", 500)
+    monkeypatch.setattr("certify.prover.partition.forest.CELLS_PER_JOB", 2)
 
 
-def test_two_processes_give_the_same_certificate(problem, serial, eager):
-    assert certify.prove(problem, jobs=2).certificate == serial.certificate
+def test_two_processes_give_the_same_certificate(problem, eager):
+    assert certify.prove(problem, jobs=2).certificate == certify.prove(problem, jobs=1).certificate
 
 
-def test_a_hard_goal_is_divided_the_same_way_for_any_executor(problem, monkeypatch, eager):
-    monkeypatch.setattr("certify.prover.solver.SOME_BOXES", 2)
-    monkeypatch.setattr("certify.prover.solver.MANY_BOXES", 6)
-    monkeypatch.setattr("certify.prover.solver.ENTRIES_PER_NODE", 0)
-    batches = []
+def test_a_long_partition_is_divided_the_same_way_for_any_executor(problem, eager):
+    tasks = []
 
     class Watching(ThreadPoolExecutor):
         def submit(self, function, *arguments):
-            batches.append(type(arguments[-1]).__name__ == "Batch")
+            tasks.append(function.__name__)
             return super().submit(function, *arguments)
 
     alone = certify.prove(problem, jobs=1)
     with Watching(2) as pool:
         assert certify.prove(problem, jobs=pool).certificate == alone.certificate
     assert alone.verdict == "proved"
-    assert any(batches)
+    assert set(tasks) == {"_run", "_receipt"}
 
 
-def test_a_fault_in_any_share_rejects(serial, eager, monkeypatch):
+@pytest.mark.parametrize("arithmetic", ["arb", "arrays"])
+def test_a_fault_in_any_share_rejects(serial, eager, monkeypatch, arithmetic):
     monkeypatch.setattr("certify.kernel.goals.checker.RUN_OF_TESTS", 1)
-    document = json.loads(serial.certificate)
-    split = [label for label, steps in document["proof"]["goals"].items() if len(steps) > 5]
-    assert len(split) > 1
+    goals = json.loads(serial.certificate)["proof"]["goals"]
+    cut = [label for label, steps in goals.items() if steps[0][0] == "partition" and len(steps[0][2]) > 5]
+    assert len(cut) > 1
     with ThreadPoolExecutor(3) as pool:
-        for label in split:
+        for label in cut:
             broken = json.loads(serial.certificate)
-            broken["proof"]["goals"][label] = [["linear"]]
-            assert certify.check(json.dumps(broken).encode(), jobs=pool).verdict == "rejected"
+            broken["proof"]["goals"][label][0][2] = [{}]
+            assert certify.check(json.dumps(broken).encode(), jobs=pool, arithmetic=arithmetic).verdict == "rejected"
+
+
+@pytest.mark.parametrize(
+    "change", [{"kernel": "0"}, {"certificate": "0"}, {"share": (0, 2)}, {"tests_seen": 1}, {"tests_taken": 0}]
+)
+def test_a_worker_that_checked_something_else_confirms_nothing(serial, eager, monkeypatch, change):
+    monkeypatch.setattr("certify.kernel.goals.checker.RUN_OF_TESTS", 1)
+
+    class Other(ThreadPoolExecutor):
+        def submit(self, function, *arguments):
+            return super().submit(lambda: function(*arguments)._replace(**change))
+
+    with Other(2) as pool:
+        assert certify.check(serial, jobs=pool).verdict == "rejected"
 
 
 def test_a_worker_that_dies_gives_undecided(problem, serial, eager):
@@ -92,7 +107,8 @@ def test_a_worker_that_returns_nothing_confirms_nothing(serial, eager):
     assert certify.check(serial, jobs=Idle()).verdict == "rejected"
 
 
-def test_a_dask_cluster(problem, serial, eager, tmp_path):
+def test_a_dask_cluster(problem, eager, tmp_path):
+    alone = certify.prove(problem, jobs=1)
     distributed = pytest.importorskip("distributed")
     problem.save(tmp_path / "p.toml")
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
@@ -101,4 +117,4 @@ def test_a_dask_cluster(problem, serial, eager, tmp_path):
         assert main(["prove", str(tmp_path / "p.toml"), "-o", str(tmp_path / "c.json"), *scheduler]) == 0
         assert main(["check", str(tmp_path / "c.json"), *scheduler]) == 0
         assert cluster.scheduler.n_tasks > 0
-    assert json.loads((tmp_path / "c.json").read_bytes())["proof"] == json.loads(serial.certificate)["proof"]
+    assert json.loads((tmp_path / "c.json").read_bytes())["proof"] == json.loads(alone.certificate)["proof"]

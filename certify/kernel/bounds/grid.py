@@ -58,7 +58,7 @@ class Grid:
         for node in ordered(term for _, term in terms):
             tables[node] = self._tabulate(node, [tables[argument] for argument in node.args])
         # The last bucket holds the tables with no axes.
-        buckets: list[list[Table]] = [[] for _ in self.sizes] + [[Table((), [A.number(constant)])]]
+        buckets: list[list[Table]] = [[] for _ in self.sizes] + [[self._constant(A.number(constant))]]
         for weight, term in terms:
             buckets[min(tables[term].axes, default=-1)].append(self._scaled(weight, tables[term]))
         for size, bucket in zip(self.sizes, buckets, strict=False):
@@ -76,14 +76,13 @@ class Grid:
         if node.op is VARIABLE:
             low, high = self.box[node.data]
             if low == high:
-                return Table((), [A.number(low)])
+                return self._constant(A.number(low))
             axis = self.axis[node.data]
-            cells = self._count([axis]) - 1
-            return Table((axis,), [A.number(low + (high - low) * fmpq(k, cells)) for k in range(cells + 1)])
+            return Table((axis,), self.axis_values(low, high, self._count([axis]) - 1))
         if node.op is SUM:
-            return self._total([Table((), [A.number(node.data[0])]), *map(self._scaled, node.data[1], arguments)])
+            return self._total([self._constant(A.number(node.data[0])), *map(self._scaled, node.data[1], arguments)])
         if not arguments:
-            return Table((), [node.op.value(A)])
+            return self._constant(node.op.value(A))
         return self._combine(partial(node.op.value, A), *arguments)
 
     def _scaled(self, weight: fmpq, table: Table) -> Table:
@@ -101,13 +100,27 @@ class Grid:
     def _combine(self, function: Callable[..., Number], *tables: Table) -> Table:
         axes = tuple(sorted({axis for table in tables for axis in table.axes}))
         self._count(axes)
-        return Table(axes, self.pointwise(function, *(self.spread(table, axes) for table in tables)))
+        return Table(axes, self.joined(function, axes, *tables))
+
+    def _constant(self, value: Number) -> Table:
+        return Table((), self.only(value))
+
+    # The next four methods are all that knows how a table stores its values.
+
+    def only(self, value: Number) -> list[Number]:
+        return [value]
+
+    def axis_values(self, low: fmpq, high: fmpq, cells: int) -> list[Number]:
+        return [self.A.number(low + (high - low) * fmpq(k, cells)) for k in range(cells + 1)]
+
+    def joined(self, function: Callable[..., Number], axes: tuple[int, ...], *tables: Table) -> list[Number]:
+        return self.pointwise(function, *(self._spread(table, axes) for table in tables))
 
     def pointwise(self, function: Callable[..., Number], *columns: list[Number]) -> list[Number]:
         values, settle = map(function, *columns), self.A.settle
         return list(map(settle, values) if settle else values)
 
-    def spread(self, table: Table, axes: tuple[int, ...]) -> list[Number]:
+    def _spread(self, table: Table, axes: tuple[int, ...]) -> list[Number]:
         """The values of `table`, repeated along those of `axes` that it lacks."""
         values, block = table.values, 1
         if table.axes == axes:

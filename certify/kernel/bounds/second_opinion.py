@@ -165,5 +165,8 @@ class Intervals:
         middle = libmp.mpi_mid(x.ends, self.bits)
         return Interval((middle, middle), self.bits)
 
+    def interval(self, low: Interval, high: Interval) -> tuple[Interval, Interval]:
+        return low, high
+
 
 LADDER: tuple[Arithmetic, ...] = (Intervals(64), Exact(Intervals(128)), Exact(Intervals(512)), Exact(Intervals(4096)))

@@ -46,6 +46,9 @@ class Arithmetic(Protocol):
     def nearby(self, x: Number) -> Number:
         """Any exactly known number close to x, or NaN."""
 
+    def interval(self, low: Number, high: Number) -> Range:
+        """Ends that are no further in than these, in the form that is best to go on with."""
+
     @property
     def settle(self) -> Callable[[Number], Number] | None:
         """Applied to running results, where numbers could otherwise grow without limit."""
@@ -86,6 +89,9 @@ class Balls:
 
     def nearby(self, x: arb) -> arb:
         return x.mid() if x.is_finite() else arb.nan()
+
+    def interval(self, low: arb, high: arb) -> Range:
+        return low, high
 
 
 class Exact:
@@ -132,6 +138,13 @@ class Exact:
 
     def nearby(self, x: Number) -> Number:
         return x if type(x) is fmpq else self.inexact.nearby(x)
+
+    def interval(self, low: Number, high: Number) -> Range:
+        return self.settle(low), self.settle(high)
+
+
+def is_positive(x: Number, strict: bool) -> Any:
+    return x > 0 if strict else x >= 0
 
 
 def rational_power(base: fmpq, exponent: fmpq) -> fmpq | None:

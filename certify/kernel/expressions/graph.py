@@ -81,16 +81,21 @@ def indices(bits: int) -> Iterator[int]:
         bits ^= lowest
 
 
-def ordered(roots: Iterable[Node], within: int | None = None) -> list[Node]:
-    """The nodes under `roots`, arguments first; with `within`, only those that depend on one of those variables."""
-    seen: set[Node] = set()
+def ordered(roots: Iterable[Node], within: int | None = None, stop: Iterable[Node] = ()) -> list[Node]:
+    """The nodes under `roots`, arguments first, down to but without those in `stop`.
+
+    With `within`, only those that depend on one of those variables.
+    """
+    seen = set(stop)
+    found = []
     pending = list(roots)
     while pending:
         node = pending.pop()
         if node not in seen and (within is None or node.variables & within):
             seen.add(node)
+            found.append(node)
             pending += node.args
-    return sorted(seen, key=_by_id)
+    return sorted(found, key=_by_id)
 
 
 class Graph:

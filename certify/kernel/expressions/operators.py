@@ -48,10 +48,29 @@ class Operator:
         return _or_limit(A, self.value(A, low), self.floor), _or_limit(A, self.value(A, high), self.ceiling)
 
     def relax(self, A: Arithmetic, own: Range, *ranges: Range) -> Relaxation:
-        """Affine bounds from the chord. The gap to it is extreme at an end, a kink or a parallel tangent."""
+        """Affine bounds with the slope of the chord."""
         low, high = self.clip(A, ranges[0])
         at_low, at_high = self.at_ends(A, own, low, high)
         slope = A.nearby((at_high - at_low) * A.reciprocal(high - low))
+        return self.with_slope(A, own, slope, (low, high), (at_low, at_high))
+
+    def tilt(
+        self, A: Arithmetic, own: Range, plain: Relaxation, side: Number, near: Sequence[Number], *ranges: Range
+    ) -> Relaxation:
+        """Affine bounds that are tight around the arguments `near`: from below where `side` > 0, else from above.
+
+        Any slopes are sound. These are the tangent's if the function is a parabola that bends that way.
+        """
+        low, high = self.clip(A, ranges[0])
+        ends = self.at_ends(A, own, low, high)
+        (slope,), centre, radius = plain
+        sag = ends[0] - slope * low - centre + A.where(side > 0, radius, -radius)
+        turn = 4 * sag * A.reciprocal(high - low) * _position(A, near[0], low, high)
+        return self.with_slope(A, own, A.nearby(slope + turn), (low, high), ends)
+
+    def with_slope(self, A: Arithmetic, own: Range, slope: Number, argument: Range, ends: Range) -> Relaxation:
+        """The gap to a line is extreme at an end, a kink or a parallel tangent. `ends` are the values at the ends."""
+        (low, high), (at_low, at_high) = argument, ends
         first, second = at_low - slope * low, at_high - slope * high
         least, most = A.min(first, second), A.max(first, second)
         for point in self.tangent_points(A, slope):
@@ -95,6 +114,13 @@ def _relaxation(A: Arithmetic, own: Range, slopes: Sequence[Number], least: Numb
     return slopes, (least + most) * half, (most - least) * half
 
 
+def _position(A: Arithmetic, x: Number, low: Number, high: Number) -> Number:
+    """Where x is, from -1 at `low` to 1 at `high`; 0 if that cannot be told."""
+    one = A.number(ONE)
+    place = A.nearby((x + x - low - high) * A.reciprocal(high - low))
+    return A.where(A.is_finite(place), A.max(A.min(place, one), -one), A.number(ZERO))
+
+
 def _hull(A: Arithmetic, a: Number, b: Number, c: Number, d: Number) -> Range:
     return A.min(A.min(a, b), A.min(c, d)), A.max(A.max(a, b), A.max(c, d))
 
@@ -107,6 +133,15 @@ def _magnitude(A: Arithmetic, argument: Range) -> Range:
 def _both_roots(A: Arithmetic, x: Number, exponent: fmpq = HALF) -> Sequence[Number]:
     root = A.power(x, A.number(exponent))
     return root, -root
+
+
+class Untilted(Operator):
+    """An operator with one relaxation for every purpose."""
+
+    def tilt(
+        self, A: Arithmetic, own: Range, plain: Relaxation, side: Number, near: Sequence[Number], *ranges: Range
+    ) -> Relaxation:
+        return plain
 
 
 class Increasing(Operator):
@@ -150,10 +185,24 @@ class Wave(Operator):
         """The second derivative is minus the value, so `own` bounds the distance from the chord."""
         ((low, high),) = ranges
         at_low, at_high, width, zero = self.value(A, low), self.value(A, high), high - low, A.number(ZERO)
-        slope = (at_high - at_low) * A.reciprocal(width)
-        base, bend = at_low - slope * low, width * width * A.number(fmpq(1, 8))
-        least, most = base + bend * A.min(own[0], zero), base + bend * A.max(own[1], zero)
+        slope = A.nearby((at_high - at_low) * A.reciprocal(width))
+        first, last, bend = at_low - slope * low, at_high - slope * high, width * width * A.number(fmpq(1, 8))
+        least, most = A.min(first, last) + bend * A.min(own[0], zero), A.max(first, last) + bend * A.max(own[1], zero)
         return _relaxation(A, own, [slope], A.where(width < 4, least, A.reciprocal(zero)), most)
+
+    def at_ends(self, A: Arithmetic, own: Range, low: Number, high: Number) -> Range:
+        return self.value(A, low), self.value(A, high)
+
+    def with_slope(self, A: Arithmetic, own: Range, slope: Number, argument: Range, ends: Range) -> Relaxation:
+        """The same bound on each quarter of the range."""
+        (low, high), zero = argument, A.number(ZERO)
+        step = (high - low) * A.number(fmpq(1, 4))
+        first, last = ends[0] - slope * low, ends[1] - slope * high
+        gaps = [self.value(A, x) - slope * x for x in (low + step, low + 2 * step, high - step)]
+        least, most = _hull(A, first, *gaps)
+        bend = step * step * A.number(fmpq(1, 8))
+        least, most = A.min(least, last) + bend * A.min(own[0], zero), A.max(most, last) + bend * A.max(own[1], zero)
+        return _relaxation(A, own, [slope], least, most)
 
     def partials(self, G: Graph, node: Node) -> Sequence[Node]:
         return [G.apply(COS, *node.args) if self is SIN else -G.apply(SIN, *node.args)]
@@ -258,7 +307,7 @@ class Absolute(Operator):
         return [(G.apply(ABS, *arguments), True)] if level is Regularity.SMOOTH else ()
 
 
-class Sign(Operator):
+class Sign(Untilted):
     """The derivative of Abs, undefined at 0. It cannot be written in a statement."""
 
     def value(self, A: Arithmetic, *arguments: Number) -> Number:
@@ -304,6 +353,19 @@ class Product(Operator):
         x, y = (a + b) * half, (c + d) * half
         return (y, x), -x * y, (b - x) * (d - y)
 
+    def tilt(
+        self, A: Arithmetic, own: Range, plain: Relaxation, side: Number, near: Sequence[Number], *ranges: Range
+    ) -> Relaxation:
+        """A mean of the two planes that touch the product along edges of the box. The gap is extreme at a corner."""
+        (a, b), (c, d) = ranges
+        (y, x), half = plain[0], A.number(HALF)
+        first, second = _position(A, near[0], a, b), _position(A, near[1], c, d)
+        by_first = A.nearby(y + (second + A.where(side > 0, first, -first)) * half * (d - y))
+        by_second = A.nearby(x + (first + A.where(side > 0, second, -second)) * half * (b - x))
+        # The gap is (x - by_second)*(y - by_first) - by_first*by_second.
+        least, most = self.enclose(A, (a - by_second, b - by_second), (c - by_first, d - by_first))
+        return (by_first, by_second), (least + most) * half - by_first * by_second, (most - least) * half
+
     def partials(self, G: Graph, node: Node) -> Sequence[Node]:
         return node.args[::-1]
 
@@ -319,8 +381,20 @@ class Maximum(Operator):
     def relax(self, A: Arithmetic, own: Range, *ranges: Range) -> Relaxation:
         """max(x, y) = (x + y + |x - y|)/2."""
         (a, b), (c, d) = ranges
-        difference, half = (a - d, b - c), A.number(HALF)
-        (slope,), centre, radius = ABS.relax(A, _magnitude(A, difference), difference)
+        difference = a - d, b - c
+        return self._from_absolute(A, ABS.relax(A, _magnitude(A, difference), difference))
+
+    def tilt(
+        self, A: Arithmetic, own: Range, plain: Relaxation, side: Number, near: Sequence[Number], *ranges: Range
+    ) -> Relaxation:
+        (a, b), (c, d) = ranges
+        (first, second), centre, radius = plain
+        difference, doubled = (a - d, b - c), ([first - second], 2 * centre, 2 * radius)
+        tilted = ABS.tilt(A, _magnitude(A, difference), doubled, side, [near[0] - near[1]], difference)
+        return self._from_absolute(A, tilted)
+
+    def _from_absolute(self, A: Arithmetic, relaxation: Relaxation) -> Relaxation:
+        ((slope,), centre, radius), half = relaxation, A.number(HALF)
         return ((1 + slope) * half, (1 - slope) * half), centre * half, radius * half
 
     def partials(self, G: Graph, node: Node) -> Sequence[Node]:
@@ -331,7 +405,7 @@ class Maximum(Operator):
         return ABS.conditions(G, level, arguments[0] - arguments[1])
 
 
-class RealPower(Operator):
+class RealPower(Untilted):
     """x**y where y is not a rational constant. It is monotone in each argument, so corners are extreme."""
 
     def value(self, A: Arithmetic, *arguments: Number) -> Number:
@@ -363,7 +437,7 @@ class RealPower(Operator):
         return [(base, True)]
 
 
-class Pi(Operator):
+class Pi(Untilted):
     def value(self, A: Arithmetic, *arguments: Number) -> Number:
         return A.pi()
 

@@ -1,32 +1,48 @@
 """The state of one check: its arithmetics, its time limit, and its share of the work."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from math import inf
 from time import monotonic
 
-from certify.kernel.bounds.program import Program, is_positive
+import flint
+from flint import fmpq
+
+from certify.kernel.bounds.program import Program
 from certify.kernel.errors import OutOfTime, Rejected
-from certify.kernel.expressions.arithmetic import LADDER, Arithmetic
+from certify.kernel.expressions.arithmetic import LADDER, Arithmetic, is_positive
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.operators import Condition
 
+from .cells import CellTest, Chart, OneByOne
 from .goal import Box, Goal
 
 MAX_KEPT_OPERANDS = 100_000
-RUN_OF_TESTS = 32  # neighbouring boxes share work, so a share takes them together
+MAX_WAITING_TESTS = 200_000
+FEW_ENTRIES = 400  # nodes times cells, below which Arb is done before arrays have started
+RUN_OF_TESTS = 32  # a share takes neighbouring tests together, as they use the same programs
 
 
 class Checker:
-    """With `share=(i, n)` only every n-th run of numerical tests is made: a verdict needs all n shares."""
+    """A verdict needs `finish`, and with `share=(i, n)` it needs all n shares, as each makes every n-th run of tests.
+
+    With `arrays`, the tests of cells wait to be made together.
+    """
 
     def __init__(
-        self, ladder: Sequence[Arithmetic] = LADDER, seconds: float | None = None, share: tuple[int, int] = (0, 1)
+        self,
+        ladder: Sequence[Arithmetic] = LADDER,
+        seconds: float | None = None,
+        share: tuple[int, int] = (0, 1),
+        arrays: bool = False,
     ) -> None:
-        self.ladder, self.share = ladder, share
+        self.ladder, self.share, self.arrays = ladder, share, arrays
         self.deadline = monotonic() + (inf if seconds is None else seconds)
-        self.tests = 0
+        self.tests_seen = self.tests_taken = 0
         self._programs: dict[tuple[Node, ...], Program] = {}
         self._kept = 0
+        self._waiting: list[tuple[Chart, Sequence[CellTest]]] = []
+        self._waiting_tests = 0
 
     def program(self, roots: tuple[Node, ...]) -> Program:
         if (program := self._programs.get(roots)) is None:
@@ -45,16 +61,25 @@ class Checker:
 
     def holds(self, test: Callable[[Arithmetic], object]) -> bool:
         """Whether some arithmetic confirms `test`. False shows nothing."""
-        for arithmetic in self.ladder:
-            self.check_time()
-            arithmetic.activate()
-            if test(arithmetic):
-                return True
-        return False
+        precision = flint.ctx.prec
+        try:
+            for arithmetic in self.ladder:
+                self.check_time()
+                arithmetic.activate()
+                if test(arithmetic):
+                    return True
+            return False
+        finally:
+            flint.ctx.prec = precision
+
+    def _takes_next_test(self) -> bool:
+        self.tests_seen += 1
+        is_ours = self.tests_seen // RUN_OF_TESTS % self.share[1] == self.share[0]
+        self.tests_taken += is_ours
+        return is_ours
 
     def require(self, test: Callable[[Arithmetic], object], failure: str) -> None:
-        self.tests += 1
-        if self.tests // RUN_OF_TESTS % self.share[1] == self.share[0] and not self.holds(test):
+        if self._takes_next_test() and not self.holds(test):
             raise Rejected(failure)
 
     def require_signs(self, conditions: Iterable[Condition], box: Box, failure: str) -> None:
@@ -68,9 +93,39 @@ class Checker:
 
             self.require(test, failure)
 
+    def require_within(self, sides: Mapping[Node, tuple[fmpq, fmpq]], box: Box) -> None:
+        """The plain range of each node on `box` is inside its side."""
+
+        def test(A: Arithmetic) -> bool:
+            ranges = zip(self.program(tuple(sides)).enclose(A, box), sides.values(), strict=True)
+            return all(A.number(low) <= least and most <= A.number(high) for (least, most), (low, high) in ranges)
+
+        if sides:
+            self.require(test, "a lifted expression may leave its range")
+
     def require_implied(self, conditions: Sequence[Condition], goal: Goal) -> None:
         """The domain conditions of hints hold wherever the goal and its hypotheses are defined."""
         if conditions:
             own = [goal.node, *(given.node for given in goal.given)]
             known = set(goal.space.graph.conditions([*own, *goal.pinned(*own)]))
             self.require_signs([c for c in conditions if c not in known], goal.box, "a hint may be undefined")
+
+    def require_cells(self, chart: Chart, tests: Sequence[CellTest]) -> None:
+        if ours := [test for test in tests if self._takes_next_test()]:
+            self._waiting.append((chart, ours))
+            self._waiting_tests += len(ours)
+        if not self.arrays or self._waiting_tests > MAX_WAITING_TESTS:
+            self.finish()
+
+    def finish(self) -> None:
+        """Makes the tests that are waiting."""
+        waiting, self._waiting, self._waiting_tests = self._waiting, [], 0
+        left: Iterable[tuple[Chart, CellTest]] = ((chart, test) for chart, tests in waiting for test in tests)
+        if self.arrays and sum(len(chart.inner) * len(tests) for chart, tests in waiting) > FEW_ENTRIES:
+            from .in_arrays import unconfirmed
+
+            left = unconfirmed(waiting, self.check_time)
+        testers = {chart: OneByOne(chart) for chart, _ in waiting}
+        for chart, test in left:
+            if not self.holds(partial(testers[chart].passes, test)):
+                raise Rejected("the bounds on a cell of a partition do not show what is said of it")

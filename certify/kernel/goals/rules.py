@@ -4,17 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from certify.kernel.bounds.grid import Grid
-from certify.kernel.bounds.program import is_positive
 from certify.kernel.errors import InputError, Rejected, expect, expect_pair, quote
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.algebra import identical
-from certify.kernel.expressions.arithmetic import Arithmetic
+from certify.kernel.expressions.arithmetic import Arithmetic, is_positive
 from certify.kernel.expressions.graph import Node, bit_set
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO, bounded, read_number
 from certify.kernel.expressions.operators import Regularity
 
 from .checker import Checker
 from .goal import Given, Goal
+from .partition import partition
+from .softmax import softmax
 
 Step = list[Any]
 MAX_EXTRA_COORDINATES = 1000
@@ -60,7 +61,7 @@ def linear(checker: Checker, goal: Goal, weight: object = "1", multipliers: obje
         weights.append(-multiplier)
     program, strict = checker.program(tuple(roots)), goal.strict or weight == "0"
     checker.require(
-        lambda A: is_positive(program.lower_bound(A, program.ranges(A, goal.box), weights), strict),
+        lambda A: is_positive(program.lower_bound(A, goal.box, weights), strict),
         "the affine bound does not show the inequality",
     )
     return []
@@ -112,12 +113,18 @@ def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
     checker.require_signs(conditions, goal.box, "the goal may not be smooth on the box")
 
     def clears(A: Arithmetic) -> bool:
-        bound = Grid(A, goal.box, cells, checker.check_time).minimum(goal.node)
         bends = checker.program(tuple(graph.partial(graph.gradient(goal.node)[i], i) for i, _ in cells))
+        sag = A.number(ZERO)
         for (index, count), (_, most) in zip(cells, bends.enclose(A, goal.box), strict=True):
             step = (goal.box[index][1] - goal.box[index][0]) / count
-            bound -= A.number(step * step / 8) * A.max(most, A.number(ZERO))
-        return is_positive(bound, goal.strict)
+            sag += A.number(step * step / 8) * A.max(most, A.number(ZERO))
+        if checker.arrays and A is checker.ladder[0]:
+            from .in_arrays import grid_floor
+
+            floor = grid_floor(goal.node, goal.box, cells, checker.check_time)
+            if floor is not None and A.number(floor) > sag:
+                return True
+        return bool(is_positive(Grid(A, goal.box, cells, checker.check_time).minimum(goal.node) - sag, goal.strict))
 
     checker.require(clears, "the grid does not show the inequality")
     return []
@@ -147,11 +154,8 @@ def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None, ti
     checker.require_implied([*graph.conditions(values.values()), *needed], goal)
     _require_identity(goal, unlifted)
 
-    def covers(A: Arithmetic) -> bool:
-        ranges = zip(checker.program(tuple(values.values())).enclose(A, goal.box), box[len(goal.box) :], strict=True)
-        return all(A.number(low) <= least and most <= A.number(high) for (least, most), (low, high) in ranges)
-
-    checker.require(covers, "a lifted expression may leave its range")
+    for index, node in values.items():
+        checker.require_within({node: box[index]}, goal.box)
     ties = [Given(graph.variable(i) - node, "=") for i, node in values.items()] if expect(tied, bool, "tied") else []
     return [Goal(goal.space, restated, goal.strict, lifted.box, (*goal.given, *ties))]
 
@@ -229,7 +233,10 @@ def forget(checker: Checker, goal: Goal, numbers: object) -> list[Goal]:
 
 RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
-    for rule in (split, enclose, exclude, linear, monotone, slope, grid, rewrite, combine, argument, cancel, forget)
+    for rule in (
+        *(split, enclose, exclude, linear, monotone, slope, grid, partition),
+        *(rewrite, softmax, combine, argument, cancel, forget),
+    )
 }
 
 

@@ -1,39 +1,28 @@
 """Plans for the grid rule: how fine a grid the margin needs, in which order to eliminate, and what that costs."""
 
-from collections.abc import Callable
 from math import ceil, isfinite, prod, sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from certify.kernel.bounds.grid import Grid, Table, summands
-from certify.kernel.errors import Rejected
+from certify.kernel.bounds.grid import summands
+from certify.kernel.bounds.program import Program
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.graph import bit_set, indices, ordered
 from certify.kernel.expressions.operators import Regularity
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Box
-from certify.kernel.goals.rules import Step
-from certify.numerics.program import FLOATS, Array, FloatProgram
-from certify.prover.descent import Descent
+from certify.kernel.goals.in_arrays import ArrayGrid
+from certify.numerics.floats import FLOATS, Array
+from certify.numerics.rationals import approximate
+from certify.prover.study import Study, quietly
+
+from .premises import Proposals
 
 MAX_AXES = 400
 MAX_CELLS = 10_000
-
-
-class FloatGrid(Grid):
-    def __init__(self, box: Box, cells: list[tuple[int, int]]) -> None:
-        super().__init__(FLOATS, box, cells, lambda: None)
-
-    def pointwise(self, function: Callable[..., Any], *columns: Any) -> Any:
-        return function(*columns)
-
-    def spread(self, table: Table, axes: tuple[int, ...]) -> Any:
-        if table.axes == axes:
-            return np.asarray(table.values)
-        spread = np.empty([self.sizes[axis] for axis in axes])
-        spread[...] = np.asarray(table.values).reshape([self.sizes[a] if a in table.axes else 1 for a in axes])
-        return spread.ravel()
+MAX_PLANNED_ENTRIES = 3_000_000
+WORK_PER_ENTRY, WORK_PER_BEND = 0.02, 80
 
 
 class Plan(NamedTuple):
@@ -45,51 +34,46 @@ class Plan(NamedTuple):
 
 
 class Gridding:
-    """`suspect` is told of a grid point where the goal is not positive."""
-
-    def __init__(self, descent: Descent, margin: float, suspect: Callable[[Array], None]) -> None:
-        self.descent, self.frame, self.margin, self.suspect = descent, descent.frame, margin, suspect
-        self.goal = self.frame.goal
+    def __init__(self, study: Study) -> None:
+        self.study, self.frame, self.goal, self.margin = study, study.frame, study.goal, study.survey.least
         self.rows = self.frame.moving
         self.axes = [self.frame.variables[row] for row in self.rows]
-        self.bends: list[float] | None = None
 
-    def step(self, affordable: float) -> Step | None:
-        """A grid step that should hold, if one has at most `affordable` entries."""
+    def proposals(self) -> Proposals:
         if not 0 < len(self.axes) <= MAX_AXES or not 0 < self.margin < np.inf:
-            return None
-        try:
-            if self.bends is None:
-                # Sampled bends cost little and can only be too small, so they rule most goals out early.
-                if self._plan(self._sampled_bends()).entries > affordable:
-                    return None
-                self.bends = self._bends()
-            return self._refine(self.bends, affordable)
-        except Rejected:
-            return None
-
-    def _refine(self, bends: list[float], affordable: float) -> Step | None:
-        """The margin came from local search and may be too large. Each grid that fails corrects it."""
+            return
+        # Sampled bends cost little and can only be too small, so they rule most goals out early.
+        hopeful = self._plan(self._sampled_bends()).entries
+        if hopeful > MAX_PLANNED_ENTRIES:
+            return
+        yield int(hopeful * WORK_PER_ENTRY) + WORK_PER_BEND * len(ordered([self.goal.node]))
+        bends = self._bends()
+        # The margin came from local search and may be too large. Each grid that fails corrects it.
         for _ in range(4):
             plan = self._plan(bends)
-            if plan.entries > affordable:
-                return None
-            least = float(FloatGrid(self.goal.box, plan.cells).minimum(self.goal.node))
+            if plan.entries > MAX_PLANNED_ENTRIES:
+                return
+            yield int(plan.entries * WORK_PER_ENTRY)
+            least = self._least(self.goal.box, plan.cells)
             if least - plan.sag > 1e-3 * self.margin:
-                return ["grid", [[self.goal.space.name_of(index), count] for index, count in plan.cells]]
+                yield ["grid", [[self.goal.space.name_of(index), count] for index, count in plan.cells]]
+                return
             self.margin = 0.8 * min(least, self.margin)
             if not least > 0:
-                self.suspect(self._lowest_point(plan.cells))
-                return None
-        return None
+                self.study.suspect(self._lowest_point(plan.cells))
+                return
+
+    @quietly
+    def _least(self, box: Box, cells: list[tuple[int, int]]) -> float:
+        return float(ArrayGrid(FLOATS, box, cells, self.study.checker.check_time).minimum(self.goal.node))
 
     def _lowest_point(self, cells: list[tuple[int, int]]) -> Array:
         goal, point = self.goal, {}
         for k, (index, count) in enumerate(cells):
             low, high = goal.box[index]
             choices = [low + (high - low) * n / count for n in range(0, count + 1, 1 + count // 40)]
-            grids = [FloatGrid(goal.within({index: (x, x)}).box, cells[k + 1 :]) for x in choices]
-            point[index] = choices[int(np.argmin([grid.minimum(goal.node) for grid in grids]))]
+            values = [self._least(goal.within({index: (x, x)}).box, cells[k + 1 :]) for x in choices]
+            point[index] = choices[int(np.argmin(values))]
             goal = goal.within({index: (point[index],) * 2})
         return self.frame.from_point(point)
 
@@ -98,15 +82,17 @@ class Gridding:
         frame, root, graph = self.frame, self.goal.node, self.goal.space.graph
         smooth = graph.regularity(root, Regularity.SMOOTH, bit_set(self.axes))
         Checker(LADDER[:2]).require_signs(smooth, self.goal.box, "not smooth")
-        program = FloatProgram([graph.partial(graph.gradient(root)[i], i) for i in self.axes], frame.variables)
-        most = program.ranges(frame.origin, frame.origin + frame.width)[1][program.roots]
-        return list(map(float, (most * frame.width[self.rows] ** 2).ravel()))
+        LADDER[0].activate()
+        program = Program([graph.partial(graph.gradient(root)[i], i) for i in self.axes])
+        most = [approximate(high) for _, high in program.enclose(LADDER[0], self.goal.box)]
+        return list(map(float, most * frame.width[self.rows, 0] ** 2))
 
+    @quietly
     def _sampled_bends(self) -> list[float]:
         count, samples, step = len(self.frame.variables), 6, 0.25
         base = np.random.default_rng(0).random((count, 1, samples)) * (1 - step)
         points = np.concatenate([base, base + step * np.eye(count)[:, self.rows, None]], axis=1).reshape(count, -1)
-        slopes = self.descent.evaluate(points)[1][0].reshape(len(self.rows), -1, samples)
+        slopes = self.study.descent.evaluate(points)[1][0].reshape(len(self.rows), -1, samples)
         return [float((row[k + 1] - row[0]).max()) / step for k, row in enumerate(slopes)]
 
     def _plan(self, bends: list[float]) -> Plan:

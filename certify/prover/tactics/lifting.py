@@ -5,18 +5,19 @@ Many agents that act through one sum then cost one dimension, and a multilinear 
 
 from flint import fmpq
 
-from certify.kernel.expressions.arithmetic import LADDER
-from certify.kernel.expressions.graph import Node, ordered
+from certify.kernel.expressions.graph import Node, bit_set, ordered
 from certify.kernel.expressions.numbers import ONE, ZERO, write_number
 from certify.kernel.expressions.operators import SUM, VARIABLE
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
 from certify.kernel.goals.rules import Step
-from certify.numerics.rationals import outward
 from certify.prover.descent import Descent
 from certify.prover.frame import Frame
 from certify.prover.outcomes import Point
+from certify.prover.precise import rational_range
 from certify.prover.text import write
+
+Group = list[tuple[fmpq, Node]]
 
 
 def lift(checker: Checker, goal: Goal) -> Step | None:
@@ -24,14 +25,24 @@ def lift(checker: Checker, goal: Goal) -> Step | None:
     graph, nodes = root.graph, ordered([root], root.variables)
     replaced: dict[Node, Node] = {}
     lifts: list[list[str]] = []
-    LADDER[1].activate()
-    for group in _groups(goal, nodes):
+    for group, _ in _groups(goal, nodes):
         part = graph.sum(group)
-        if ends := outward(*checker.program((part,)).enclose(LADDER[1], goal.box)[0]):
+        if ends := rational_range(checker, part, goal.box):
             replaced |= {node: graph.constant(ZERO) for _, node in group}
             replaced[group[0][1]] = graph.variable(len(goal.box) + len(lifts))
             lifts.append([write(goal.space, part), *map(write_number, ends)])
     return ["rewrite", write(goal.space, replace(root, replaced)), lifts] if lifts else None
+
+
+def dimensions_saved(goal: Goal) -> int:
+    """About how many fewer coordinates would need cuts after `lift`."""
+    moving, saved = bit_set(goal.moving(goal.node.variables)), 0
+    for group, parents in _groups(goal, ordered([goal.node], moving)):
+        if parents == [goal.node] and goal.node.op is SUM:
+            saved += sum((node.variables & moving).bit_count() for _, node in group if node.op is not VARIABLE)
+        else:
+            saved += sum((node.variables & moving).bit_count() for _, node in group) - 1
+    return saved
 
 
 def unlift(goal: Goal, step: Step, point: Point) -> Point:
@@ -50,30 +61,47 @@ def replace(root: Node, replaced: dict[Node, Node]) -> Node:
     return new.get(root, root)
 
 
-def _groups(goal: Goal, nodes: list[Node]) -> list[list[tuple[fmpq, Node]]]:
-    """Weighted sums, the first weight being 1, whose variables reach the goal only through that sum."""
-    parents: dict[Node, list[tuple[Node, fmpq]]] = {node: [] for node in nodes}
+def _groups(goal: Goal, nodes: list[Node]) -> list[tuple[Group, list[Node]]]:
+    """Weighted sums, the first weight being 1, whose variables reach the goal only through that sum, and their parents.
+
+    `nodes` are those that move.
+    """
+    parents: dict[Node, list[Node]] = {node: [] for node in nodes}
     for node in nodes:
-        for weight, argument in node.terms() if node.op is SUM else [(ONE, a) for a in node.args]:
-            if argument.variables:
-                parents[argument].append((node, weight))
+        for argument in node.args:
+            if argument in parents:
+                parents[argument].append(node)
     # In a closed node each variable occurs once and only there, so its plain range is exact.
     closed: set[Node] = set()
+    constrained = goal.constrained
     for node in nodes:
         if node.op is VARIABLE:
-            if not goal.constrained & node.variables:
+            if not constrained & node.variables:
                 closed.add(node)
-        elif all(a in closed and len(parents[a]) == 1 for a in node.args if a.variables):
+        elif all(a in closed and len(parents[a]) == 1 for a in node.args if a in parents):
             closed.add(node)
-    columns: dict[object, list[tuple[fmpq, Node]]] = {}
+    siblings: dict[object, list[Node]] = {}
     for node in nodes:
-        uses = parents[node]
-        if node in closed and uses and uses[0][0] not in closed:
-            in_sums = all(parent.op is SUM for parent, _ in uses)
-            key = tuple((parent, str(weight / uses[0][1])) for parent, weight in uses) if in_sums else node
-            columns.setdefault(key, []).append((uses[0][1], node))
-    groups = [[(weight / group[0][0], node) for weight, node in group] for group in columns.values()]
-    return [group for group in groups if len(group) > 1 or _worth_lifting(group[0][1], len(parents[group[0][1]]))]
+        if node in closed and parents[node] and parents[node][0] not in closed:
+            in_sums = all(parent.op is SUM for parent in parents[node])
+            siblings.setdefault(tuple(parents[node]) if in_sums else node, []).append(node)
+    groups = []
+    for members in siblings.values():
+        for group in _proportional(members, parents[members[0]]):
+            if len(group) > 1 or _worth_lifting(group[0][1], len(parents[members[0]])):
+                groups.append((group, parents[members[0]]))
+    return groups
+
+
+def _proportional(members: list[Node], sums: list[Node]) -> list[Group]:
+    """Those terms whose weights are in the same proportions in all of `sums`."""
+    if len(members) == 1:
+        return [[(ONE, members[0])]]
+    first, *others = (dict(zip(total.args, total.data[1], strict=True)) for total in sums)
+    columns: dict[object, list[Node]] = {}
+    for node in members:
+        columns.setdefault(tuple(str(weights[node] / first[node]) for weights in others), []).append(node)
+    return [[(first[node] / first[column[0]], node) for node in column] for column in columns.values()]
 
 
 def _worth_lifting(node: Node, uses: int) -> bool:

@@ -7,14 +7,12 @@ from math import comb
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
-from certify.kernel.goals.rules import Step
 from certify.numerics.lp import LinearProgram, Sparse, Status
 from certify.numerics.rationals import approximate, exact
 
 from .gram import MAX_EXPONENT, Column, column_of
-from .premises import NEGATED, Premises, Product, Proposals, Suspect, first_step, gather
+from .premises import NEGATED, Premises, Product, Proposals, Suspect, gather
 from .rounding import solve_exactly
 
 MAX_COLUMNS = 12_000
@@ -49,10 +47,6 @@ def handelman(goal: Goal, suspect: Suspect) -> Proposals:
         if moments:
             means = {k: moments.get(row, 0) for k in used for row in column_of(premises.ring.gen(k))}
             suspect(premises.point({k: exact(mean) for k, mean in means.items()}))
-
-
-def sum_of_products(checker: Checker, goal: Goal, suspect: Suspect) -> Step | None:
-    return first_step(handelman(goal, suspect), 10**9, checker.check_time)
 
 
 def _candidates(premises: Premises, signed: list[Product], used: list[int], degree: int) -> Iterator[Product]:

@@ -20,7 +20,7 @@ from .chart import Chart, natural_origin, size_of
 from .gram import NOISE, Answer, Block, GramProgram, Identity, microseconds_to_build, monomials
 from .polishing import polish
 from .polynomials import Factor
-from .premises import VANISHES, Premises, Product, Proposals, Suspect, first_step, gather
+from .premises import VANISHES, Premises, Product, Proposals, Suspect, gather
 from .rounding import Exact, complete, round_inside, round_on_boundary
 
 MAX_MICROSECONDS = 30_000_000
@@ -50,10 +50,6 @@ def _proposals(goal: Goal, suspect: Suspect) -> Proposals:
     for level in _levels(premises, target):
         if level.entries() <= MAX_ENTRIES and (yield from _search(premises, level, zero, suspect)):
             return
-
-
-def complete_squares(goal: Goal) -> Step | None:
-    return first_step(sum_of_squares(goal, lambda _: None), 500_000)
 
 
 class Level(NamedTuple):

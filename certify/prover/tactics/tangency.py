@@ -8,7 +8,7 @@ from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.goals.goal import Given, Goal
 from certify.kernel.goals.rules import Step
 from certify.numerics.rationals import simplest
-from certify.prover.outcomes import Point
+from certify.prover.study import Study
 from certify.prover.text import write
 
 from .factoring import Factor
@@ -21,8 +21,9 @@ def _free(goal: Goal) -> list[int]:
     return goal.moving(goal.node.variables & ~goal.constrained)
 
 
-def towards(goal: Goal, lowest: Point) -> Iterator[Step]:
-    """Follows a derivative down to the face that holds `lowest`, after a cut through it if it is on no face."""
+def towards(study: Study) -> Iterator[Step]:
+    """Follows a derivative down to the face that holds the lowest point, after a cut through it if it is on no face."""
+    goal, lowest = study.goal, study.frame.to_point(study.survey.lowest)
     free = _free(goal)
     for index in free if len(free) <= MAX_COORDINATES else ():
         (low, high), name = goal.box[index], goal.space.name_of(index)

@@ -5,14 +5,13 @@ Splitting that one coordinate then does what would take splits of every term, an
 
 from flint import fmpq
 
-from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import write_number
 from certify.kernel.expressions.operators import MUL, SUM
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
-from certify.numerics.rationals import outward
+from certify.prover.precise import rational_range
 from certify.prover.text import write
 
 from .lifting import replace
@@ -37,9 +36,8 @@ def tie(checker: Checker, goal: Goal) -> Step | None:
         return None
     replaced: dict[Node, Node] = {}
     lifts: list[list[str]] = []
-    LADDER[1].activate()
     for form in (form for form in forms if form in curved):
-        if (ends := outward(*checker.program((form,)).enclose(LADDER[1], goal.box)[0])) is None:
+        if (ends := rational_range(checker, form, goal.box)) is None:
             return None
         tied = graph.variable(len(goal.box) + len(lifts))
         replaced |= {node: graph.sum([(scale, tied)], node.data[0]) for node, scale in forms[form]}

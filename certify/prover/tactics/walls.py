@@ -1,14 +1,24 @@
-"""The bounds and inequalities that hold a goal's lowest point in place."""
+"""Steps for the bounds and inequalities that hold a goal's lowest point in place."""
 
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from certify.kernel.expressions.graph import Node
+from certify.kernel.goals.rules import Step
 from certify.numerics.program import Array
+from certify.numerics.rationals import exact, shortest_decimal
 from certify.prover.descent import Descent
+from certify.prover.study import Study
+
+from .factoring import peel, subtract
+from .premises import Proposals
 
 TOUCHING = 1e-6
+NEAR = fmpq(1, 10**10)
+MAX_PEELED = 3
+PEELING_WORK = 3000
 
 
 class Wall(NamedTuple):
@@ -20,6 +30,7 @@ class Wall(NamedTuple):
     multiplier: float = 0
 
 
+@np.errstate(all="ignore")
 def active_walls(descent: Descent, point: Array) -> list[Wall]:
     """The walls that `point` touches, the steepest first."""
     frame, goal = descent.frame, descent.frame.goal
@@ -36,3 +47,19 @@ def active_walls(descent: Descent, point: Array) -> list[Wall]:
             slope = float(gradients[0] @ gradients[number]) / length
             walls += [Wall(given.node, number, abs(slope), slope / length)] if np.isfinite(slope) else []
     return sorted(walls, key=lambda wall: -wall.steepness)
+
+
+def subtract_wall(study: Study) -> Step | None:
+    """With a small rate the slack after a step is almost the slack before it, which only algebra sees."""
+    walls = active_walls(study.descent, study.survey.lowest)
+    if not walls or walls[0].number is None or not walls[0].multiplier > 0:
+        return None
+    multiplier = exact(walls[0].multiplier)
+    return subtract(study.goal, walls[0].number, shortest_decimal(multiplier * (1 - NEAR), multiplier * (1 + NEAR)))
+
+
+def peel_walls(study: Study) -> Proposals:
+    for wall in active_walls(study.descent, study.survey.lowest)[:MAX_PEELED]:
+        yield PEELING_WORK
+        if (step := peel(study.goal, wall.slack, wall.number)) is not None:
+            yield step

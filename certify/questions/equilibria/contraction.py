@@ -14,9 +14,8 @@ from certify.kernel.errors import InputError, OutOfTime
 from certify.kernel.expressions.numbers import write_number
 from certify.numerics.program import Array, FloatProgram
 from certify.numerics.rationals import approximate, exact, shortest_decimal
-from certify.prover.obligations import Search
+from certify.prover.obligations import BRIEF_LOOK, Search
 from certify.prover.outcomes import Disproved, Stuck, Undecided
-from certify.prover.solver import SOME_BOXES
 from certify.prover.trapping import search_trapping
 
 from .isolation import perron_weights, prove_briefly
@@ -54,7 +53,7 @@ def search_contraction(
             least, room = exact(sampled + margin * (1 - sampled)), exact(min(margin, 0.05) * (1 - sampled))
             claim = {"factor": write_number(shortest_decimal(least, least + room)), **norm}
             with suppress(Disproved, Stuck):
-                goals = prove_briefly(search, Contraction(zeros, claim).obligations(), 4 * SOME_BOXES)
+                goals = prove_briefly(search, Contraction(zeros, claim).obligations(), 4 * BRIEF_LOOK)
                 return claim, {"strict": strict, "trapping": trapping, "goals": goals}
     return None
 

@@ -21,10 +21,9 @@ from certify.kernel.goals.goal import Box
 from certify.numerics.program import Array, FloatProgram
 from certify.numerics.rationals import approximate, exact, shortest_decimal, simplest
 from certify.prover.normals import normals
-from certify.prover.obligations import Proofs, Search
+from certify.prover.obligations import GLANCE, Proofs, Search
 from certify.prover.outcomes import Disproved, Stuck
 from certify.prover.precise import closes_at_once
-from certify.prover.solver import FEW_BOXES, Solver
 from certify.prover.text import write
 from certify.prover.witnesses import value_at
 
@@ -51,7 +50,7 @@ def perron_weights(magnitudes: Array) -> tuple[float, Array]:
     return float((magnitudes @ weights / weights).max()), weights
 
 
-def prove_briefly(search: Search, obligations: Iterable[Obligation], boxes: int = FEW_BOXES) -> Proofs:
+def prove_briefly(search: Search, obligations: Iterable[Obligation], most: int = GLANCE) -> Proofs:
     """For goals that are expected to be easy. Raises Disproved or Stuck."""
     proofs = {}
     for obligation in distinct(obligations):
@@ -62,7 +61,7 @@ def prove_briefly(search: Search, obligations: Iterable[Obligation], boxes: int 
                 rules.linear(Checker(LADDER[:1]), goal)
                 proofs[label] = [["linear"]]
             except Rejected:
-                proofs[label] = Solver(search.checker, goal, search.careful).solve(boxes)
+                proofs[label] = search.prove_goal(goal, most)
     return {label: proof for label, proof in proofs.items() if proof != DEFAULT_PROOF}
 
 

@@ -13,9 +13,8 @@ from certify.kernel.expressions.numbers import write_number
 from certify.kernel.theorems import english
 from certify.kernel.theorems.propositions import And, Not
 from certify.prover.budget import limited
-from certify.prover.obligations import FalseObligation, Proofs, Search
+from certify.prover.obligations import BRIEF_LOOK, FalseObligation, Proofs, Search
 from certify.prover.outcomes import Stuck, Undecided
-from certify.prover.solver import MANY_BOXES, SOME_BOXES
 from certify.prover.trapping import ill_formed
 
 from .ascent import Ascent
@@ -71,9 +70,9 @@ class _Findings:
                         self.goals |= trap[1]
             proof["chain"] = [dict(zip(self.game.players, map(write_number, p), strict=True)) for p in chain.points[1:]]
         if self.conditions.get("smooth"):
-            self._settle("strict", self._extra(), SOME_BOXES)
+            self._settle("strict", self._extra(), BRIEF_LOOK)
         for which in "zero", "nonnegative":
-            self._settle(which, self._extra(), SOME_BOXES)
+            self._settle(which, self._extra(), BRIEF_LOOK)
         if "chain" not in proof:
             self._refute_directly()
         answer["conditions"] = {which: self.conditions[which] for which in CONDITIONS if which in self.conditions}
@@ -83,11 +82,11 @@ class _Findings:
     def _extra(self) -> Search:
         return limited(self.search, EXTRA_TIME_SHARE)
 
-    def _settle(self, which: str, search: Search, boxes: int | None = None) -> bool:
+    def _settle(self, which: str, search: Search, most: int | None = None) -> bool:
         """Records whether a condition is true, if that can be decided."""
         try:
             own = (obligation for obligation in self.game.condition(which) if obligation.key.purpose == which)
-            self.goals |= prove_goals(own, search, boxes)
+            self.goals |= prove_goals(own, search, most)
             self.conditions[which] = True
         except FalseObligation as false:
             if false.obligation.role is Role.SUPPORT:
@@ -105,7 +104,7 @@ class _Findings:
     def _refute_directly(self) -> None:
         """Without monotone utilities there is no chain, but a small game can still be searched whole."""
         with suppress(FalseObligation, Stuck, OutOfTime):
-            self.goals |= prove_goals([self.game.infeasible()], self._extra(), MANY_BOXES)
+            self.goals |= prove_goals([self.game.infeasible()], self._extra(), 10 * BRIEF_LOOK)
             return
         needed = "weak" if self.conditions.get("smooth") else "smooth"
         lines = ["The proof of a minimal equilibrium needs this:", *map(str, english.lines(CONDITIONS[needed], 1))]

@@ -18,10 +18,9 @@ from certify.kernel.expressions.numbers import read_number, write_number
 from certify.kernel.goals.goal import Goal
 from certify.numerics.rationals import exact, shortest_decimal
 from certify.prover.budget import limited
-from certify.prover.obligations import Search
+from certify.prover.obligations import GLANCE, Search
 from certify.prover.outcomes import Disproved, Point, Stuck, Undecided
 from certify.prover.precise import closes_at_once
-from certify.prover.solver import FEW_BOXES, Solver
 from certify.prover.trapping import search_trapping
 
 Proof = dict[str, Any]
@@ -154,7 +153,7 @@ def _spread(claim: Trapping, part: Part, found: Proof, search: Search) -> Proof 
             witness = {
                 "point": {goal.space.name_of(i): write_number(x) for i, x in first.items()},
                 "to": {goal.space.name_of(i): write_number(x) for i, x in last.items() if i in swept or x != first[i]},
-                "steps": Solver(search.checker, opposite, search.careful).solve(FEW_BOXES),
+                "steps": search.prove_goal(opposite, GLANCE),
             }
             refute_throughout(search.checker, claim, part, found | {"witness": witness})
             return found | {"witness": witness}

@@ -1,0 +1,148 @@
+"""The cells of a partition, and the one inequality by which a cell is closed or narrowed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from certify.kernel.bounds.bounds import Bounds, least_product
+from certify.kernel.bounds.layout import Layout, Single, Table
+from certify.kernel.errors import Rejected
+from certify.kernel.expressions.arithmetic import Arithmetic
+from certify.kernel.expressions.graph import Node, ordered
+from certify.kernel.expressions.numbers import ONE
+from certify.kernel.expressions.operators import MUL, SUM, VARIABLE
+
+from .goal import Box, Goal
+
+LATTICE = 2**52  # the ends of a cell are whole numbers of these parts of each side
+FOCUS_PARTS = 9
+MAX_KEPT_LAYOUTS = 200
+
+
+class Chart:
+    """A goal as a function of `coordinates`, which range over `sides`. They are variables, or nodes taken as such."""
+
+    def __init__(self, goal: Goal, coordinates: Sequence[Node], sides: Box, use_forms: bool) -> None:
+        self.goal, self.coordinates, self.sides, self.use_forms = goal, coordinates, sides, use_forms
+        self.roots = [goal.node, *(given.node for given in goal.given)]
+        self.inner = ordered(self.roots, stop=coordinates)
+        # Sets of coordinates: those that a node depends on, and those in which it is not plainly affine.
+        reach = {node: 1 << k for k, node in enumerate(coordinates)}
+        bent = dict.fromkeys(coordinates, 0)
+        if len(reach) < len(coordinates):
+            raise Rejected("a coordinate is repeated")
+        for node in self.inner:
+            if node.op is VARIABLE:
+                raise Rejected(f"{goal.space.name_of(node.data)} is not among the coordinates")
+            reach[node] = bent[node] = 0
+            for argument in node.args:
+                reach[node] |= reach[argument]
+                bent[node] |= bent[argument]
+            if node.op is MUL:
+                bent[node] |= reach[node.args[0]] & reach[node.args[1]]
+            elif node.op is not SUM:
+                bent[node] = reach[node]
+        constrained = 0
+        for hypothesis in self.roots[1:]:
+            constrained |= reach[hypothesis]
+        self.is_free = [not constrained >> k & 1 for k in range(len(coordinates))]
+        self.is_affine = [not (constrained | bent[goal.node]) >> k & 1 for k in range(len(coordinates))]
+
+    def box(self, ends: Sequence[int]) -> Box:
+        """The sides of a cell, whose `ends` are all the low ones and then all the high ones."""
+        return tuple(
+            (low + (high - low) * ends[k] / LATTICE, low + (high - low) * ends[len(self.sides) + k] / LATTICE)
+            for k, (low, high) in enumerate(self.sides)
+        )
+
+
+class CellTest(NamedTuple):
+    """If the goal fails in the cell `ends`, then it fails in `narrowed`. With no `narrowed`, it does not fail there.
+
+    `weights` has pairs of a root's number and its weight, such that sum(weight*root) <= 0 where the goal fails.
+    `focus` is empty, or has a digit for each coordinate.
+    """
+
+    ends: list[int]
+    narrowed: list[int] | None
+    weights: Sequence[tuple[int, int]]
+    focus: str
+
+
+class Tables(NamedTuple):
+    """Tests in a layout. `goal` has the weight 1 on the goal's node, and `is_free` has the chart's."""
+
+    cell: tuple[Table, Table]
+    narrowed: tuple[Table, Table] | None
+    stays: tuple[Table, Table]  # whether each end is the same in both
+    weights: Table
+    focus: Table | None
+    goal: Table
+    is_free: Table
+    under_weights: Table | None = None
+    under_goal: Table | None = None
+
+
+def passes(layout: Layout, tables: Tables) -> Any:
+    """Whether each test is confirmed. Each slab that narrowing cuts off is closed, or the goal falls away from it."""
+    A, (low, high) = layout.A, tables.cell
+    bounds = Bounds(layout, low, high)
+    least, coefficients = bounds.affine(tables.weights, tables.under_weights, tables.focus)
+    if tables.narrowed is None:
+        return (least > 0) | (bounds.plain(tables.weights) > 0)
+    slope_low, slope_high = bounds.derivatives(tables.goal, tables.under_goal)
+    confirmed = True
+    for rows in layout.inputs:
+        coefficient, is_free = coefficients[rows], tables.is_free[rows]
+        others = least - least_product(A, coefficient, low[rows], high[rows])
+        below = others + least_product(A, coefficient, low[rows], tables.narrowed[0][rows]) > 0
+        above = others + least_product(A, coefficient, tables.narrowed[1][rows], high[rows]) > 0
+        below |= tables.stays[0][rows] | (is_free & (slope_high[rows] < 0))
+        above |= tables.stays[1][rows] | (is_free & (slope_low[rows] > 0))
+        confirmed &= layout.every(below & above)
+    return confirmed
+
+
+class OneByOne:
+    """Makes the tests of one chart in any arithmetic."""
+
+    def __init__(self, chart: Chart) -> None:
+        self.chart = chart
+        self._layouts: dict[object, tuple[Single, list[bool]]] = {}
+
+    def passes(self, test: CellTest, A: Arithmetic) -> bool:
+        chart, count, box = self.chart, len(self.chart.sides), self.chart.box(test.ends)
+        totals: Counter[Node] = Counter()
+        for number, weight in test.weights:
+            totals[chart.roots[number]] += weight
+        weighted = tuple(root for root, weight in totals.items() if weight)
+        layout, used = self._layout(A, weighted)
+        weights, goal, focus = layout.table([]), layout.table([]), None
+        for root in weighted:
+            weights[layout.row[root]] = A.number(fmpq(totals[root]))
+        goal[layout.row[chart.goal.node]] = A.number(ONE)
+        if test.focus:
+            shares = zip((fmpq(int(digit), FOCUS_PARTS) for digit in test.focus), box, strict=True)
+            focus = layout.table([A.number(low + (high - low) * share) for share, (low, high) in shares])
+        stays = [old == new for old, new in zip(test.ends, test.narrowed or test.ends, strict=True)]
+        narrowed = _sides(layout, chart.box(test.narrowed)) if test.narrowed else None
+        cell = _sides(layout, box)
+        tables = Tables(cell, narrowed, (stays[:count], stays[count:]), weights, focus, goal, chart.is_free, used)
+        return bool(passes(layout, tables))
+
+    def _layout(self, A: Arithmetic, weighted: tuple[Node, ...]) -> tuple[Single, list[bool]]:
+        """The layout of the goal and the weighted roots, and which of its nodes are under those roots."""
+        if (A, weighted) not in self._layouts:
+            if len(self._layouts) > MAX_KEPT_LAYOUTS:
+                self._layouts.clear()
+            layout = Single(A, [self.chart.goal.node, *weighted], self.chart.coordinates, self.chart.use_forms)
+            under = set(ordered(weighted, stop=self.chart.coordinates))
+            self._layouts[A, weighted] = layout, [node in under for node in layout.row]
+        return self._layouts[A, weighted]
+
+
+def _sides(layout: Single, box: Box) -> tuple[Table, Table]:
+    number = layout.A.number
+    return layout.table([number(low) for low, _ in box]), layout.table([number(high) for _, high in box])

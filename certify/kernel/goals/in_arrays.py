@@ -1,0 +1,185 @@
+"""The costly tests, made on arrays of floats with rigorous error bounds. What these leave open goes on to Arb."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from math import isfinite, prod
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from certify.kernel.bounds.arrays import ARRAYS
+from certify.kernel.bounds.batch import ArrayArithmetic, Batch, nearest_float
+from certify.kernel.bounds.grid import Grid, Table
+from certify.kernel.bounds.rounded import Rounded
+from certify.kernel.expressions.arithmetic import Number
+from certify.kernel.expressions.graph import Node
+
+from .cells import FOCUS_PARTS, LATTICE, CellTest, Chart, Tables, passes
+from .goal import Box
+
+BATCH_ENTRIES = 40_000  # a table should stay in the processor's cache
+LAYER_ENTRIES = 30_000  # that cost as much as laying out and starting one more batch
+
+Work = tuple[Chart, Sequence[CellTest]]
+
+
+class Atlas:
+    """Charts that share one layout, as the faces of a box do. Arrays here have a column for each chart."""
+
+    def __init__(self, A: ArrayArithmetic, charts: Sequence[Chart]) -> None:
+        self.A, self.charts, self.use_forms = A, charts, charts[0].use_forms
+        coordinates = list(dict.fromkeys(node for chart in charts for node in chart.coordinates))
+        self.layout = layout = Batch(A, [root for chart in charts for root in chart.roots], coordinates, self.use_forms)
+        if len({chart.use_forms for chart in charts}) > 1 or any(layout.is_cut(chart.inner) for chart in charts):
+            raise ValueError("these charts cannot share a layout")
+        self.rows = [[layout.row[node] for node in chart.coordinates] for chart in charts]
+        self.root_rows = [[layout.row[root] for root in chart.roots] for chart in charts]
+        self.goal_rows = np.array([rows[0] for rows in self.root_rows])
+        shape = len(coordinates), len(charts)
+        self.is_free = np.zeros(shape, dtype=bool)
+        # A place k on the lattice is base + step*(k - origin). The origin is nearest to 0, so errors are relative.
+        self.base, self.step, self.origin = np.zeros(shape), np.zeros(shape), np.zeros(shape, dtype=np.int64)
+        for column, (chart, rows) in enumerate(zip(charts, self.rows, strict=True)):
+            self.is_free[rows, column] = chart.is_free
+            scales = zip(*(_scale(*side) for side in chart.sides), strict=True)
+            self.base[rows, column], self.step[rows, column], self.origin[rows, column] = scales
+        self.batch_size = max(32, BATCH_ENTRIES // layout.size)
+
+    def place(self, ends: Any, owners: Any) -> Number:
+        """Places on the lattice as numbers. Each column of `ends` belongs to the chart that `owners` names."""
+        A = self.A
+        offsets = A.from_floats((ends - self.origin[:, owners]).astype(float), exact=True)
+        base, step = (A.from_floats(array[:, owners], exact=False) for array in (self.base, self.step))
+        return base + step * offsets
+
+    def goal_weights(self, owners: Any) -> Any:
+        weights = np.zeros((self.layout.size, len(owners)))
+        weights[self.goal_rows[owners], np.arange(len(owners))] = 1
+        return weights
+
+    def focus(self, low: Number, high: Number, digits: Any) -> Number:
+        return self.layout.table(low + (high - low) * self.A.from_floats(digits / FOCUS_PARTS, exact=False))
+
+
+def _scale(low: fmpq, high: fmpq) -> tuple[float, float, int]:
+    step = (high - low) / LATTICE
+    origin = min(int((-low / step).floor()), LATTICE) if low < 0 and step else 0
+    return nearest_float(low + step * origin), nearest_float(step), origin
+
+
+def in_groups(charts: Sequence[Chart], cells: Sequence[int]) -> list[list[int]]:
+    """Runs of charts for which one layout costs less than several, given about how many cells each has."""
+    groups: list[list[int]] = []
+    inner: set[Node] = set()
+    coordinates: set[Node] = set()
+    group_cells = 0
+    for number, (chart, count) in enumerate(zip(charts, cells, strict=True)):
+        own_inner, own_coordinates = set(chart.inner), set(chart.coordinates)
+        fits = bool(groups) and chart.use_forms == charts[number - 1].use_forms
+        if fits and inner.isdisjoint(own_coordinates) and coordinates.isdisjoint(own_inner):
+            apart = group_cells * _cost(chart, inner, coordinates) + count * _cost(chart, own_inner, own_coordinates)
+            inner, coordinates, group_cells = inner | own_inner, coordinates | own_coordinates, group_cells + count
+            if group_cells * _cost(chart, inner, coordinates) < apart + LAYER_ENTRIES:
+                groups[-1].append(number)
+                continue
+        groups.append([number])
+        inner, coordinates, group_cells = own_inner, own_coordinates, count
+    return groups
+
+
+def _cost(chart: Chart, inner: set[Node], coordinates: set[Node]) -> int:
+    nodes = len(inner) + len(coordinates)
+    return nodes + nodes * len(coordinates) // 12 if chart.use_forms else nodes
+
+
+def unconfirmed(work: Sequence[Work], check_time: Callable[[], None]) -> Iterator[tuple[Chart, CellTest]]:
+    """The tests that arrays do not confirm."""
+    for group in in_groups([chart for chart, _ in work], [len(tests) for _, tests in work]):
+        atlas = Atlas(ARRAYS, [work[number][0] for number in group])
+        kinds: dict[tuple[bool, bool], list[tuple[int, CellTest]]] = {}
+        for owner, number in enumerate(group):
+            for test in work[number][1]:
+                kinds.setdefault((test.narrowed is None, not test.focus), []).append((owner, test))
+        for tests in kinds.values():
+            for start in range(0, len(tests), atlas.batch_size):
+                check_time()
+                batch = tests[start : start + atlas.batch_size]
+                with np.errstate(all="ignore"):
+                    confirmed = passes(atlas.layout, _tables(atlas, batch))
+                for column in np.flatnonzero(~confirmed):
+                    yield atlas.charts[batch[column][0]], batch[column][1]
+
+
+def _tables(atlas: Atlas, batch: list[tuple[int, CellTest]]) -> Tables:
+    """The tests are in the order of their owners. Either all are narrowed or none is, and so too for a focus."""
+    layout, owners, tests = atlas.layout, np.array([owner for owner, _ in batch]), [test for _, test in batch]
+    ends, narrowed = np.zeros((2, 2, layout.count, len(tests)), dtype=np.int64)
+    digits = np.zeros((layout.count, len(tests)))
+    for owner, start, count in zip(*np.unique(owners, return_index=True, return_counts=True), strict=True):
+        rows, columns, own = atlas.rows[owner], slice(start, start + count), tests[start : start + count]
+        ends[:, rows, columns] = _columns([test.ends for test in own], len(rows))
+        if own[0].narrowed:
+            narrowed[:, rows, columns] = _columns([test.narrowed for test in own], len(rows))
+        if own[0].focus:
+            text = "".join(test.focus for test in own).encode()
+            digits[rows, columns] = np.frombuffer(text, dtype=np.uint8).reshape(count, -1).T - ord("0")
+    entries = [
+        (atlas.root_rows[owner][number], column, weight)
+        for column, (owner, test) in enumerate(batch)
+        for number, weight in test.weights
+    ]
+    rows, columns, values = np.array(entries, dtype=np.int64).T
+    sums = np.zeros((layout.size, len(tests)), dtype=np.int64)
+    np.add.at(sums, (rows, columns), values)
+    weights, goal = np.where(abs(sums) <= 2**53, sums, np.nan), atlas.goal_weights(owners)
+
+    def sides(ends: Any) -> tuple[Rounded, Rounded]:
+        return ARRAYS.interval(atlas.place(ends[0], owners), atlas.place(ends[1], owners))
+
+    (low, high), stays = sides(ends), ends == narrowed
+    return Tables(
+        cell=(layout.table(low), layout.table(high)),
+        narrowed=(atlas.place(narrowed[0], owners), atlas.place(narrowed[1], owners)) if tests[0].narrowed else None,
+        stays=(stays[0], stays[1]),
+        weights=Rounded(weights),
+        focus=atlas.focus(low, high, digits) if tests[0].focus else None,
+        goal=Rounded(goal),
+        is_free=atlas.is_free[:, owners],
+        under_weights=layout.used(weights),
+        under_goal=layout.used(goal),
+    )
+
+
+def _columns(lists: list[Any], count: int) -> Any:
+    flat = np.fromiter(chain.from_iterable(lists), dtype=np.int64, count=2 * count * len(lists))
+    return flat.reshape(len(lists), 2, count).transpose(1, 2, 0)
+
+
+class ArrayGrid(Grid):
+    """A grid whose tables are flat arrays."""
+
+    A: ArrayArithmetic
+
+    def axis_values(self, low: fmpq, high: fmpq, cells: int) -> Any:
+        steps = self.A.from_floats(np.arange(cells + 1.0), exact=True)
+        return self.A.number(low) + self.A.number((high - low) / cells) * steps
+
+    def only(self, value: Number) -> Any:
+        return value + self.A.from_floats(np.zeros(1), exact=True)
+
+    def pointwise(self, function: Callable[..., Number], *columns: Any) -> Any:
+        return function(*columns)
+
+    def joined(self, function: Callable[..., Number], axes: tuple[int, ...], *tables: Table) -> Any:
+        shapes = ([self.sizes[axis] if axis in table.axes else 1 for axis in axes] for table in tables)
+        values = function(*(table.values.reshape(shape) for table, shape in zip(tables, shapes, strict=True)))
+        return values.reshape(prod(self.sizes[axis] for axis in axes))
+
+
+def grid_floor(root: Node, box: Box, cells: Sequence[tuple[int, int]], check_time: Callable[[], None]) -> fmpq | None:
+    """A number that is at most the least value of `root` on a grid."""
+    with np.errstate(all="ignore"):
+        least = ArrayGrid(ARRAYS, box, cells, check_time).minimum(root)
+        floor = float(least.value - least.error())
+    return fmpq(*floor.as_integer_ratio()) if isfinite(floor) else None

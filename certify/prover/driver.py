@@ -1,0 +1,315 @@
+"""Proves goals in rounds. Each round doubles the work that a goal's partition, and each tactic on it, may have had.
+
+So no tactic costs more than a small multiple of going without it. Work is estimated and never timed, so a proof does
+not depend on the machine.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from math import inf
+from typing import NamedTuple
+
+from certify.kernel.errors import InputError, Rejected
+from certify.kernel.expressions.arithmetic import LADDER
+from certify.kernel.expressions.graph import ordered
+from certify.kernel.goals import rules
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.goal import Goal
+from certify.kernel.goals.rules import Step
+from certify.runtime.workers import Workers
+
+from .outcomes import Disproved, Point, Stuck
+from .partition.charts import chart_goals, is_lifted
+from .partition.forest import Forest, Partition
+from .partition.repair import repaired
+from .precise import PreciseSearch, closes_at_once, quick_proof
+from .strategy import MAX_DEPTH, TACTICS, Tactic
+from .study import Study
+from .tactics.lifting import unlift
+from .tactics.restating import restatements
+from .witnesses import attack
+
+FIRST_ALLOWANCE = 16_000
+SURVEY_WORK = 5_000
+TIGHT_SHARE = 1 / 8  # of the allowance, for the partition of a goal that is tight
+MAX_CELLS = 3_000_000
+FEW_GOALS = 8  # for which a try in Arb is quicker than starting arrays
+
+Outcome = list[Step] | Disproved | Stuck
+# Yields amounts of work, so that it can be paused, and returns a proof if it finds one.
+Search = Generator[float, None, list[Step] | None]
+
+
+class Settings(NamedTuple):
+    """With `careful`, the kernel confirms each step as it is found."""
+
+    checker: Checker
+    careful: bool = False
+    workers: Workers = Workers(1, inf)
+
+
+class Attempt:
+    def __init__(self, search: Search, share: float) -> None:
+        self.search, self.share, self.spent = search, share, 0.0
+        self.is_over = False
+
+    def advance(self, allowance: float) -> Search:
+        while self.spent <= allowance * self.share:
+            try:
+                work = next(self.search)
+            except StopIteration as end:
+                self.is_over = True
+                return end.value  # type: ignore[no-any-return]
+            self.spent += work
+            yield work
+        return None
+
+
+class Task:
+    """One goal. `study` is about the goal as `steps` restate it."""
+
+    def __init__(self, goal: Goal, study: Study) -> None:
+        self.goal, self.study = goal, study
+        self.steps: list[Step] = []
+        self.outcome: Outcome | None = None
+        self.partition: Partition | None = None
+        self.precise: Attempt | None = None
+        self.attempts: list[Attempt] | None = None
+        self.stuck: Stuck | None = None  # why the partition has ended
+
+    def interrupted(self) -> Stuck:
+        """Where the search stood when time ran out."""
+        box = bound = None
+        if self.stuck is not None:
+            box, bound = self.stuck.box, self.stuck.bound
+        elif (partition := self.partition) is not None and not partition.is_complete:
+            cells = partition.doubtful if len(partition.doubtful.places) else partition.cells
+            box, bound = partition.goal_on(cells, -1).box, partition.worst
+        return Stuck(Stuck.OUT_OF_TIME, box, bound, self.study.least_seen)
+
+
+class Driver:
+    """A task joins `finished` when it has its outcome."""
+
+    def __init__(self, settings: Settings, goals: Sequence[Goal], depth: int = 0) -> None:
+        self.settings, self.checker, self.depth = settings, settings.checker, depth
+        self.tasks = [Task(goal, Study(self.checker, goal, depth)) for goal in goals]
+        self.finished: deque[Task] = deque()
+        self.forest = Forest(self.checker, settings.workers)
+
+    def work(self) -> Iterator[float]:
+        for task in self.tasks:
+            yield from self._on(task, self._begin(task))
+        allowance = FIRST_ALLOWANCE / 2**self.depth
+        while tasks := self._open():
+            for task in tasks:
+                yield from self._on(task, self._try_tactics(task, allowance))
+            yield from self._partition(allowance)
+            for task in self._open():
+                yield from self._on(task, self._review(task, allowance))
+            allowance *= 2
+
+    def _open(self) -> list[Task]:
+        return [task for task in self.tasks if task.outcome is None]
+
+    def _on(self, task: Task, search: Search) -> Iterator[float]:
+        """Runs a piece of the search on a task, and finishes the task if that settles it."""
+        self.checker.check_time()
+        try:
+            if (proof := (yield from search)) is not None:
+                task.outcome = [*task.steps, *proof]
+        except Disproved as false:
+            task.outcome = self._carried_back(task, false) if task.steps else false
+        except Stuck as stuck:
+            task.outcome = Stuck(stuck.reason, stuck.box, stuck.bound, task.study.least_seen)
+        if task.outcome is not None:
+            task.partition = task.precise = task.attempts = None
+            self.finished.append(task)
+            yield 0
+
+    def _carried_back(self, task: Task, false: Disproved) -> Disproved | None:
+        """A witness for the task's own goal. Without one, the task starts again with no restating."""
+        study, step = Study(self.checker, task.goal, self.depth), task.steps[-1]
+        try:
+            _follow_witness(study, step, false.point)
+        except Disproved as own:
+            return own
+        task.__init__(task.goal, study)  # type: ignore[misc]
+        return None
+
+    def _begin(self, task: Task) -> Search:
+        """Quick proofs, and then the forms of the goal that are always better."""
+        goal, size = task.goal, len(ordered([task.goal.node]))
+        if closes_at_once(self.checker, goal):
+            return [["enclose"]]
+        if (len(self.tasks) <= FEW_GOALS or not goal.strict) and (proof := quick_proof(self.checker, goal)):
+            return proof
+        yield 30 * size
+        if task.study.may_be_tight:
+            yield from self._start_tactics(task)
+            if task.study.is_tight:
+                return None
+        for find in restatements(self.checker):
+            if (step := find(goal)) is not None and (subgoals := self._apply(goal, step)):
+                task.steps.append(step)
+                (goal,) = subgoals
+                task.study, task.attempts = Study(self.checker, goal, self.depth), None
+        return [["enclose"]] if task.steps and closes_at_once(self.checker, goal) else None
+
+    def _apply(self, goal: Goal, step: Step) -> list[Goal] | None:
+        """The subgoals, unless the kernel objects."""
+        if step[0] == "grid" and not self.settings.careful:
+            return []  # checking it is most of its cost
+        try:
+            return rules.apply(Checker(LADDER[:2], self.checker.remaining()), goal, step)
+        except (Rejected, InputError):
+            return None
+
+    def _start_tactics(self, task: Task) -> Iterator[float]:
+        yield SURVEY_WORK
+        study = task.study
+        _ = study.survey
+        tactics = [tactic for tactic in TACTICS if self.depth + tactic.depth <= MAX_DEPTH and tactic.applies(study)]
+        task.attempts = [Attempt(self._pursue(study, tactic), tactic.share) for tactic in tactics]
+
+    def _try_tactics(self, task: Task, allowance: float) -> Search:
+        if task.partition is not None and task.stuck is None and not (task.attempts and task.study.is_tight):
+            allowance = min(allowance, task.partition.work)
+        elif task.stuck is None and not (task.attempts and task.study.is_tight):
+            return None
+        for attempt in task.attempts or ():
+            if (proof := (yield from attempt.advance(allowance))) is not None:
+                return proof
+        if task.attempts:
+            task.attempts = [attempt for attempt in task.attempts if not attempt.is_over]
+        return None
+
+    def _pursue(self, study: Study, tactic: Tactic) -> Search:
+        """Each step that the tactic proposes, with proofs of its subgoals, until one works."""
+        yield tactic.entry(study)
+        try:
+            for proposal in tactic.propose(study):
+                self.checker.check_time()
+                if isinstance(proposal, int):
+                    yield proposal
+                elif (subgoals := self._apply(study.goal, proposal)) is not None:
+                    proofs = yield from self._prove_all(study, proposal, subgoals, tactic)
+                    if proofs is not None:
+                        return [proposal, *proofs]
+        except (Rejected, InputError):  # an expression grew past a limit
+            pass
+        return None
+
+    def _prove_all(self, study: Study, step: Step, subgoals: list[Goal], tactic: Tactic) -> Search:
+        inner, spent = Driver(self.settings, subgoals, self.depth + tactic.depth), 0.0
+        for work in inner.work():
+            while inner.finished:
+                outcome = inner.finished.popleft().outcome
+                if isinstance(outcome, Disproved):
+                    _follow_witness(study, step, outcome.point)
+                if not isinstance(outcome, list):
+                    return None
+            if (spent := spent + work) > tactic.most:
+                return None
+            if work:
+                yield work
+        return [step for task in inner.tasks if isinstance(task.outcome, list) for step in task.outcome]
+
+    def _partition(self, allowance: float) -> Iterator[float]:
+        tasks = [task for task in self._open() if task.stuck is None]
+        self._plant([task for task in tasks if task.partition is None], not self.settings.careful)
+        owners = {task.partition: task for task in tasks if task.partition is not None}
+        for partition in owners:
+            partition.is_watched = True
+        debt = 0.0
+        while budgets := self._budgets(owners, allowance):
+            yield debt
+            before = sum(partition.work for partition in budgets)
+            suspects = list(self.forest.grow(budgets))
+            debt = sum(partition.work for partition in budgets) - before
+            for partition, point in suspects:
+                partition.is_watched = False
+                if owners[partition].outcome is None:
+                    yield from self._on(owners[partition], _calling(owners[partition].study.suspect_point, point))
+            if not suspects:
+                break
+        for partition, task in owners.items():
+            if task.partition is partition and partition.is_complete:
+                yield from self._on(task, self._conclude(task, partition))
+        if self._open():
+            yield debt
+
+    def _budgets(self, owners: dict[Partition, Task], allowance: float) -> dict[Partition, float]:
+        budgets = {}
+        for partition, task in owners.items():
+            if task.partition is partition and len(partition.cells.places) and not len(partition.doubtful.places):
+                budgets[partition] = allowance * _share(task) - partition.work
+        return {partition: budget for partition, budget in budgets.items() if budget > 0}
+
+    def _plant(self, tasks: list[Task], may_lift: bool) -> None:
+        for task, chart in zip(tasks, chart_goals(self.checker, [t.study.goal for t in tasks], may_lift), strict=True):
+            task.partition = self.forest.plant(chart)
+
+    def _conclude(self, task: Task, partition: Partition) -> Search:
+        proof = self.forest.proof(partition)
+        if self.settings.careful:
+            return (yield from repaired(self.checker, task.study.goal, proof))
+        return proof
+
+    def _review(self, task: Task, allowance: float) -> Search:
+        """After a round of partitioning: the cells that floats cannot settle, and whether anything is left to try."""
+        partition = task.partition
+        has_doubts = partition is not None and len(partition.doubtful.places) > 0
+        if task.attempts is None and (has_doubts or partition is None or partition.work >= allowance / 2):
+            yield from self._start_tactics(task)
+        if partition is not None and has_doubts and is_lifted(partition.chart):
+            self._plant([task], may_lift=False)
+        elif partition is not None and task.stuck is None:
+            try:
+                if partition.visited > MAX_CELLS:
+                    raise Stuck("the proof grew past the size limit", task.interrupted().box, partition.worst)
+                if has_doubts:
+                    task.precise = task.precise or Attempt(self._settle_doubts(task, partition), 1)
+                    task.precise.share = _share(task)
+                    if (proof := (yield from task.precise.advance(allowance))) is not None:
+                        return proof
+                    task.precise = None if task.precise.is_over else task.precise
+            except Stuck as stuck:
+                task.stuck = stuck
+        if task.stuck is not None and not task.attempts:
+            raise task.stuck
+        return None
+
+    def _settle_doubts(self, task: Task, partition: Partition) -> Search:
+        while len(partition.doubtful.places):
+            search = PreciseSearch(self.checker, task.study.goal)
+            self.forest.settle_doubtful(partition, (yield from search.steps(partition.goal_on(partition.doubtful, -1))))
+        return (yield from self._conclude(task, partition)) if partition.is_complete else None
+
+
+def _share(task: Task) -> float:
+    return TIGHT_SHARE if task.attempts and task.study.is_tight else 1
+
+
+def _calling(action: Callable[[Point], None], point: Point) -> Search:
+    action(point)
+    yield SURVEY_WORK
+    return None
+
+
+def _follow_witness(study: Study, step: Step, point: Point) -> None:
+    """Raises Disproved if a point that refutes a subgoal of `step` leads to a witness for the goal itself."""
+    attack(study.checker, study.goal, point, (14,))
+    study.suspect_point(unlift(study.goal, step, point) if step[0] == "rewrite" else point)
+
+
+def prove_goal(settings: Settings, goal: Goal, most: float = inf) -> list[Step]:
+    """Raises Disproved, or Stuck if that takes more than `most` work."""
+    driver, spent = Driver(settings, [goal]), 0.0
+    for work in driver.work():
+        if (spent := spent + work) > most and not driver.finished:
+            raise Stuck("the search used up its budget", goal.box)
+    outcome = driver.tasks[0].outcome
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome or []
