@@ -57,7 +57,7 @@ def test_no_module_imports_from_a_later_layer():
 @pytest.mark.parametrize(
     ("module", "source"),
     [
-        ("prover.solver", "from certify.model.problem import Problem"),
+        ("prover.driver", "from certify.model.problem import Problem"),
         ("model.files", "def f():\n    import certify.report.notebook"),
         ("kernel.claims.sets", "from .kinds.trapping import Trapping"),
         ("kernel.goals.rules", "from ..claims.scope import Scope"),

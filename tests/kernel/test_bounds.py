@@ -194,5 +194,5 @@ def test_rational_values_are_exact(text, x, value):
 def test_an_unbounded_function_has_no_lower_bound(text, x, rung):
     program, A = Program([node(space(), text)]), activated(rung)
     ranges = box_of({"x": x})
-    assert ends(ranges[program.roots[0]][0])[0] == -mp.inf
+    assert ends(program.enclose(A, ranges)[0][0])[0] == -mp.inf
     assert ends(program.lower_bound(A, ranges, [rational(1)]))[0] == -mp.inf

@@ -26,7 +26,25 @@ def combine(factors, *terms):
     ]
 
 
+def partition(*moves, coordinates="x", forms=False):
+    return ["partition", list(coordinates), list(moves), forms]
+
+
+HALVE, TO_LOW_END, TO_HIGH_END = [1, 128], {"to": [1, 0, 0]}, {"to": [1, 256, 256]}
+SOFTMAX = "exp(9*x + y)/(exp(9*x + y) + exp(9*x))"  # from 0.5 to 0.7311
 ACCEPTED = [
+    row("x**3 - x + 0.5 > 0", partition(HALVE, {}, HALVE, {}, {})),
+    row("x*y - x - y + 1.01 > 0", partition([1], {}, {}, coordinates="xy")),
+    row("exp(x) - x*x/3 - 0.99 > 0", partition(TO_LOW_END, {})),
+    row("x*x - 2*x/3 + 0.12 > 0", partition({"at": "3"})),
+    row("x + y - 0.9 > 0", partition({"by": [0, 1, 1, 1]}, coordinates="xy"), given=["x + y - 1 >= 0"]),
+    row("-1 > 0", partition({"by": [1, -1]}), given=["x + 1 = 0"]),
+    row("x - 1/4 >= 0", partition({"to": [1, 128, 256], "by": [1, 1]}, {}), given=["x - 0.6 >= 0"]),
+    row("x*x >= 0", partition([1, 1], "open", {}), E),
+    row("sin(9*x)*(y - 1/2) + 0.51 > 0", partition([1], {}, {}, coordinates=[["sin(9*x)", "-1", "1"], "y"])),
+    row("0.4 - (exp(x) - x - 1.35)**2 > 0", partition({}, forms=True)),
+    row("(x + 1)/(x + 1.1) - 0.89 > 0", partition({}, forms=True)),
+    row(f"{SOFTMAX} - 0.49 > 0", ["softmax"], E),
     row(
         "1 - x*exp(1 - x) >= 0", DOWN, combine(["nonnegative exp(1 - x)", "nonnegative 1 - x"], ["1", [1, 2]]), E, E, E
     ),
@@ -71,6 +89,34 @@ ACCEPTED = [
 
 # The goal is false in every row, so accepting one would be a false theorem.
 FALSE = [
+    row("x**3 - x + 0.38 > 0", partition(HALVE, {}, HALVE, {}, {})),
+    row("x - 1/2 > 0", partition(HALVE, "open"), E),
+    row("x*x - x + 0.2 > 0", partition([1], {}, {})),
+    row("x*(x - 1) + 0.2 > 0", partition([1], {}, {})),
+    row("Abs(x - 1/2) - 0.1 > 0", partition([1], {}, {})),
+    row("y - 1/2 > 0", partition([1], {"by": [1, 1]}, {"by": [1, 1]}, coordinates="xy"), given=["x - x*x - 0.1 >= 0"]),
+    row("x - 1/2 > 0", partition(TO_HIGH_END, {})),
+    row("1/2 - x > 0", partition(TO_LOW_END, {})),
+    row("x - 1/2 > 0", partition(TO_LOW_END, {"by": [1, 1]}), given=["x - 1/4 >= 0"]),
+    row("atan(1/x) > 0", partition(TO_HIGH_END, {}), **WIDE),
+    row("sqrt(x)**3 + x - 1/2 > 0", partition(TO_LOW_END, "open"), E, **WIDE),
+    row("x - 0.55 > 0", partition({"to": [1, 154, 256], "by": [1, 1]}, {}), given=["x - 1/2 >= 0"]),
+    row("0.45 - x > 0", partition({"to": [1, 0, 102], "by": [1, 1]}, {}), given=["1/2 - x >= 0"]),
+    row("x*x - 2*x/3 + 0.11 > 0", partition({"at": "3"})),
+    row("x - 2 > 0", partition({"by": [0, -1]})),
+    row("-1 > 0", partition({"by": [1, -1]}), given=["x + 1 >= 0"]),
+    row("-1 > 0", partition({"by": [0, 0]})),
+    row("x > 0", partition({})),
+    row("x - y + 1/2 > 0", partition({})),
+    row("sin(9*x) + 0.9 > 0", partition({}, coordinates=[["sin(9*x)", "-0.8", "1"]])),
+    row("x - 1/2 > 0", partition({}, coordinates=[["x", "0.6", "1"]])),
+    row("x - 1/2 > 0", partition([1, 200], {"to": [2, 0, 0]}, {}, {}, coordinates="xx")),
+    row("exp(x) - 2*x - 0.9 > 0", partition([2], "open", "open", coordinates=[["exp(x)", "1", "3"], "x"]), E, E),
+    row("0.1 - (exp(x) - x - 1.35)**2 > 0", partition({}, forms=True)),
+    row("(x + 1)/(x + 1.1) - 0.91 > 0", partition({}, forms=True)),
+    row(f"{SOFTMAX} - 0.51 > 0", ["softmax"], E),
+    row(f"0.73 - {SOFTMAX} > 0", ["softmax"], E),
+    row("exp(x)/(2 + exp(x)) - 0.34 > 0", ["softmax"], E),
     row("1/2 - x > 0", UP, E, E),
     row("x - 1/2 > 0", DOWN, E, E),
     row("x > 0", UP, E, E),
@@ -204,6 +250,11 @@ FALSE = [
 
 # The goal x + 1 > 0 is true, so these fail for their form alone.
 MALFORMED = [
+    *([partition(move)] for move in ([0], [2, 1], [1, 0], [1, 256], [True], [1, "1"], [], "close", {"x": 1})),
+    *([partition(move, {})] for move in ({"to": [1, 2, 1]}, {"to": [1, 0, 257]}, {"to": [1, 0]}, {"to": [0, 0, 256]})),
+    *([partition(move, coordinates="xy")] for move in ({"at": "1"}, {"at": "1a"}, {"by": [2, 1]}, {"by": [0, 2**60]})),
+    [partition({}, {}, coordinates="xy")],
+    [partition({}, coordinates="")],
     *([step] for step in ([], "enclose", None, [1], [["enclose"]], ["admit"], ["Enclose"], ["enclose", 1], ["split"])),
     [E, E],
     *([["split", "x", cut], E, E] for cut in ("0", "1", "2", "-1", "y", 0, "1/0")),

@@ -20,7 +20,7 @@ def problem():
     def neuron():
         return f"{random.normal():.2f}*tanh({' + '.join(f'{2 * random.normal():.2f}*{n}' for n in names)})"
 
-    dynamics = {n: " + ".join(neuron() for _ in range(8)) + f" + Abs(a + b - c - d)/100 - 5.5*{n}" for n in names}
+    dynamics = {n: " + ".join(neuron() for _ in range(8)) + f" + Abs(a + b - c - d)/100 - 4.4*{n}" for n in names}
     return certify.Problem(dynamics=dynamics, region=dict.fromkeys(names, (-1, 1)))
 
 

@@ -43,7 +43,11 @@ class Arrays:
 
     def interval(self, low: Rounded, high: Rounded) -> Range:
         """Exact ends, so that errors do not build up from one node to the next."""
-        return self.nearby(Rounded(low.value - low.error())), self.nearby(Rounded(high.value + high.error()))
+        least, most = (
+            np.minimum(low.value - low.error(), LARGEST / 2),
+            np.maximum(high.value + high.error(), -LARGEST / 2),
+        )
+        return self.nearby(Rounded(least)), self.nearby(Rounded(most))
 
     def reciprocal(self, x: Rounded) -> Rounded:
         inverse = np.where(abs(x.value) > 2 * x.error(), 1 / x.value, np.nan)

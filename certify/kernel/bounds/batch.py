@@ -12,7 +12,7 @@ from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import ZERO
 from certify.kernel.expressions.operators import SUM, Operator
 
-from .layout import Operations, Rows, Sums, Table
+from .layout import Layout, Operations, Rows, Sums, Table
 from .quotient import as_quotient
 
 MAX_SUMS_PER_LAYER = 64  # matrices are dense, so long layers of short sums would be mostly zeros
@@ -40,7 +40,9 @@ def select(rows: Sequence[int]) -> Rows:
     return ..., np.array(rows, dtype=int), slice(None)
 
 
-class Batch:
+class Batch(Layout):
+    A: ArrayArithmetic
+
     def __init__(self, A: ArrayArithmetic, roots: Sequence[Node], coordinates: Sequence[Node], use_forms: bool) -> None:
         self.A, self.count, self.use_forms = A, len(coordinates), use_forms
         self.row = {node: row for row, node in enumerate(coordinates)}

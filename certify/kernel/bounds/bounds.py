@@ -190,7 +190,7 @@ def least_product(A: Arithmetic, coefficient: Number, low: Number, high: Number)
     return A.min(coefficient * low, coefficient * high)
 
 
-def _partial_ranges(A: Arithmetic, operator: Operator, own: Range, arguments: Sequence[Range]) -> list[Range]:
+def _partial_ranges(A: Any, operator: Operator, own: Range, arguments: Sequence[Range]) -> list[Range]:
     """The ranges of an operator's partial derivatives; NaN unless its conditions for being Lipschitz hold."""
     layout, partials, conditions = _derivative_layout(A, operator, len(arguments))
     low, high = (layout.table([ends[side] for ends in (own, *arguments)]) for side in (0, 1))

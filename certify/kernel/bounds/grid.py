@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 from math import prod
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
@@ -23,7 +23,7 @@ class Table(NamedTuple):
     """Values at the grid points of `axes`, the first axis changing slowest."""
 
     axes: tuple[int, ...]
-    values: list[Number]
+    values: Any
 
 
 def summands(root: Node) -> tuple[fmpq, list[tuple[fmpq, Node]]]:
@@ -122,7 +122,8 @@ class Grid:
 
     def _spread(self, table: Table, axes: tuple[int, ...]) -> list[Number]:
         """The values of `table`, repeated along those of `axes` that it lacks."""
-        values, block = table.values, 1
+        values: list[Number] = table.values
+        block = 1
         if table.axes == axes:
             return values
         for axis in reversed(axes):

@@ -3,6 +3,7 @@
 A *table* has a row for each node. A row is one number, or an array with a column for each box.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -45,7 +46,7 @@ class Operations(NamedTuple):
     arguments: Sequence[Link]
 
 
-class Layout(Protocol):
+class Layout(ABC):
     """The first rows are the coordinates, which may be any nodes. `inputs` and `outputs` index them and the roots."""
 
     A: Arithmetic
@@ -54,19 +55,24 @@ class Layout(Protocol):
     inputs: Sequence[Rows]
     outputs: Sequence[Rows]
 
-    def zeros(self, like: Table) -> Table: ...
+    @abstractmethod
+    def zeros(self, like: Table) -> Table:
+        """A table for as many boxes as `like`."""
 
+    @abstractmethod
     def unit_tables(self, like: Table) -> list[Table]:
         """For each coordinate, the table that has its row of `like` and is 0 elsewhere. Arrays stack these."""
 
+    @abstractmethod
     def total(self, values: Number) -> Number:
         """The sum over the rows of a layer, or over stacked tables."""
 
+    @abstractmethod
     def every(self, conditions: Any) -> Any:
         """Whether all rows of a layer meet a condition."""
 
 
-class Single:
+class Single(Layout):
     """The layout for one box: each node is a layer, and a table is a list."""
 
     def __init__(

@@ -24,6 +24,8 @@ Relaxation = tuple[Sequence[Number], Number, Number]
 # A node that must be > 0 (True) or >= 0 (False).
 Condition = tuple["Node", bool]
 
+_BELOW_EXP_200 = fmpq(2) ** 256
+
 
 class Regularity(IntEnum):
     """What is asked of an expression at a point. Each level includes those before it."""
@@ -160,6 +162,14 @@ class Increasing(Operator):
 
     def partials(self, G: Graph, node: Node) -> Sequence[Node]:
         return [self.derivative(G, node.args[0], node)]
+
+
+class Exponential(Increasing):
+    def enclose(self, A: Arithmetic, *ranges: Range) -> Range:
+        """A low end that overflows is still known to be large."""
+        ((low, high),) = ranges
+        least, floor = self.value(A, low), A.where(low > 200, A.number(_BELOW_EXP_200), A.number(ZERO))
+        return A.where(A.is_finite(least), least, floor), self.value(A, high)
 
 
 class Logarithm(Increasing):
@@ -459,7 +469,7 @@ def _erf_tangents(A: Arithmetic, slope: Number) -> Sequence[Number]:
 
 
 PI = Pi("pi", "pi")
-EXP = Increasing("exp", lambda G, x, own: own, lambda A, slope: [A.call("log", slope)], ZERO)
+EXP = Exponential("exp", lambda G, x, own: own, lambda A, slope: [A.call("log", slope)])
 LOG = Logarithm("log", lambda G, x, own: x**-1, lambda A, slope: [A.reciprocal(slope)])
 TANH = Increasing("tanh", lambda G, x, own: 1 - own**2, _tanh_tangents, -ONE, ONE)
 ATAN = Increasing(

@@ -1,6 +1,7 @@
 """The rule `partition`: a whole tree of cells in one step, whose tests can be made together."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from certify.kernel.errors import Rejected, expect, quote
 from certify.kernel.expressions.graph import Node
@@ -19,32 +20,48 @@ _TEST_KEYS = frozenset(("by", "at", "to"))
 _GOAL_ALONE = ((0, 1),)
 
 
+class Open(NamedTuple):
+    ends: list[int]
+
+
 def partition(checker: Checker, goal: Goal, coordinates: object, moves: object, forms: object = False) -> list[Goal]:
     """Each move keeps a point where the goal fails, if there is one, in some pending cell."""
     chart = read_chart(checker, goal, coordinates, expect(forms, bool, "forms"))
+    tests, subgoals = [], []
+    for event in walk(chart, expect(moves, list, "moves")):
+        if type(event) is CellTest:
+            tests.append(event)
+        elif type(event) is Open:
+            subgoals.append(_subgoal(chart, event.ends))
+    checker.require_cells(chart, tests)
+    return subgoals
+
+
+def walk(chart: Chart, moves: list[Any]) -> Iterator[CellTest | Open | list[list[int]]]:
+    """What each move does to the first pending cell: a test, nothing, or the two parts that replace it."""
     count = len(chart.sides)
-    if len(expect(moves, list, "moves")) * count > MAX_ENDS:
+    if len(moves) * count > MAX_ENDS:
         raise Rejected("the partition is past the size limit")
     pending = [[0] * count + [LATTICE] * count]
-    tests, subgoals = [], []
-    for move in expect(moves, list, "moves"):
+    for move in moves:
         if not pending:
             raise Rejected("the partition goes on after its last cell")
         ends = pending.pop()
         if type(move) is list:
-            pending += _divide(chart, ends, move)
+            parts = _divide(chart, ends, move)
+            pending += parts
+            yield parts
         elif type(move) is dict:
-            tests.append(test := _read_test(chart, ends, move))
+            test = _read_test(chart, ends, move)
             if test.narrowed:
                 pending.append(test.narrowed)
+            yield test
         elif move == OPEN:
-            subgoals.append(_subgoal(chart, ends))
+            yield Open(ends)
         else:
             raise Rejected(f"unknown move {quote(move)}")
     if pending:
         raise Rejected("the partition leaves a cell without a move")
-    checker.require_cells(chart, tests)
-    return subgoals
 
 
 def read_chart(checker: Checker, goal: Goal, coordinates: object, use_forms: bool) -> Chart:
@@ -98,14 +115,14 @@ def _read_test(chart: Chart, ends: list[int], move: dict[str, Any]) -> CellTest:
     return CellTest(ends, narrowed, weights, focus)
 
 
-def _integers(hint: object, size: int) -> "zip[Any]":
+def _integers(hint: object, size: int) -> Iterator[Any]:
     """A flat list of integers, taken `size` at a time."""
     if type(hint) is not list or len(hint) % size or not set(map(type, hint)) <= {int}:
         raise Rejected(f"{quote(hint)} is not a list of integers in groups of {size}")
     return zip(*[iter(hint)] * size, strict=True)
 
 
-def _narrow(ends: list[int], triples: "zip[Any]") -> list[int]:
+def _narrow(ends: list[int], triples: Iterator[Any]) -> list[int]:
     narrowed, count = ends.copy(), len(ends) // 2
     for number, start, stop in triples:
         if not (1 <= number <= count and 0 <= start <= stop <= PARTS):
@@ -116,7 +133,7 @@ def _narrow(ends: list[int], triples: "zip[Any]") -> list[int]:
     return narrowed
 
 
-def _read_weights(goal: Goal, pairs: "zip[Any]") -> list[tuple[int, int]]:
+def _read_weights(goal: Goal, pairs: Iterator[Any]) -> list[tuple[int, int]]:
     """Number 0 is the goal, which is at most 0 where it fails. There each inequality is at least 0."""
     weights = {0: 0}
     for number, multiplier in pairs:

@@ -68,7 +68,7 @@ class Assessment:
         self.blame = np.where(self.widths > 0, estimates.blame(coefficients), 0)
         self.error = np.where(np.isfinite(self.least), self.blame.sum(axis=0), np.nan)
         self.ceiling = self.least + 2 * self.error
-        self.lowest = np.where(self.rises > 0, *self.cells.ends) / LATTICE
+        self.lowest: Array = np.where(self.rises > 0, self.cells.ends[0], self.cells.ends[1]) / LATTICE
 
     def tilt(self) -> bool:
         """Moves a focus downhill on the relaxed goal, and keeps the best bound. Returns whether that was useful."""

@@ -54,7 +54,7 @@ class Branching:
             self.numbers[rows, owner] = np.arange(1, len(rows) + 1)
             self.is_affine[rows, owner] = chart.is_affine
             self.orders[: len(rows), owner] = rows
-        self.has_hypotheses = self.hypotheses.is_given.any(axis=0)
+        self.has_hypotheses: Array = np.asarray(self.hypotheses.is_given.any(axis=0))
         with_forms = layout.count if atlas.use_forms or roots > 1 else 0
         self.work_per_pass = 300 + 60 * len(layout.layers) + (400 if roots > 1 else 0)
         self.work_per_cell = 3 + layout.size * (0.08 + 0.005 * with_forms) + 0.02 * (roots - 1) * layout.count
@@ -64,7 +64,8 @@ class Branching:
     ) -> Harvest:
         """Each chart gets about its budget of work. It ends early at a suspect of a chart that is watched."""
         self.tree: Tree = {}
-        self.next_place, self.watched, self.suspect = first_place, np.array(watch), None
+        self.next_place, self.watched = first_place, np.array(watch)
+        self.suspect: tuple[int, Array] | None = None
         self.pending = [Cells.joined([self._shared(owner, cells) for owner, cells in enumerate(starts)])]
         self.doubtful, parked = [self.pending[0].take(slice(0))], [self.pending[0].take(slice(0))]
         self.is_parked = np.array(budgets) <= 0

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
+from math import isnan
 from operator import or_
 from typing import Any
 
 import numpy as np
 from flint import fmpq
 
+from certify.kernel.bounds.batch import MAX_WEIGHT_BITS, nearest_float
 from certify.kernel.bounds.quotient import QUOTIENT, as_quotient
 from certify.kernel.expressions.graph import Node, bit_set, indices, ordered
 from certify.kernel.expressions.numbers import write_number
@@ -87,6 +89,13 @@ def _hides_cancellation(nodes: list[Node]) -> bool:
         if sum(sets) != reduce(or_, sets, 0) or not loose.isdisjoint(node.args):
             loose.add(node)
     return False
+
+
+def fits_floats(chart: Chart) -> bool:
+    """Whether no constant is too large or too small for floats to be of any use."""
+    numbers = [end for side in chart.sides for end in side]
+    numbers += [weight for node in chart.inner if node.op is SUM for weight in (node.data[0], *node.data[1])]
+    return all(number.height_bits() < MAX_WEIGHT_BITS or not isnan(nearest_float(number)) for number in numbers)
 
 
 def is_lifted(chart: Chart) -> bool:

@@ -19,14 +19,13 @@ from certify.runtime.workers import Workers
 
 from .assessment import Cells
 from .branching import Branching, Harvest, Tree
-from .charts import coordinate_hints, to_point
+from .charts import coordinate_hints, fits_floats, to_point
 from .packing import Packed, pack
 
 FIRST_GUESS = 40  # of the cells in a partition
 JOB_WORK, MAX_JOBS = 200_000, 8  # a long round is divided the same way whether or not there are workers
 CELLS_PER_JOB = 64
 PLACES_PER_JOB = 2**32
-LARGEST_SIDE = 10**100  # that floats are of any use for
 
 
 class Subproof(NamedTuple):
@@ -44,7 +43,7 @@ class Partition:
         ends[1, :, 0] = [LATTICE if low < high else 0 for low, high in chart.sides]
         self.cells = Cells(ends, np.zeros(1, dtype=int), np.array([root]))
         self.doubtful = self.cells.take(slice(0))
-        if not ends.any() or not all(abs(end) < LARGEST_SIDE for side in chart.sides for end in side):
+        if not ends.any() or not fits_floats(chart):
             self.cells, self.doubtful = self.doubtful, self.cells
         self.work, self.visited, self.worst = 0.0, 0, -np.inf
         self.is_watched = True

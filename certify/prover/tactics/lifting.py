@@ -80,6 +80,8 @@ def _groups(goal: Goal, nodes: list[Node]) -> list[tuple[Group, list[Node]]]:
                 closed.add(node)
         elif all(a in closed and len(parents[a]) == 1 for a in node.args if a in parents):
             closed.add(node)
+    if goal.node in closed:  # its range is exact already, but a witness is easier to find among the innermost sums
+        closed = {node for node in closed if node.op is VARIABLE}
     siblings: dict[object, list[Node]] = {}
     for node in nodes:
         if node in closed and parents[node] and parents[node][0] not in closed:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from flint import fmpq
 
 from certify.kernel.expressions import operators as op
-from certify.kernel.expressions.graph import Node
+from certify.kernel.expressions.graph import Node, bit_set
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
 from certify.prover.text import write
@@ -21,6 +21,17 @@ def forget_unrelated(goal: Goal) -> Step | None:
                 related |= given.node.variables
     unrelated = [number for number, given in enumerate(goal.given, 1) if not given.node.variables & related]
     return ["forget", unrelated] if unrelated else None
+
+
+def pin(goal: Goal) -> Step | None:
+    """Puts in the values of fixed coordinates where that opens up the goal's sum, as in x*(a - b) on a face of x."""
+    moving = bit_set(goal.moving(goal.node.variables))
+    for term in goal.node.args if goal.node.op is op.SUM else [goal.node]:
+        if term.op is op.MUL and any(a.op is op.SUM and (a.variables & moving).bit_count() > 2 for a in term.args):
+            factor = next((a for a in term.args if not a.variables & moving), None)
+            if factor is not None and goal.pinned(factor)[0].rational is not None:
+                return ["rewrite", write(goal.space, goal.pinned(goal.node)[0])]
+    return None
 
 
 def choose_argument(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | None:

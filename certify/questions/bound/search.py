@@ -18,7 +18,7 @@ from certify.prover.descent import Descent
 from certify.prover.frame import Frame
 from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Disproved, Point, Undecided
-from certify.prover.solver import Solver
+from certify.prover.precise import quick_proof
 from certify.prover.trapping import find_inside, refutation
 from certify.prover.witnesses import attack, attack_exactly, value_at
 
@@ -102,7 +102,7 @@ class Least:
     def _bounded(self, high: fmpq) -> tuple[fmpq, Proofs] | None:
         """A lower bound with its proof, or nothing if a better estimate turned up."""
         with suppress(Disproved):
-            if proof := Solver(self.search.checker, self._at_least(high).goal).quick():
+            if proof := quick_proof(self.search.checker, self._at_least(high).goal):
                 return high, {self.obligation.label: proof}
         lows = [low for low in reversed(self._near(fmpq(-7, 10), fmpq(-1, 2))) if low <= high]
         for low in lows:

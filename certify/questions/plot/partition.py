@@ -1,6 +1,6 @@
 """Where a verified proof cuts the region."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,12 @@ from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.obligations import Role
 from certify.kernel.claims.statement import Statement
 from certify.kernel.expressions.arithmetic import Arithmetic
+from certify.kernel.expressions.operators import VARIABLE
 from certify.kernel.goals import rules
+from certify.kernel.goals.cells import CellTest, Chart
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
+from certify.kernel.goals.partition import read_chart, walk
 from certify.numerics.floats import Array
 from certify.numerics.rationals import approximate
 
@@ -22,6 +25,9 @@ class _Walker(Checker):
     """Skips the numerical tests, which the kernel has already made."""
 
     def require(self, test: Callable[[Arithmetic], object], failure: str) -> None:
+        pass
+
+    def require_cells(self, chart: Chart, tests: Sequence[CellTest]) -> None:
         pass
 
 
@@ -62,8 +68,27 @@ def _walk(goal: Goal, steps: list[Any], checker: Checker) -> Iterator[tuple[Goal
         if step[0] == "split":
             index = goal.coordinate(step[1])
             yield goal, index, approximate(parts[0].box[index][1])
+        elif step[0] == "partition":
+            yield from _cuts_of_cells(read_chart(walker, goal, step[1], False), step[2])
         elif step[0] == "grid":
             for index, cells in ((goal.coordinate(name), cells) for name, cells in step[1]):
                 if cells <= MOST_GRID_LINES:
                     low, high = map(approximate, goal.box[index])
                     yield from ((goal, index, low + (high - low) * k / cells) for k in range(1, cells))
+
+
+def _cuts_of_cells(chart: Chart, moves: list[Any]) -> Iterator[tuple[Goal, int, float]]:
+    """Those across a variable. Narrowing cuts at each end that it moves."""
+    variables = {k: node.data for k, node in enumerate(chart.coordinates) if node.op is VARIABLE}
+    count = len(chart.sides)
+    for event in walk(chart, moves):
+        if isinstance(event, CellTest) and event.narrowed:
+            whole, part = event.ends, event.narrowed
+        elif isinstance(event, list):
+            whole, part = [*event[1][:count], *event[0][count:]], event[0]
+        else:
+            continue
+        outer, inner = chart.box(whole), chart.box(part)
+        cell = chart.goal.within({index: outer[k] for k, index in variables.items()})
+        for k, index in variables.items():
+            yield from ((cell, index, approximate(end)) for end in inner[k] if end not in outer[k])

@@ -93,7 +93,9 @@ def test_cuts_are_placed_and_sliced():
 
 
 def test_a_proof_on_a_curved_boundary_shows_its_cuts():
-    assert "cuts of the proof" in labels(certify.plot(certify.prove(case("strogatz-annulus")), **QUICK))
+    field = {"x": "-x + 0.62*sin(2*y)", "y": "-y + 0.62*tanh(2*x)"}
+    disc = certify.Problem(field, {"x": (-1, 1), "y": (-1, 1)}, constraints=["x**2 + y**2 <= 0.9"])
+    assert "cuts of the proof" in labels(certify.plot(certify.prove(disc), **QUICK))
 
 
 def test_margins_are_those_of_each_face():
