@@ -12,6 +12,7 @@ PACKAGE = Path(certify.__file__).parent
 LAYERS = ["kernel", "runtime", "numerics", "prover", "model", "report", "questions", "cli"]
 # `expressions`, `bounds` and `goals` know nothing of claims, and the core and the principles nothing of any one kind.
 KERNEL = ["errors", "expressions", "bounds", "goals", "theorems", "claims", "claims.principles", "claims.kinds"]
+KERNEL += ["certificate", "shares"]
 ALLOWED = [
     ("kernel.bounds", "kernel.goals.goal"),  # the type of a box
     ("kernel.claims.statement", "kernel.claims.kinds"),  # a statement looks up its kind when it is read

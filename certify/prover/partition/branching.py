@@ -148,6 +148,7 @@ class Branching:
         owners, (low, high) = seen.cells.owners, seen.cells.ends
         is_open, each = ~seen.is_closed[seen.open], np.arange(len(owners))
         start, stop = seen.narrower_sides()
+        start, stop = np.where(high - low < PARTS, 0, start), np.where(high - low < PARTS, PARTS, stop)
         weights = seen.blame + 0.01 * seen.widths * (seen.error + seen.slack)
         left = (weights * (stop - start)).sum(axis=0) / (PARTS * weights.sum(axis=0))
         narrows = is_open & (left < WORTH_NARROWING)
