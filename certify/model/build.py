@@ -13,6 +13,7 @@ from certify.kernel.expressions.syntax import parse_inequality
 from .derived_bounds import derive_bounds
 from .expansion import expand_game
 from .regions import listed, simplex_groups
+from .runs import Layout, check_runs, is_about_runs, read_hints, runs_claim, take_sets
 from .simplices import BuiltStatement, eliminate_shares
 from .sketch import Sketch
 from .tables import FromSympy, Tables, as_text, check_layout, check_pair, expression_text
@@ -30,6 +31,11 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     from_sympy = FromSympy(list(symbols))
     texts = as_text({section: table for section, table in tables.items() if section != "name"}, from_sympy)
     check_layout(texts)
+    sets, hints = take_sets(texts), texts.pop("hints", {})
+    if is_about_runs(texts, sets):
+        texts["claim"] = runs_claim(texts.get("claim", {}))
+    elif hints:
+        raise InputError("hints: these help a claim about runs; add [start], [avoid], [goal] or converges = true")
     expanded, play = texts, None
     if "losses" in texts or "payoffs" in texts:
         expanded, play = expand_game(texts, from_sympy)
@@ -37,10 +43,17 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
         expanded = texts | {"dynamics": _at_rest(texts)}
     data, simplices = _kernel_layout(expanded)
     groups, written_constraints = [], len(data["constraints"])
+    written_region = data["region"]
     if simplices:
         data, groups = eliminate_shares(data, simplices), simplex_groups(simplices, "region.simplex")
-    statement = BuiltStatement(data | {"region": data["region"] | derive_bounds(data)}, groups, written_constraints)
+    implied = data["constraints"][len(listed(texts.get("region", {}).get("constraints", []))) :]
+    sets = Layout(data, written_region, groups, implied).write(sets)
+    region = data["region"] | derive_bounds(data)
+    statement = BuiltStatement(data | sets | {"region": region}, groups, written_constraints)
+    statement.hints = read_hints(statement, hints)
     _check_values(statement, data)
+    if statement.kind == "runs":
+        check_runs(statement)
     if from_sympy.symbols:
         from .assumptions import check_assumptions
 
@@ -83,6 +96,8 @@ def _kernel_layout(texts: Tables) -> tuple[Tables, list[Any]]:
     simplices = listed(region.pop("simplex", []))
     kind = {"kind": "qos"} if "utilities" in data else {"kind": "trapping", "strict": True}
     data["claim"] = kind | texts.get("claim", {})
+    if data["claim"]["kind"] == "runs":
+        del data["claim"]["strict"]
     if "holds" in data["claim"]:
         data["claim"]["holds"] = listed(data["claim"]["holds"])
     expect(data["claim"].get("strict", True), bool, "claim.strict")

@@ -10,7 +10,7 @@ from .build import build_statement
 from .expressions import is_sympy, name_text
 from .learning import Rule
 from .play import operand
-from .problem import Problem, inequalities, region_table
+from .problem import Problem, inequalities, region_table, run_tables
 from .regions import names_of, simplex_groups
 from .spelling import advising
 from .tables import FromSympy, expression_text, is_sequence
@@ -96,22 +96,34 @@ class Game:
         rate: Any = None,
         strict: bool = True,
         holds: Any = None,
+        start: Any = None,
+        avoid: Any = None,
+        goal: Any = None,
+        converges: bool | None = None,
+        steps: Any = None,
+        until_exit: bool | None = None,
+        hints: Mapping[str, Any] | None = None,
         name: str = "",
         **options: Any,
     ) -> Problem:
         """The claim that `region` traps the players when they learn by `rule`, whose options are the other keywords."""
         if not callable(rule) and (misplaced := options.keys() & GAME_TABLES):
             raise InputError(f"{min(misplaced)}: give this to Game(...), not to problem(...)")
-        table = region_table(region, constraints, [x for player in self.players for x in player])
+        variables = [x for player in self.players for x in player]
+        table = region_table(region, constraints, variables)
         groups = [*self.simplices, *simplex_groups(table.pop("simplex", []), "simplex")]
         symbols = [*self._symbols, *(share for group in groups for share in group if is_sympy(share))]
         named = [[name_text(share, "simplex") for share in group] for group in groups]
         if named:
             table["simplex"] = list({frozenset(group): group for group in named}.values())
-        claim: dict[str, Any] = {"strict": strict} | ({} if rate is None else {"rate": rate})
+        given = {"rate": rate, "converges": converges, "steps": steps, "until_exit": until_exit}
+        claim = {key: value for key, value in given.items() if value is not None}
+        if strict is not True:
+            claim["strict"] = strict
         if holds is not None:
             claim["holds"] = inequalities(holds)
         tables = self.tables | {"learning": {"rule": rule, **options}, "region": table, "claim": claim}
+        tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, variables)
         return Problem.from_statement(build_statement(tables, symbols), expect(name, str, "name"))
 
 

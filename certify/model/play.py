@@ -209,7 +209,7 @@ class Play:
             return None
         ends = expect_pair(self.region.get(x, ["0", "1"]), f"region.{x}")
         low, high = (parse(end, f"region.{x}") for end in ends)
-        if self.claim.get("strict", True) is False:
+        if self.claim.get("strict", True) is False or self.claim.get("kind") == "runs":
             return [str(low), str(high)]
         own, other = parse("1.001"), parse("-0.001")
         return [str(add([multiply(own, a), multiply(other, b)])) for a, b in ((low, high), (high, low))]

@@ -11,8 +11,10 @@ from certify.runtime.storage import PathLike, write_bytes
 from .build import build_statement
 from .expressions import is_sympy
 from .regions import Region, listed, names_of
+from .runs import Hints
+from .simplices import BuiltStatement
 from .spelling import advising
-from .tables import is_sequence
+from .tables import SETS, is_sequence
 from .toml_writer import to_toml
 
 
@@ -23,7 +25,8 @@ class Problem:
     `holds`. Each is a dict from variables to expressions, or a list or Matrix in the order of `variables`. Names are
     strings or SymPy symbols, and expressions are strings, numbers or SymPy expressions. `region` is a dict of
     (low, high) pairs, a list of them, or a `Box`, `Simplex`, `Polytope`, `Ellipsoid` or a product of those. A float
-    means the shortest decimal that reads back as it.
+    means the shortest decimal that reads back as it. `start`, `avoid` and `goal` are written as `region` is, with
+    inequalities under the key "constraints"; a list of dicts or regions is their union.
     """
 
     statement: Statement
@@ -48,6 +51,13 @@ class Problem:
         strict: bool = True,
         noise: Any = None,
         holds: Any = None,
+        start: Any = None,
+        avoid: Any = None,
+        goal: Any = None,
+        converges: bool | None = None,
+        steps: Any = None,
+        until_exit: bool | None = None,
+        hints: Mapping[str, Any] | None = None,
         name: str = "",
     ) -> None:
         given = {"dynamics": dynamics, "map": map, "utilities": utilities, "targets": targets}
@@ -58,6 +68,8 @@ class Problem:
         tables = {section: _keyed(value, order, section) for section, value in given.items() if value is not None}
         tables["region"] = region_table(region, constraints, order)
         claim = {"rate": rate, "noise": noise, "holds": None if holds is None else inequalities(holds)}
+        claim |= {"converges": converges, "steps": steps, "until_exit": until_exit}
+        tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, order)
         tables["claim"] = {key: value for key, value in claim.items() if value is not None}
         if strict is not True:
             tables["claim"]["strict"] = strict
@@ -72,6 +84,11 @@ class Problem:
         problem.statement, problem.name, problem.source = statement, name, source
         return problem
 
+    @property
+    def hints(self) -> Hints:
+        """Advice for the search, which is no part of the statement."""
+        return self.statement.hints if isinstance(self.statement, BuiltStatement) else Hints()
+
     @contextmanager
     def naming_errors(self) -> Iterator[None]:
         """Puts the file's name in front of faults that only show up while solving."""
@@ -80,7 +97,7 @@ class Problem:
 
     def to_toml(self) -> str:
         """A problem file that loads as the same statement."""
-        return to_toml(self.statement, self.name)
+        return to_toml(self.statement, self.name, self.hints.table())
 
     def save(self, path: PathLike) -> None:
         write_bytes(path, self.to_toml().encode())
@@ -104,14 +121,25 @@ def errors_in(source: str) -> Iterator[None]:
         raise InputError(f"{source}: {error}" if source else str(error)) from None
 
 
-def region_table(region: Any, constraints: Any = None, variables: list[Any] | None = None) -> dict[Any, Any]:
+def region_table(
+    region: Any, constraints: Any = None, variables: list[Any] | None = None, where: str = "region"
+) -> dict[Any, Any]:
     """The [region] table for the Python arguments `region` and `constraints`."""
-    table = (
-        region.table() if isinstance(region, Region) else {} if region is None else _keyed(region, variables, "region")
-    )
+    table = region.table() if isinstance(region, Region) else {} if region is None else _keyed(region, variables, where)
     table["constraints"] = inequalities(table.get("constraints", []))
     table["constraints"] += inequalities([] if constraints is None else constraints)
     return table
+
+
+def run_tables(sets: Mapping[str, Any], hints: Any, variables: list[Any] | None) -> dict[str, Any]:
+    """The tables for the Python arguments `start`, `avoid`, `goal` and `hints`."""
+    tables: dict[str, Any] = {} if hints is None else {"hints": hints}
+    for section, given in sets.items():
+        if given is not None:
+            is_union = isinstance(given, list | tuple) and all(isinstance(part, Mapping | Region) for part in given)
+            parts = given if is_union else [given]
+            tables[section] = [region_table(part, None, variables, section) for part in parts]
+    return tables
 
 
 def inequalities(given: Any) -> list[Any]:
@@ -124,7 +152,7 @@ def _keyed(value: Any, variables: list[Any] | None, where: str) -> dict[Any, Any
         return dict(value)
     if not is_sequence(value) or variables is None:
         raise InputError(f"{where}: expected a dict with an entry per variable, or a list together with variables=")
-    entries = value.tolist() if where == "region" and getattr(value, "is_Matrix", False) else list(value)
+    entries = value.tolist() if where in ("region", *SETS) and getattr(value, "is_Matrix", False) else list(value)
     if len(entries) != len(variables):
         raise InputError(f"{where}: there are {len(entries)} entries for {len(variables)} variables")
     return dict(zip(variables, entries, strict=True))

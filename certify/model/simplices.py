@@ -12,6 +12,7 @@ from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.expressions.syntax import Term, parse
 
 from .regions import names_of, simplex_groups
+from .runs import Hints
 from .signs import is_proved
 from .sketch import Sketch
 from .tables import Tables
@@ -28,6 +29,7 @@ class BuiltStatement(Statement):
     def __init__(self, data: Tables, simplices: list[list[str]], written_constraints: int) -> None:
         super().__init__(data)
         self.simplices, self.written_constraints = simplices, written_constraints
+        self.hints = Hints()
 
 
 def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:

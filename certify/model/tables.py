@@ -16,7 +16,10 @@ Tables = dict[str, Any]
 
 MAX_TABLE_DEPTH = 8
 FORMS = ("dynamics", "map", "utilities", "losses", "payoffs")
-SECTIONS = ("family", "parameters", "definitions", *FORMS, "learning", "targets", "region", "claim")
+SETS = ("start", "avoid", "goal")
+RUN_KEYS = ("converges", "steps", "until_exit")
+SECTIONS = ("family", "parameters", "definitions", *FORMS, "learning", "targets", "region", *SETS, "claim", "hints")
+_FLAGS = ("claim.strict", "claim.converges", "claim.until_exit")
 _HOMES = {"rate": "claim", "strict": "claim", "noise": "claim", "constraints": "region", "simplex": "region"}
 
 
@@ -89,11 +92,11 @@ class _Reader:
         if is_sequence(value):
             return [self.shape(entry, f"{where}[{k}]", depth + 1) for k, entry in enumerate(value, 1)]
         is_boolean = type(value).__name__ in ("bool", "BooleanTrue", "BooleanFalse")  # Python's, NumPy's or SymPy's
-        if is_boolean and (where.endswith("strict") or where.startswith("learning.")):
+        if is_boolean and (where.endswith(("strict", "converges", "until_exit")) or where.startswith("learning.")):
             return bool(value)
-        if where == "claim.strict":
+        if where in _FLAGS:
             raise InputError(f"{where}: expected true or false, not {quote(value)}")
-        if is_boolean and where.startswith(("region.constraints", "claim.holds")):
+        if is_boolean and (".constraints" in where or where.startswith(("claim.holds", "hints.invariant"))):
             raise InputError(
                 f"{where}: this is just {value}, not an inequality. Python or SymPy has already decided it, perhaps "
                 "from a symbol's assumptions or from ==; write it as a string, such as 'x >= 0'"
@@ -148,8 +151,8 @@ def check_layout(tables: Tables) -> None:
     _check_sections(tables)
     _check_form(tables)
     for section, table in tables.items():
-        for key in table:
-            if section != "learning" and (home := _home(tables, section, key)):
+        for key in table if section not in ("learning", *SETS) else ():
+            if home := _home(tables, section, key):
                 raise InputError(f"{section}.{key}: this key belongs {home}; move it there")
     if "utilities" not in tables and "noise" in tables.get("claim", {}):
         raise InputError(
@@ -161,12 +164,14 @@ def check_layout(tables: Tables) -> None:
             'claim.rate: expected one value, not several. For a range, write rate = "h" and declare h = [low, high] '
             "in [family]; for one rate per player, scale each player's payoff or dynamics"
         )
-    keys = ["noise"] if "utilities" in tables else ["rate", "strict"]
+    keys = ["noise"] if "utilities" in tables else ["rate", "strict", *RUN_KEYS]
     expect_table(tables.get("claim", {}), "claim", (), [*keys, "holds"])
 
 
 def _check_sections(tables: Tables) -> None:
     for section, table in tables.items():
+        if section in RUN_KEYS:
+            raise InputError(f"{section}: this is a key of [claim]; write it as {section} = ... there")
         if section in _HOMES:
             raise InputError(f"{section}: this is a key of [{_HOMES[section]}]; write it as {section} = ... there")
         if section not in SECTIONS:
@@ -175,19 +180,22 @@ def _check_sections(tables: Tables) -> None:
                 raise InputError(f"unknown key {quote(section)} above the first table{advice}")
             advice = suggest(section.lower(), SECTIONS) or f"; the tables are {', '.join(SECTIONS)}"
             raise InputError(f"unknown table {quote(section)}{advice}")
-        if type(table) is not dict:
+        parts = table if section in SETS and type(table) is list else [table]
+        if not parts or any(type(part) is not dict for part in parts):
             raise InputError(f"{section}: expected a table of names and values, as under a header [{section}]")
 
 
 def _check_form(tables: Tables) -> None:
     forms = [form for form in FORMS if form in tables]
     keys = [*tables, *tables.get("claim", {})]
-    needs_system = any(key in keys for key in ("learning", "targets", "rate", "strict", "noise"))
+    needs_system = any(key in keys for key in ("learning", "targets", "rate", "strict", "noise", *SETS, *RUN_KEYS))
     if not forms and tables.get("region") and not needs_system:
         return
     if len(forms) != 1:
         found = f", not both [{forms[0]}] and [{forms[1]}]" if forms else ""
         raise InputError(f"give exactly one of [dynamics], [map], [losses], [payoffs] and [utilities]{found}")
+    if "utilities" in tables and (extra := [key for key in keys if key in (*SETS, *RUN_KEYS)]):
+        raise InputError(f"{extra[0]}: this is about runs of [dynamics], a [map] or a game, not of [utilities]")
     for section, owners in ("learning", ("losses", "payoffs")), ("targets", ("utilities",)):
         if section in tables and forms[0] not in owners:
             raise InputError(f"{section}: this table goes with [{'] or ['.join(owners)}], not with [{forms[0]}]")

@@ -7,18 +7,26 @@ from typing import Any
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
 
+from .tables import RUN_KEYS, SETS
+
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
 
 
-def to_toml(statement: Statement, name: str = "") -> str:
-    if statement.kind not in ("trapping", "qos", "holds"):
+def to_toml(statement: Statement, name: str = "", hints: dict[str, Any] | None = None) -> str:
+    if statement.kind not in ("trapping", "runs", "qos", "holds"):
         raise InputError(f"a problem file cannot hold a claim of the kind {quote(statement.kind)}")
     tables = dict(statement.data)
     if "constraints" in tables:
         tables["region"] = tables["region"] | {"constraints": tables.pop("constraints")}
     tables["claim"] = {key: value for key, value in tables["claim"].items() if key != "kind"}
     blocks = [f"name = {_string(name)}\n"] if name else []
-    blocks += [table_to_toml(section, table) for section, table in tables.items() if table]
+    if statement.kind == "runs" and not {*tables, *tables["claim"]} & {*SETS, *RUN_KEYS}:
+        tables["start"] = [{}]  # something must mark the claim as one about runs
+    for section, table in (tables | {"hints": hints}).items():
+        if type(table) is list:
+            blocks += [table_to_toml(section if len(table) == 1 else f"[{section}]", part) for part in table]
+        elif table:
+            blocks.append(table_to_toml(section, table))
     return "\n".join(blocks)
 
 
@@ -28,7 +36,7 @@ def table_to_toml(section: str, table: dict[str, Any]) -> str:
 
 
 def _value(value: Any) -> str:
-    if type(value) is bool:
+    if type(value) in (bool, int):
         return str(value).lower()
     if type(value) is not list:
         return str(value) if _NUMBER.fullmatch(value) and value != "-0" else _string(value)

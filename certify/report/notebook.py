@@ -6,8 +6,10 @@ from functools import partial
 from itertools import groupby
 
 from certify.kernel.certificate import Theorem
+from certify.kernel.claims.kinds import runs
 from certify.kernel.claims.kinds.inequalities import HOLDS, assertion
 from certify.kernel.claims.kinds.trapping import Trapping
+from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.wording import setting
 from certify.kernel.errors import InputError
@@ -35,7 +37,8 @@ def render(verdict: str, theorem: Theorem | None, notes: list[str]) -> str:
 
 def render_problem(statement: Statement, name: str) -> str:
     try:
-        claim = list(lines(Open(Trapping(statement).assertion())))
+        stated = runs.assertion(Runs(statement)) if statement.kind == "runs" else Trapping(statement).assertion()
+        claim = list(lines(Open(stated)))
     except InputError:
         claim = []  # a quality-of-service game, or a fault that the command will report
     if inequalities := statement.get(HOLDS):

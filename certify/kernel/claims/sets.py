@@ -2,9 +2,9 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from certify.kernel.errors import Rejected, expect, expect_table
+from certify.kernel.errors import InputError, Rejected, expect, expect_table
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.syntax import Inequality, parse_inequality
 from certify.kernel.goals.checker import Checker
@@ -14,7 +14,7 @@ from certify.kernel.theorems.phrases import named
 from .derivatives import is_affine
 from .obligations import Key, Obligation, Role, Wall
 from .scope import Expression, Scope
-from .statement import Bounds, read_bounds
+from .statement import Bounds, Statement, canonical, read_bounds
 
 # Each relation, and how its slack compares with 0.
 RELATIONS = {"<=": ">=", ">=": ">=", "<": ">", ">": ">", "==": "="}
@@ -44,7 +44,7 @@ class Cell:
     """
 
     def __init__(self, scope: Scope, place: str, shape: Shape) -> None:
-        self.scope, self.bounds = scope, dict(scope.statement.region)
+        self.scope, self.shape, self.bounds = scope, shape, dict(scope.statement.region)
         self.ends = {name: scope.ends[name] for name in scope.state}
         self.expressions: list[Expression] = []
         on_box, inequalities = scope.on_box, list(shape.constraints)
@@ -55,6 +55,8 @@ class Cell:
                 on_box = on_box.within({scope.index[name]: (a, b)})
                 self.bounds[name], self.ends[name] = bounds, (low.node, high.node)
                 self.expressions += ends
+            elif low.term == high.term:
+                inequalities.append(Inequality(named(name), "==", low.term))
             else:
                 inequalities += [Inequality(named(name), ">=", low.term), Inequality(named(name), "<=", high.term)]
         self.constraints = [
@@ -124,17 +126,27 @@ def read_shapes(data: object, place: str) -> list[Shape]:
     return shapes
 
 
-def admit(scope: Scope, place: str, shapes: Sequence[Shape], role: Role) -> Generator[Obligation, None, Set]:
-    """A set other than T, from a statement or a hint, after the obligations that it is defined."""
+def write_shapes(shapes: Sequence[Shape]) -> list[dict[str, Any]]:
+    tables = [{**shape.bounds, "constraints": shape.constraints} for shape in shapes]
+    return [{key: canonical(value) for key, value in table.items() if value} for table in tables]
+
+
+def check_shapes(statement: Statement, shapes: Sequence[Shape], place: str) -> None:
+    """A set does not change during a run."""
     if not shapes:
-        raise Rejected(f"{place} needs a cell")
-    cells = []
-    for k, shape in enumerate(shapes, 1):
-        for name, bounds in expect_table(dict(shape.bounds), place, (), scope.state).items():
+        raise InputError(f"{place} needs a cell")
+    for shape in shapes:
+        for name, bounds in expect_table(dict(shape.bounds), place, (), statement.region).items():
             for end in bounds:
-                scope.statement.require_fixed(end, f"{place}.{name}")
+                statement.require_fixed(end, f"{place}.{name}")
         for constraint in shape.constraints:
-            scope.statement.require_steady(constraint.slack(), f"{place}.constraints")
-        cells.append(Cell(scope, f"{place}[{k}]", shape))
-        yield from cells[-1].defined(Key("set"), role)
+            statement.require_steady(constraint.slack(), f"{place}.constraints")
+
+
+def admit(scope: Scope, place: str, shapes: Sequence[Shape], role: Role) -> Generator[Obligation, None, Set]:
+    """A set from a hint, after the obligations that it is defined."""
+    check_shapes(scope.statement, shapes, place)
+    cells = [Cell(scope, f"{place}[{k}]", shape) for k, shape in enumerate(shapes, 1)]
+    for cell in cells:
+        yield from cell.defined(Key("set"), role)
     return cells

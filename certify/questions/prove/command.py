@@ -1,6 +1,7 @@
 """Decide a problem's claim."""
 
 import argparse
+from functools import partial
 
 from certify.kernel.claims.dynamics import is_flow
 from certify.kernel.claims.statement import Statement
@@ -21,14 +22,25 @@ def prove(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs
     statement = problem.statement
     if statement.form or "holds" not in statement.claim:
         with_dynamics(problem)
-    result = decide(problem, lambda search: with_holds(statement, search, _trapping), timeout, jobs)
-    if result.verdict is Verdict.PROVED and is_flow(statement):
+    rest = partial(SEARCHES.get(statement.kind, _trapping), problem)
+    result = decide(problem, lambda search: with_holds(statement, search, rest), timeout, jobs)
+    if result.verdict is Verdict.PROVED and statement.kind == "trapping" and is_flow(statement):
         result.notes.append("To find the largest rate that is safe, use `certify rate`.")
     return result
 
 
-def _trapping(statement: Statement, search: Search) -> Answer:
+def _trapping(problem: Problem, statement: Statement, search: Search) -> Answer:
     return statement, search_trapping(statement, search)
+
+
+def _runs(problem: Problem, statement: Statement, search: Search) -> Answer:
+    from certify.questions.runs.search import search_runs
+
+    return statement, search_runs(statement, search, problem.hints)
+
+
+# By the kind of claim. Each gets the statement without its inequalities, and imports its search only when called.
+SEARCHES = {"trapping": _trapping, "runs": _runs}
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

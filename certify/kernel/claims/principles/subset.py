@@ -69,3 +69,37 @@ def greatest(nodes: Sequence[Node]) -> Node:
 def nonempty(checker: Checker, cell: Cell, hint: object) -> Iterator[Obligation]:
     point = cell.read_vector(checker, hint, "inside")
     return lies_in(Key("inside"), Role.SUPPORT, point, cell, cell.scope.on_box)
+
+
+def stays_in_box(key: Key, cells: Set) -> Iterator[Obligation]:
+    """Nothing of the cells as written is lost by cutting them to the box."""
+    for own, cell in numbered(key, cells):
+        scope, ranges, walls = cell.scope, {}, []
+        for name, bounds in cell.shape.bounds.items():
+            low, high = (scope.lower(name, end) for end in bounds)
+            if name in scope.index and low.rational is not None and high.rational is not None:
+                ranges[scope.index[name]] = min(low.rational, high.rational), high.rational
+                low = high = scope.state[name]
+            least, most = scope.ends[name]
+            walls += [(Wall("low", name), low - least), (Wall("high", name), most - high)]
+        uncut = cell.goal.within(ranges)
+        if len(ranges) < len(cell.shape.bounds):  # constraints could hide what lies beyond a bound that is not rational
+            uncut = scope.on_box.within(ranges)
+        for wall, slack in walls:
+            yield Obligation(own.at(wall), Role.SUPPORT, uncut.about(slack, False))
+
+
+def disjoint(key: Key, cells: Set, others: Set) -> Iterator[Obligation]:
+    """No point is in both sets."""
+    for own, cell in numbered(key, cells):
+        for pair, other in numbered(Key(own.purpose, (*own.about, "from")), others):
+            if (both := intersection(cell.goal, other.goal)) is not None:
+                yield Obligation(pair, Role.SUPPORT, both.about(-cell.scope.graph.one, True))
+
+
+def intersection(first: Goal, second: Goal) -> Goal | None:
+    """The template for goals on both, or None if their boxes do not meet."""
+    box = tuple((max(a, c), min(b, d)) for (a, b), (c, d) in zip(first.box, second.box, strict=True))
+    if any(low > high for low, high in box):
+        return None
+    return first._replace(box=box, given=tuple(dict.fromkeys((*first.given, *second.given))))

@@ -1,0 +1,55 @@
+"""Runs from the start are safe, and perhaps reach a goal or converge."""
+
+from typing import Any
+
+from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.principles.safety import confine
+from certify.kernel.claims.runs import AVOID, CONVERGES, GOAL, START, STEPS, UNTIL_EXIT, Runs
+from certify.kernel.claims.statement import Kind, Statement
+from certify.kernel.claims.wording import for_all_constants
+from certify.kernel.errors import Rejected, expect_table, quote
+from certify.kernel.goals.checker import Checker
+from certify.kernel.theorems.finding import Finding, Verdict
+from certify.kernel.theorems.propositions import ForAll, Proposition, fact
+
+from . import convergence, goal
+
+CONFIRM = {"goal": goal.confirm, "converges": convergence.confirm}
+REFUTE = {"goal": goal.refute, "converges": convergence.refute}
+
+
+def assertion(claim: Runs) -> Proposition:
+    """The part of the claim that is about safety."""
+    span = "for ever" if claim.steps is None else f"up to and including step {claim.steps}"
+    avoids = " and out of the avoided set" if claim.avoid else ""
+    if claim.until_exit:
+        span = "" if claim.steps is None else f", {span}"
+        body = fact("it is defined{avoids} for as long as it has not left {T}{span}", avoids=avoids, span=span)
+    else:
+        body = fact("it is defined and stays in {T}{avoids} {span}", avoids=avoids, span=span)
+    return for_all_constants(claim.statement, ForAll(claim.runs(), body))
+
+
+def claimed_parts(claim: Runs) -> list[str]:
+    return [name for name, is_claimed in (("goal", claim.goal), ("converges", claim.converges)) if is_claimed]
+
+
+def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
+    expect_table(statement.claim, "claim", ("kind",), ("rate", "steps", "converges", "until_exit"))
+    claim = Runs(statement, checker.check_time)
+    parts = claimed_parts(claim)
+    if proof.get("verdict") == Verdict.REFUTED:
+        for name in parts:
+            if name in proof:
+                return REFUTE[name](claim, checker, expect_table(proof, "proof", ("verdict", name))[name])
+    if proof.get("verdict") != Verdict.PROVED:
+        raise Rejected(f"unknown verdict {quote(proof.get('verdict'))}")
+    expect_table(proof, "proof", ("verdict", "safety", *parts))
+    held = confine(claim, checker, proof["safety"])
+    findings = [CONFIRM[name](claim, held, checker, proof[name]) for name in parts]
+    conclusion = [assertion(claim), *(proposition for found in findings for proposition in found.conclusion)]
+    facts = {key: value for found in findings for key, value in found.facts.items()}
+    return Finding(Verdict.PROVED, conclusion, facts, [each for found in findings for each in found.corollaries])
+
+
+KIND = Kind(verify, [RATE, START, AVOID, GOAL, STEPS, CONVERGES, UNTIL_EXIT])

@@ -1,0 +1,107 @@
+"""What a claim about runs states: where they start, what they avoid, where they go, and for how long."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from certify.kernel.errors import InputError, expect
+from certify.kernel.theorems.phrases import words
+from certify.kernel.theorems.propositions import Domain, Fact, fact
+
+from .dynamics import Flow, dynamics_of, is_flow
+from .obligations import Key, Obligation, Role
+from .principles.subset import maps_into, stays_in_box
+from .sets import Cell, Set, Shape, check_shapes, read_shapes, write_shapes
+from .statement import Entry, Statement
+from .system import System
+from .wording import ranges
+
+MAX_STEPS = 10**15
+
+
+def _show(noun: str, shapes: Sequence[Shape]) -> Iterator[Fact]:
+    for k, shape in enumerate(shapes):
+        whose = f"also in {noun}" if k else noun
+        rest = words("any variable with no bounds here is within those that it has in {T}")
+        yield fact("{whose}, the points {x} such that", [*ranges(shape.bounds), *shape.constraints, rest], whose=whose)
+
+
+def _set_entry(place: str, noun: str) -> Entry[list[Shape]]:
+    return Entry(place, read_shapes, check_shapes, partial(_show, noun), write=write_shapes)
+
+
+def _read_steps(value: object, place: str) -> int:
+    if not 1 <= (steps := expect(value, int, place)) <= MAX_STEPS:
+        raise InputError(f"{place}: expected a whole number from 1 to {MAX_STEPS:,}; leave it out to mean for ever")
+    return steps
+
+
+def _read_flag(value: object, place: str) -> bool:
+    return expect(value, bool, place)
+
+
+START = _set_entry("start", "the start")
+AVOID = _set_entry("avoid", "the avoided set")
+GOAL = _set_entry("goal", "the goal")
+STEPS = Entry("claim.steps", _read_steps, lambda *_: None)
+CONVERGES = Entry("claim.converges", _read_flag, lambda *_: None)
+UNTIL_EXIT = Entry("claim.until_exit", _read_flag, lambda *_: None)
+
+
+def check_combination(statement: Statement) -> None:
+    if statement.get(STEPS) and is_flow(statement):
+        raise InputError("claim.steps: a flow takes no steps; give a rate, or leave this out")
+    for key in "steps", "until_exit":
+        if statement.claim.get(key) and (statement.get(GOAL) or statement.get(CONVERGES)):
+            raise InputError(
+                f"claim.{key}: a goal and convergence are about runs that stay in the region for ever; leave this out"
+            )
+
+
+class RunSets:
+    """The start, the avoided set and the goal as cells, which are cut to the box of T. Either of the last may be []."""
+
+    def __init__(self, system: System) -> None:
+        self.system, self.statement = system, system.statement
+        self.start = self._cells(START) or [system.region]
+        self.avoid, self.goal = self._cells(AVOID), self._cells(GOAL)
+
+    def _cells(self, entry: Entry[list[Shape]]) -> Set:
+        shapes = self.statement.get(entry) or []
+        if len(shapes) == 1:
+            return [Cell(self.system, entry.place, shapes[0])]
+        return [Cell(self.system, f"{entry.place}[{k}]", shape) for k, shape in enumerate(shapes, 1)]
+
+    def well_formed(self) -> Iterator[Obligation]:
+        yield from self.system.well_formed()
+        for cell in (*self.start, *self.avoid, *self.goal):
+            if cell is not self.system.region:
+                yield from cell.defined(Key("constraint"), Role.SETUP)
+
+    def start_in_region(self) -> Iterator[Obligation]:
+        """The start, as written and not cut to the box, lies in T."""
+        if self.statement.get(START) is not None:
+            system = self.system
+            yield from stays_in_box(Key("start in box"), self.start)
+            yield from maps_into(Key("start in region"), Role.SUPPORT, system.state, self.start, [system.region])
+
+
+class Runs(RunSets):
+    def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
+        super().__init__(System(statement, check_time))
+        self.dynamics = dynamics_of(self.system)
+        self.steps = statement.get(STEPS)
+        self.converges, self.until_exit = bool(statement.get(CONVERGES)), bool(statement.get(UNTIL_EXIT))
+        check_combination(statement)
+
+    def setup(self) -> Iterator[Obligation]:
+        """Part of every proof about runs."""
+        yield from self.well_formed()
+        yield from self.dynamics.setup()
+
+    def runs(self) -> Domain:
+        """For a quantifier over runs, within one over the constants."""
+        noun = "solution" if isinstance(self.dynamics, Flow) else "run"
+        origin = "the start" if self.statement.get(START) else words("a point of {T}")
+        varying = " and every course of the parameters" if self.statement.ranged else ""
+        text = "{noun} of {formula} from {origin}{varying}"
+        return Domain(words(text, noun=noun, formula=self.dynamics.formula, origin=origin, varying=varying))

@@ -1,0 +1,1 @@
+"""Decide a claim about runs."""
