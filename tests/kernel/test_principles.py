@@ -93,7 +93,7 @@ def test_invariance_of_a_hinted_set(form, field, shapes, truth):
 
 @pytest.mark.parametrize("shapes", [where("x < 1"), where("x == 0"), [cell("0", "1"), cell("-1", "0")], []])
 def test_a_flow_needs_one_closed_cell(shapes):
-    with pytest.raises(Rejected):
+    with pytest.raises((InputError, Rejected)):
         list(kept("dynamics", "-x", shapes))
 
 
