@@ -12,7 +12,6 @@ PACKAGE = Path(certify.__file__).parent
 LAYERS = ["kernel", "runtime", "numerics", "prover", "model", "report", "questions", "cli"]
 # `expressions`, `bounds` and `goals` know nothing of claims, and the core and the principles nothing of any one kind.
 KERNEL = ["errors", "expressions", "bounds", "goals", "theorems", "claims", "claims.principles", "claims.kinds"]
-KERNEL += ["certificate", "shares"]
 ALLOWED = [
     ("kernel.bounds", "kernel.goals.goal"),  # the type of a box
     ("kernel.claims.statement", "kernel.claims.kinds"),  # a statement looks up its kind when it is read
@@ -34,7 +33,7 @@ def is_under(module, folder):
 
 
 def rank(module):
-    order = [*(f"kernel.{part}" for part in [*KERNEL, "certificate"]), *LAYERS[1:]]
+    order = [*(f"kernel.{part}" for part in [*KERNEL, "certificate", "shares"]), *LAYERS[1:]]
     return max((k for k, folder in enumerate(order) if is_under(module, folder)), default=0)
 
 

@@ -1,4 +1,4 @@
-"""The rule `softmax`: a softmax in the form whose plain range is exact."""
+"""The rule `softmax`: a share of exponentials in the form whose plain range is exact."""
 
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.operators import EXP, MUL, RECIPROCAL, SUM
@@ -12,53 +12,58 @@ MAX_FACTORS = 32
 def softmax(checker: Checker, goal: Goal) -> list[Goal]:
     """Each exp(a)/z becomes 1/(z*exp(-a)), multiplied out. That is defined and equal wherever the original is."""
     graph = goal.space.graph
-    roots = [goal.node, *(given.node for given in goal.given)]
     new: dict[Node, Node] = {}
-    for node in ordered(roots):
+    for node in ordered([goal.node, *(given.node for given in goal.given)]):
+        checker.check_time()
         args = [new[argument] for argument in node.args]
         new[node] = node if tuple(args) == node.args else graph.rebuild(node, args)
-        if (found := as_share(new[node])) is not None:
-            numerator, total, others = found
-            terms = [(weight, _over(term, numerator)) for weight, term in [(total.data[0], graph.one), *total.terms()]]
-            new[node] = graph.product([graph.sum(terms) ** -1, *others])
+        if (share := as_share(new[node])) is not None:
+            numerator, inverse = share
+            terms = [(inverse.args[0].data[0], graph.one), *inverse.args[0].terms()]
+            total = graph.sum([(weight, _over(term, numerator)) for weight, term in terms])
+            new[node] = _with_factors(new[node], {numerator: graph.one, inverse: total**-1})
     given = tuple(given._replace(node=new[given.node]) for given in goal.given)
     return [Goal(goal.space, new[goal.node], goal.strict, goal.box, given)]
 
 
-def as_share(node: Node) -> tuple[Node, Node, list[Node]] | None:
-    """A product as exp(a), a sum z that has it as a factor of a term, and other factors: exp(a)/z times those."""
+def as_share(node: Node) -> tuple[Node, Node] | None:
+    """The factors exp(a) and 1/z of a product, if just one such pair has exp(a) as a factor of a term of z."""
     factors = _factors(node)
-    exponentials = [factor for factor in factors if factor.op is EXP]
-    for inverse in factors if exponentials else ():
-        if inverse.op is RECIPROCAL and inverse.args[0].op is SUM:
-            in_terms = {factor for term in inverse.args[0].args for factor in _factors(term)}
-            if numerator := next((factor for factor in exponentials if factor in in_terms), None):
-                factors.remove(numerator)
-                factors.remove(inverse)
-                return numerator, inverse.args[0], factors
-    return None
+    pairs = [
+        (numerator, inverse)
+        for numerator in factors
+        for inverse in (factors if numerator.op is EXP else ())
+        if inverse.op is RECIPROCAL and inverse.args[0].op is SUM
+        if any(numerator in _factors(term) for term in inverse.args[0].args)
+    ]
+    return pairs[0] if len(pairs) == 1 else None
 
 
 def _over(term: Node, numerator: Node) -> Node:
-    """term/numerator, where the numerator is an exponential that is merged with the first one in `term`."""
-    graph, factors = term.graph, _factors(term)
-    if numerator in factors:
-        factors.remove(numerator)
-        return graph.product(factors)
-    exponent = -numerator.args[0]
-    if own := next((factor for factor in factors if factor.op is EXP), None):
-        factors.remove(own)
-        exponent += own.args[0]
-    return graph.product([*factors, graph.apply(EXP, exponent)])
+    graph, exponent = term.graph, numerator.args[0]
+    own = [factor for factor in _factors(term) if factor.op is EXP]
+    if len(own) != 1:
+        return term * graph.apply(EXP, -exponent)
+    merged = graph.one if own[0] is numerator else graph.apply(EXP, own[0].args[0] - exponent)
+    return _with_factors(term, {own[0]: merged})
+
+
+def _with_factors(node: Node, replaced: dict[Node, Node]) -> Node:
+    if node.op is MUL:
+        return node.graph.product([_with_factors(factor, replaced) for factor in node.args])
+    return replaced.get(node, node)
 
 
 def _factors(node: Node) -> list[Node]:
+    """Each as often as it occurs; none if there are too many."""
     factors: list[Node] = []
     pending = [node]
     while pending:
         part = pending.pop()
-        if part.op is MUL and len(factors) + len(pending) < MAX_FACTORS:
+        if part.op is MUL:
             pending += part.args
         else:
             factors.append(part)
+        if len(factors) + len(pending) > MAX_FACTORS:
+            return []
     return factors

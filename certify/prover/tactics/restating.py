@@ -27,7 +27,7 @@ def normalise_softmax(goal: Goal) -> Step | None:
         return None
     for share in (as_share(node) for node in nodes if node.op is MUL):
         if share is not None:
-            sets = [term.variables for term in share[1].args]
+            sets = [term.variables for term in share[1].args[0].args]
             if len(set(sets)) < len(sets) or any(variables.bit_count() > 1 for variables in sets):
                 return ["softmax"]
     return None

@@ -100,7 +100,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("certificates", nargs="+", metavar="CERT")
     parser.add_argument("--against", metavar="FILE", help="require the statement to be this problem's")
     parser.add_argument("--kind", choices=KINDS, help="require this kind of claim; by default, that of --against")
-    parser.add_argument("--arithmetic", choices=ARITHMETICS, default="arb", help="mpmath gives a second opinion")
+    parser.add_argument(
+        "--arithmetic", choices=ARITHMETICS, default="arb", help="arrays are faster; mpmath gives a second opinion"
+    )
     work_arguments(parser, DEFAULT_TIMEOUT)
 
 

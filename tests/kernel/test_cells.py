@@ -1,0 +1,120 @@
+"""Forms, tilts, quotients and derivatives hold on random expressions, one box at a time and on arrays."""
+
+import random
+from contextlib import suppress
+from fractions import Fraction as Q
+from itertools import product
+
+import numpy as np
+import pytest
+from soundness.oracle import Undefined, Unsure, evaluate, mp, real, slope
+
+from certify.kernel.bounds.arrays import ARRAYS
+from certify.kernel.bounds.batch import Batch
+from certify.kernel.bounds.bounds import Bounds
+from certify.kernel.bounds.layout import Single
+from certify.kernel.bounds.rounded import Rounded
+from certify.kernel.errors import Rejected
+from certify.kernel.expressions.arithmetic import LADDER
+from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.rules import replay
+
+from .support import at_most, ends, goal, node, rational, space
+from .test_bounds import BINARY, PARTIAL, POLYNOMIAL, TOTAL, UNARY, expression
+from .test_rules import ACCEPTED, FALSE
+
+QUOTIENTS = ["(x + 2*y)/(3 + x + y)", "x*y/(x*x + y*y + 0.1)", "exp(x)/(exp(x) + exp(y))", "(x - y)/(x + y)"]
+TEXTS = [*UNARY, *BINARY, *QUOTIENTS]
+TEXTS += [expression(random.Random(k), ["x", "y"], 3, POLYNOMIAL + TOTAL + PARTIAL) for k in range(60)]
+BOXES = 6
+
+
+def in_arb(root, coordinates, box, focus, sign):
+    A = LADDER[0]
+    A.activate()
+    layout = Single(A, [root], coordinates, use_forms=True)
+    low, high, near = (
+        layout.table([A.number(rational(x)) for x in point]) for point in (*zip(*box, strict=True), focus)
+    )
+    weights = layout.table([])
+    weights[layout.row[root]] += sign
+    bounds = Bounds(layout, low, high)
+    least, coefficients = bounds.affine(weights, None, near)
+    rest = [low[layout.row[root]], high[layout.row[root]], *coefficients[:2]]
+    return [ends(x) for x in [least, *rest, *(end for table in bounds.derivatives(weights) for end in table[:2])]]
+
+
+def in_arrays(root, coordinates, box, focus, sign):
+    layout = Batch(ARRAYS, [root], coordinates, use_forms=True)
+    points = (*zip(*box, strict=True), focus)
+    low, high, near = (layout.table(Rounded(np.array(point, dtype=float)[:, None])) for point in points)
+    weights, row = layout.zeros(low), layout.row[root]
+    weights.value[row] = sign
+    with np.errstate(all="ignore"):
+        bounds = Bounds(layout, low, high)
+        least, coefficients = bounds.affine(weights, None, near)
+        slopes = [table[k] for table in bounds.derivatives(weights) for k in (0, 1)]
+        found = [
+            (x.value[0], x.error()[0]) for x in (least, low[row], high[row], coefficients[0], coefficients[1], *slopes)
+        ]
+    return [(mp.mpf(x) - e, mp.mpf(x) + e) if np.isfinite(x + e) else (-mp.inf, mp.inf) for x, e in found]
+
+
+@pytest.mark.parametrize("bound", [in_arb, in_arrays])
+def test_bounds_hold_at_the_points_of_a_cell(bound):
+    compared = 0
+    for text in TEXTS:
+        system, rng = space(), random.Random(text)
+        root, coordinates = node(system, text), [system.graph.variable(k) for k in (0, 1)]
+        for _ in range(BOXES):
+            starts = [Q(rng.randint(-24, 24), 8) for _ in "xy"]
+            box = [(start, start + Q(rng.choice([0, 1, 8, 32, 160]), 32)) for start in starts]
+            focus, sign = [a + (b - a) * Q(rng.randint(0, 8), 8) for a, b in box], rng.choice([1, -1])
+            least, low, high, *rest = bound(root, coordinates, box, focus, sign)
+            for point in [focus, *product(*([a, b, a + (b - a) * Q(rng.randint(1, 99), 100)] for a, b in box))]:
+                compared += check_point(text, box, point, sign, least, (low[0], high[1]), rest)
+    assert compared > 3000
+
+
+def check_point(text, box, point, sign, least, own, rest):
+    values, where = dict(zip("xy", point, strict=True)), (text, box, point)
+    with suppress(Undefined, Unsure):
+        value = real(evaluate(text, values))
+        assert at_most(own[0], value) and at_most(value, own[1]), where
+        if mp.isfinite(least[0]):
+            sides = zip(rest[:2], point, box, strict=True)
+            excess = sum(max(c[0] * real(x - a), c[1] * real(x - b), 0) for c, x, (a, b) in sides)
+            assert at_most(least[0] + excess, sign * value, 110), where
+        for k, name in enumerate("xy"):
+            if box[k][0] < point[k] < box[k][1] and point[k].denominator % 5 == 0 and name in text.replace("exp", ""):
+                derivative = sign * slope(text, values, {name: 1})
+                assert at_most(rest[2 + k][0], derivative, 40) and at_most(derivative, rest[4 + k][1], 40), where
+        return int(mp.isfinite(least[0]))
+    return 0
+
+
+def with_partitions(rows):
+    return [entry for entry in rows if any(step[0] == "partition" for step in entry.values[3])]
+
+
+def confirmed_by_arrays(claim, given, ranges, steps, monkeypatch):
+    """Arb may confirm what is not a test of a cell, and nothing else."""
+    monkeypatch.setattr("certify.kernel.goals.checker.FEW_ENTRIES", -1)
+    monkeypatch.setattr("certify.kernel.goals.cells.OneByOne.passes", lambda *_: False)
+    checker = Checker(arrays=True)
+    try:
+        replay(checker, goal(claim, given, **ranges), steps, "goal")
+        checker.finish()
+    except Rejected:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(("claim", "given", "ranges", "steps"), with_partitions(ACCEPTED))
+def test_arrays_accept_valid_partitions(claim, given, ranges, steps, monkeypatch):
+    assert confirmed_by_arrays(claim, given, ranges, steps, monkeypatch)
+
+
+@pytest.mark.parametrize(("claim", "given", "ranges", "steps"), with_partitions(FALSE))
+def test_arrays_reject_false_goals(claim, given, ranges, steps, monkeypatch):
+    assert not confirmed_by_arrays(claim, given, ranges, steps, monkeypatch)
