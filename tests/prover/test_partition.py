@@ -33,8 +33,8 @@ def waves(level):
 
 
 def test_a_test_that_rounding_got_wrong_costs_only_its_own_cell(monkeypatch):
-    rounding = Estimates.rounding
-    monkeypatch.setattr(Estimates, "rounding", lambda *arguments: rounding(*arguments) - 0.01)
+    plain = Estimates.plain
+    monkeypatch.setattr(Estimates, "plain", lambda *arguments: plain(*arguments) + 0.04)
     result = certify.prove(waves(1.15), jobs=1)
     assert result.verdict == "proved"
     steps = json.loads(result.certificate)["proof"]["goals"]["inward x high"]
