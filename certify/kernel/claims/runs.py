@@ -9,7 +9,6 @@ from certify.kernel.theorems.propositions import Domain, Fact, fact
 
 from .dynamics import Flow, dynamics_of, is_flow
 from .obligations import Key, Obligation, Role
-from .principles.subset import maps_into, stays_in_box
 from .sets import Cell, Set, Shape, check_shapes, read_shapes, write_shapes
 from .statement import Entry, Statement
 from .system import System
@@ -76,13 +75,6 @@ class RunSets:
         for cell in (*self.start, *self.avoid, *self.goal):
             if cell is not self.system.region:
                 yield from cell.defined(Key("constraint"), Role.SETUP)
-
-    def start_in_region(self) -> Iterator[Obligation]:
-        """The start, as written and not cut to the box, lies in T."""
-        if self.statement.get(START) is not None:
-            system = self.system
-            yield from stays_in_box(Key("start in box"), self.start)
-            yield from maps_into(Key("start in region"), Role.SUPPORT, system.state, self.start, [system.region])
 
 
 class Runs(RunSets):

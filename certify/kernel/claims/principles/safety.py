@@ -1,16 +1,16 @@
 """Every run from the start is defined, stays in T and misses the avoided set."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple, TypeVar
 
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
-from certify.kernel.claims.runs import Runs
+from certify.kernel.claims.runs import START, Runs, RunSets
 from certify.kernel.claims.sets import Set, Shape, admit, read_shapes
 from certify.kernel.errors import expect, expect_table
 from certify.kernel.goals.checker import Checker
 
 from .invariance import invariance
-from .subset import disjoint, maps_into
+from .subset import disjoint, maps_into, stays_in_box
 
 T = TypeVar("T")
 
@@ -21,12 +21,20 @@ class Held(NamedTuple):
     cells: Set
 
 
+def start_in_region(sets: RunSets) -> Iterator[Obligation]:
+    """The start, as written and not cut to the box, lies in T."""
+    if sets.statement.get(START) is not None:
+        system = sets.system
+        yield from stays_in_box(Key("start in box"), sets.start)
+        yield from maps_into(Key("start in region"), Role.SUPPORT, system.state, sets.start, [system.region])
+
+
 def safe(claim: Runs, checker: Checker, hint: object) -> Generator[Obligation, None, Held]:
     """An invariant part of T holds the start and misses the avoided set."""
     system, hints = claim.system, expect_table(hint, "invariant", ("set", "strict"), ("direction",))
     shapes = [Shape(s.bounds, [*claim.statement.constraints, *s.constraints]) for s in read_shapes(hints["set"], "set")]
     cells = yield from admit(system, "invariant", shapes, Role.SUPPORT)
-    yield from claim.start_in_region()
+    yield from start_in_region(claim)
     yield from maps_into(Key("start"), Role.SUPPORT, system.state, claim.start, cells)
     yield from disjoint(Key("avoid"), cells, claim.avoid)
     yield from invariance(claim.dynamics, cells, expect(hints["strict"], bool, "strict")).obligations(checker, hints)
