@@ -29,7 +29,10 @@ from .tactics.lifting import unlift
 from .tactics.restating import restatements
 from .witnesses import attack
 
-FIRST_ALLOWANCE = 16_000
+FIRST_ALLOWANCE = 8_000
+WORK_BEFORE_TACTICS = 50_000  # unless the goal is the scout, or a tactic has won on another
+SCOUTS_SHARE = 1 / 8  # of the work on all partitions
+WINNERS_BONUS = 4
 SURVEY_WORK = 5_000
 TIGHT_SHARE = 1 / 8  # of the allowance, for the partition of a goal that is tight
 MAX_CELLS = 3_000_000
@@ -49,12 +52,12 @@ class Settings(NamedTuple):
 
 
 class Attempt:
-    def __init__(self, search: Search, share: float) -> None:
-        self.search, self.share, self.spent = search, share, 0.0
+    def __init__(self, search: Search) -> None:
+        self.search, self.spent = search, 0.0
         self.is_over = False
 
     def advance(self, allowance: float) -> Search:
-        while self.spent <= allowance * self.share:
+        while self.spent <= allowance:
             try:
                 work = next(self.search)
             except StopIteration as end:
@@ -74,8 +77,22 @@ class Task:
         self.outcome: Outcome | None = None
         self.partition: Partition | None = None
         self.precise: Attempt | None = None
-        self.attempts: list[Attempt] | None = None
+        self.attempts: dict[Tactic, Attempt] | None = None
         self.stuck: Stuck | None = None  # why the partition has ended
+
+    @property
+    def work(self) -> float:
+        return self.partition.work if self.partition else 0
+
+    @property
+    def looks_tight(self) -> bool:
+        """Whether there are tactics left, and the goal needs them."""
+        return bool(self.attempts) and self.study.is_tight
+
+    @property
+    def share(self) -> float:
+        """Of the allowance, for the partition."""
+        return TIGHT_SHARE if self.looks_tight else 1
 
     def interrupted(self) -> Stuck:
         """Where the search stood when time ran out."""
@@ -96,17 +113,24 @@ class Driver:
         self.tasks = [Task(goal, Study(self.checker, goal, depth)) for goal in goals]
         self.finished: deque[Task] = deque()
         self.forest = Forest(self.checker, settings.workers)
+        # The goals of a claim tend to be alike, so one tries the tactics early, and what wins is favoured for all.
+        self.scout: Task | None = None
+        self.winners: set[Tactic] = set()
 
     def work(self) -> Iterator[float]:
         for task in self.tasks:
             yield from self._on(task, self._begin(task))
         allowance = FIRST_ALLOWANCE / 2**self.depth
         while tasks := self._open():
-            for task in tasks:
+            for task in sorted(tasks, key=lambda task: task is not self.scout):
                 yield from self._on(task, self._try_tactics(task, allowance))
             yield from self._partition(allowance)
             for task in self._open():
                 yield from self._on(task, self._review(task, allowance))
+            if (self.scout is None or self.scout.outcome is not None) and len(self._open()) >= FEW_GOALS:
+                self.scout = max(
+                    self._open(), key=lambda task: len(task.partition.cells.places) if task.partition else 0
+                )
             allowance *= 2
 
     def _open(self) -> list[Task]:
@@ -170,18 +194,24 @@ class Driver:
         study = task.study
         _ = study.survey
         tactics = [tactic for tactic in TACTICS if self.depth + tactic.depth <= MAX_DEPTH and tactic.applies(study)]
-        task.attempts = [Attempt(self._pursue(study, tactic), tactic.share) for tactic in tactics]
+        task.attempts = {tactic: Attempt(self._pursue(study, tactic)) for tactic in tactics}
 
     def _try_tactics(self, task: Task, allowance: float) -> Search:
-        if task.partition is not None and task.stuck is None and not (task.attempts and task.study.is_tight):
-            allowance = min(allowance, task.partition.work)
-        elif task.stuck is None and not (task.attempts and task.study.is_tight):
-            return None
-        for attempt in task.attempts or ():
-            if (proof := (yield from attempt.advance(allowance))) is not None:
+        """Unless the goal is tight or its partition has ended, tactics get their shares of what that has had."""
+        if task.stuck is None and not task.looks_tight:
+            allowance = task.work
+            if task is self.scout:
+                allowance = max(allowance, SCOUTS_SHARE * sum(other.work for other in self._open()))
+        is_due = task.work > WORK_BEFORE_TACTICS or task is self.scout or (self.winners and task.work)
+        if task.attempts is None and is_due:
+            yield from self._start_tactics(task)
+        for tactic, attempt in list((task.attempts or {}).items()):
+            share = tactic.share * (WINNERS_BONUS if tactic in self.winners else 1)
+            if (proof := (yield from attempt.advance(allowance * share))) is not None:
+                self.winners.add(tactic)
                 return proof
         if task.attempts:
-            task.attempts = [attempt for attempt in task.attempts if not attempt.is_over]
+            task.attempts = {tactic: attempt for tactic, attempt in task.attempts.items() if not attempt.is_over}
         return None
 
     def _pursue(self, study: Study, tactic: Tactic) -> Search:
@@ -243,7 +273,7 @@ class Driver:
         budgets = {}
         for partition, task in owners.items():
             if task.partition is partition and len(partition.cells.places) and not len(partition.doubtful.places):
-                budgets[partition] = allowance * _share(task) - partition.work
+                budgets[partition] = allowance * task.share - partition.work
         return {partition: budget for partition, budget in budgets.items() if budget > 0}
 
     def _plant(self, tasks: list[Task], may_lift: bool) -> None:
@@ -260,7 +290,7 @@ class Driver:
         """After a round of partitioning: the cells that floats cannot settle, and whether anything is left to try."""
         partition = task.partition
         has_doubts = partition is not None and len(partition.doubtful.places) > 0
-        if task.attempts is None and (has_doubts or partition is None or partition.work >= allowance / 2):
+        if task.attempts is None and has_doubts:
             yield from self._start_tactics(task)
         if partition is not None and has_doubts and is_lifted(partition.chart):
             self._plant([task], may_lift=False)
@@ -269,9 +299,8 @@ class Driver:
                 if partition.visited > MAX_CELLS:
                     raise Stuck("the proof grew past the size limit", task.interrupted().box, partition.worst)
                 if has_doubts:
-                    task.precise = task.precise or Attempt(self._settle_doubts(task, partition), 1)
-                    task.precise.share = _share(task)
-                    if (proof := (yield from task.precise.advance(allowance))) is not None:
+                    task.precise = task.precise or Attempt(self._settle_doubts(task, partition))
+                    if (proof := (yield from task.precise.advance(allowance * task.share))) is not None:
                         return proof
                     task.precise = None if task.precise.is_over else task.precise
             except Stuck as stuck:
@@ -285,10 +314,6 @@ class Driver:
             search = PreciseSearch(self.checker, task.study.goal)
             self.forest.settle_doubtful(partition, (yield from search.steps(partition.goal_on(partition.doubtful, -1))))
         return (yield from self._conclude(task, partition)) if partition.is_complete else None
-
-
-def _share(task: Task) -> float:
-    return TIGHT_SHARE if task.attempts and task.study.is_tight else 1
 
 
 def _calling(action: Callable[[Point], None], point: Point) -> Search:

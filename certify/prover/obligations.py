@@ -86,7 +86,7 @@ class Search:
         except OutOfTime:
             if not owners:
                 raise
-            task = max(owners, key=lambda task: task.partition.work if task.partition else 0)
+            task = max(owners, key=lambda task: task.work)
             raise (failures or [explain(owners[task], task.interrupted())])[0] from None
         for obligation in obligations:  # the certificate lists its goals in the order of the claim
             if obligation.label in proofs:

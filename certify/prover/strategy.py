@@ -13,7 +13,7 @@ from .tactics.lifting import lift
 from .tactics.premises import Proposals
 from .tactics.products import handelman
 from .tactics.rescaling import cancel_scale, forget_region
-from .tactics.simplifying import choose_argument, forget_unrelated, pin
+from .tactics.simplifying import choose_argument, forget_unrelated
 from .tactics.squares import sum_of_squares
 from .tactics.tangency import between_ends, towards
 from .tactics.tying import tie
@@ -120,7 +120,6 @@ TACTICS = [
     Tactic(peel_walls, _expanding, lambda study: _tight(study) and study.goal.given and study.depth < 3, 1 / 2, BRIEF),
     # Structure, for a real margin.
     Tactic(lambda study: Gridding(study).proposals(), _free, _roomy_on_a_box, 2),
-    Tactic(_one(lambda study: pin(study.goal)), _free, _roomy_on_a_box, 1),
     Tactic(_factor, _expanding, _one_denominator, 1 / 2),
     Tactic(_one(lambda study: lift(study.checker, study.goal)), _rewriting, _roomy_at_the_top, 1 / 8),
     Tactic(_one(lambda study: tie(study.checker, study.goal)), _rewriting, _roomy_on_a_box, 1 / 4),

@@ -31,7 +31,7 @@ def test_a_chain_of_thirty_variables_takes_one_grid():
     for phase in phases:
         best = (best[:, None] + np.cos(points[:, None] + points + phase) + np.sin(points)).max(axis=0)
     box = dict.fromkeys(names, (-1.5, 1.5))
-    assert {step[0] for step in rules_used(decide(f"{chain} - {best.max() + 0.2:.3f}", box))} == {"rewrite", "grid"}
+    assert {step[0] for step in rules_used(decide(f"{chain} - {best.max() + 0.2:.3f}", box))} == {"grid"}
     assert decide(f"{chain} - {best.max() - 0.01:.3f}", box).verdict == "refuted"
 
 

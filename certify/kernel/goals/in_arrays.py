@@ -18,7 +18,7 @@ from certify.kernel.expressions.graph import Node
 from .cells import FOCUS_PARTS, LATTICE, CellTest, Chart, Tables, passes
 from .goal import Box
 
-BATCH_ENTRIES = 40_000  # a table should stay in the processor's cache
+BATCH_ENTRIES = 80_000  # a table should stay in the processor's cache
 LAYER_ENTRIES = 30_000  # that cost as much as laying out and starting one more batch
 
 Work = tuple[Chart, Sequence[CellTest]]

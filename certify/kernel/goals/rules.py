@@ -118,13 +118,14 @@ def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
         for (index, count), (_, most) in zip(cells, bends.enclose(A, goal.box), strict=True):
             step = (goal.box[index][1] - goal.box[index][0]) / count
             sag += A.number(step * step / 8) * A.max(most, A.number(ZERO))
+        (root,) = goal.pinned(goal.node)  # on a face of x, that makes a sum of x*(a - b)
         if checker.arrays and A is checker.ladder[0]:
             from .in_arrays import grid_floor
 
-            floor = grid_floor(goal.node, goal.box, cells, checker.check_time)
+            floor = grid_floor(root, goal.box, cells, checker.check_time)
             if floor is not None and A.number(floor) > sag:
                 return True
-        return bool(is_positive(Grid(A, goal.box, cells, checker.check_time).minimum(goal.node) - sag, goal.strict))
+        return bool(is_positive(Grid(A, goal.box, cells, checker.check_time).minimum(root) - sag, goal.strict))
 
     checker.require(clears, "the grid does not show the inequality")
     return []

@@ -13,7 +13,7 @@ from .estimates import Estimates
 from .hypotheses import Hypotheses
 
 MAX_TILTS = 6
-USEFUL_TILT = 0.12  # the mean share of the deficit that one more tilt must have removed
+USEFUL_TILT = 0.2  # the mean share of the deficit that one more tilt must have removed
 NO_FOCUS = -1
 
 
@@ -75,7 +75,7 @@ class Assessment:
         layout, point, rises = self.atlas.layout, np.zeros_like(self.rises), self.rises
         while self.tilts < MAX_TILTS:
             self.tilts += 1
-            point = np.clip(np.nan_to_num(point - rises / (4 * self.blame + 1e-300)), -1, 1)
+            point = np.clip(np.nan_to_num(point - rises / (2.5 * self.blame + 1e-300)), -1, 1)
             digits = np.rint((point + 1) * (FOCUS_PARTS / 2))
             focus = self.atlas.focus(self._low, self._high, digits)
             least, coefficients = self._estimates.affine(self._weights, self._used, focus)

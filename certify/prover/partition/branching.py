@@ -16,7 +16,7 @@ from certify.numerics.program import Array
 from .assessment import NO_FOCUS, Assessment, Cells
 from .hypotheses import Hypotheses
 
-WORTH_NARROWING, NEEDS_NO_CUT = 0.85, 0.6  # the share of the error that is left
+WORTH_NARROWING, NEEDS_NO_CUT = 0.99, 0.7  # the share of the error that is left
 THINNEST, THINNEST_WITH_HYPOTHESES = 2.0**-42, 2.0**-30
 MAX_REST_FROM_TILTS = 8
 
@@ -82,8 +82,13 @@ class Branching:
                 visited += shares
                 spent += shares * (self.work_per_pass / count + self.work_per_cell) * (1 + tilts / 4)
                 self.is_parked |= spent >= budgets
+                if self.is_parked.any() and self._pending_work() < self.work_per_pass:
+                    break  # the few that are left can go with the others in the next round
         left, doubtful = self._by_owner([*self.pending, *parked]), self._by_owner(self.doubtful)
         return Harvest(self.tree, left, doubtful, spent.tolist(), visited.tolist(), self.worst.tolist(), self.suspect)
+
+    def _pending_work(self) -> float:
+        return self.work_per_cell * sum(int((~self.is_parked[cells.owners]).sum()) for cells in self.pending)
 
     def _shared(self, owner: int, cells: Cells) -> Cells:
         """Cells in a chart's own coordinates as cells in those of the atlas."""

@@ -36,6 +36,7 @@ class Plan(NamedTuple):
 class Gridding:
     def __init__(self, study: Study) -> None:
         self.study, self.frame, self.goal, self.margin = study, study.frame, study.goal, study.survey.least
+        (self.root,) = self.goal.pinned(self.goal.node)
         self.rows = self.frame.moving
         self.axes = [self.frame.variables[row] for row in self.rows]
 
@@ -65,7 +66,7 @@ class Gridding:
 
     @quietly
     def _least(self, box: Box, cells: list[tuple[int, int]]) -> float:
-        return float(ArrayGrid(FLOATS, box, cells, self.study.checker.check_time).minimum(self.goal.node))
+        return float(ArrayGrid(FLOATS, box, cells, self.study.checker.check_time).minimum(self.root))
 
     def _lowest_point(self, cells: list[tuple[int, int]]) -> Array:
         goal, point = self.goal, {}
@@ -110,7 +111,7 @@ class Gridding:
         def entries(scope: int) -> float:
             return prod(cells[index] + 1.0 for index in indices(scope & moving))
 
-        terms = [term for _, term in summands(self.goal.node)[1]]
+        terms = [term for _, term in summands(self.root)[1]]
         total = 2 * sum(entries(node.variables) for node in ordered(terms))
         scopes, order = [term.variables & moving for term in terms], []
         neighbours = dict.fromkeys(cells, 0)

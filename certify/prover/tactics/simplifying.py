@@ -23,17 +23,6 @@ def forget_unrelated(goal: Goal) -> Step | None:
     return ["forget", unrelated] if unrelated else None
 
 
-def pin(goal: Goal) -> Step | None:
-    """Puts in the values of fixed coordinates where that opens up the goal's sum, as in x*(a - b) on a face of x."""
-    moving = bit_set(goal.moving(goal.node.variables))
-    for term in goal.node.args if goal.node.op is op.SUM else [goal.node]:
-        if term.op is op.MUL and any(a.op is op.SUM and (a.variables & moving).bit_count() > 2 for a in term.args):
-            factor = next((a for a in term.args if not a.variables & moving), None)
-            if factor is not None and goal.pinned(factor)[0].rational is not None:
-                return ["rewrite", write(goal.space, goal.pinned(goal.node)[0])]
-    return None
-
-
 def choose_argument(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | None:
     """For a power, Abs or Max, the argument that is positive at a typical point."""
     node = goal.node
