@@ -25,8 +25,7 @@ from .partition.repair import repaired
 from .precise import PreciseSearch, closes_at_once, quick_proof
 from .strategy import MAX_DEPTH, TACTICS, Tactic
 from .study import Study
-from .tactics.lifting import unlift
-from .tactics.restating import restatements
+from .tactics.restating import carry_back, restatements
 from .witnesses import attack
 
 FIRST_ALLOWANCE = 8_000
@@ -72,7 +71,11 @@ class Task:
     """One goal. `study` is about the goal as `steps` restate it."""
 
     def __init__(self, goal: Goal, study: Study) -> None:
-        self.goal, self.study = goal, study
+        self.goal = goal
+        self.restart(study)
+
+    def restart(self, study: Study) -> None:
+        self.study = study
         self.steps: list[Step] = []
         self.outcome: Outcome | None = None
         self.partition: Partition | None = None
@@ -153,12 +156,12 @@ class Driver:
 
     def _carried_back(self, task: Task, false: Disproved) -> Disproved | None:
         """A witness for the task's own goal. Without one, the task starts again with no restating."""
-        study, step = Study(self.checker, task.goal, self.depth), task.steps[-1]
+        study = Study(self.checker, task.goal, self.depth)
         try:
-            _follow_witness(study, step, false.point)
+            _follow_witness(study, task.steps, false)
         except Disproved as own:
             return own
-        task.__init__(task.goal, study)  # type: ignore[misc]
+        task.restart(study)
         return None
 
     def _begin(self, task: Task) -> Search:
@@ -236,7 +239,7 @@ class Driver:
             while inner.finished:
                 outcome = inner.finished.popleft().outcome
                 if isinstance(outcome, Disproved):
-                    _follow_witness(study, step, outcome.point)
+                    _follow_witness(study, [step], outcome)
                 if not isinstance(outcome, list):
                     return None
             if (spent := spent + work) > tactic.most:
@@ -322,10 +325,10 @@ def _calling(action: Callable[[Point], None], point: Point) -> Search:
     return None
 
 
-def _follow_witness(study: Study, step: Step, point: Point) -> None:
-    """Raises Disproved if a point that refutes a subgoal of `step` leads to a witness for the goal itself."""
-    attack(study.checker, study.goal, point, (14,))
-    study.suspect_point(unlift(study.goal, step, point) if step[0] == "rewrite" else point)
+def _follow_witness(study: Study, steps: list[Step], false: Disproved) -> None:
+    """Raises Disproved if the refutation of a subgoal of `steps` leads to a witness for the goal itself."""
+    attack(study.checker, study.goal, carry_back(study.checker, study.goal, steps, false.point), (14,))
+    study.suspect_point(carry_back(study.checker, study.goal, steps, false.lowest))
 
 
 def prove_goal(settings: Settings, goal: Goal, most: float = inf) -> list[Step]:

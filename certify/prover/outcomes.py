@@ -10,11 +10,11 @@ Point = dict[int, fmpq]
 
 
 class Disproved(Exception):
-    """The goal is false. `witness` is the kernel's evidence, and `point` is where."""
+    """The goal is false. `witness` is the kernel's evidence, and `point` is where. It may be worse at `lowest`."""
 
-    def __init__(self, witness: dict[str, Any], point: Point) -> None:
-        super().__init__(witness, point)
-        self.witness, self.point = witness, point
+    def __init__(self, witness: dict[str, Any], point: Point, lowest: Point | None = None) -> None:
+        super().__init__(witness, point, lowest)
+        self.witness, self.point, self.lowest = witness, point, point | (lowest or {})
 
 
 class Stuck(Exception):

@@ -13,7 +13,7 @@ from .tactics.lifting import lift
 from .tactics.premises import Proposals
 from .tactics.products import handelman
 from .tactics.rescaling import cancel_scale, forget_region
-from .tactics.simplifying import choose_argument, forget_unrelated
+from .tactics.simplifying import choose_argument, eliminate_by_equation, forget_unrelated
 from .tactics.squares import sum_of_squares
 from .tactics.tangency import between_ends, towards
 from .tactics.tying import tie
@@ -108,6 +108,7 @@ TACTICS = [
     Tactic(_one(lambda study: choose_argument(study.goal, study.sample)), _free, _always, 8, depth=0),
     Tactic(_one(lambda study: forget_region(study.goal)), _free, _tight, 8, BRIEF, depth=0),
     Tactic(_one(lambda study: cancel_scale(study.goal, study.sample)), _free, _always, 8, depth=0),
+    Tactic(_one(lambda study: eliminate_by_equation(study.goal)), _free, _tight, 1, LONG),
     # Algebra, for a margin near zero or a curved boundary.
     Tactic(_factor, _expanding, _tight, 4, LONG),
     Tactic(_squares, _expanding, _tight_or_constrained, 1),

@@ -14,7 +14,7 @@ from certify.numerics.program import Array
 
 from .descent import Descent, Survey
 from .frame import Frame
-from .outcomes import Point
+from .outcomes import Disproved, Point
 from .witnesses import attack, value_at
 
 MAX_EXPANSION_WORK = 60_000
@@ -66,7 +66,7 @@ class Study:
             polished = self.descent.survey(survey.lowest, 20)
             survey = survey._replace(least=polished.least, lowest=polished.lowest)
         if survey.least <= 1e-9 * survey.scale:
-            attack(self.checker, self.goal, self.frame.to_point(survey.lowest))
+            self._attack(survey.lowest)
         return survey
 
     @property
@@ -99,7 +99,13 @@ class Study:
         """Looks for a witness downhill from a point of the unit cube."""
         nearby = self.descent.survey(start, 20)
         if nearby.least <= 1e-9 * self.survey.scale:
-            attack(self.checker, self.goal, self.frame.to_point(nearby.lowest))
+            self._attack(nearby.lowest)
+
+    def _attack(self, lowest: Array) -> None:
+        try:
+            attack(self.checker, self.goal, point := self.frame.to_point(lowest))
+        except Disproved as false:
+            raise Disproved(false.witness, false.point, point) from None
 
     def suspect_point(self, point: Point) -> None:
         self.suspect(np.clip(self.frame.from_point(point), 0, 1))

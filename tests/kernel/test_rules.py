@@ -33,6 +33,8 @@ def partition(*moves, coordinates="x", forms=False):
 HALVE, TO_LOW_END, TO_HIGH_END = [1, 128], {"to": [1, 0, 0]}, {"to": [1, 256, 256]}
 SOFTMAX = "exp(9*x + y)/(exp(9*x + y) + exp(9*x))"  # from 0.5 to 0.7311
 ACCEPTED = [
+    row("1/(2*x + y) - 0.9 > 0", ["eliminate", 1, "x"], E, given=["2*x + y - 1 = 0"]),
+    row("y - 0.4 > 0", ["eliminate", 1, "x"], ["linear", "1", [[2, "1"]]], given=["x + y - 3/2 = 0"]),
     row("x**3 - x + 0.5 > 0", partition(HALVE, {}, HALVE, {}, {})),
     row("x*y - x - y + 1.01 > 0", partition([1], {}, {}, coordinates="xy")),
     row("exp(x) - x*x/3 - 0.99 > 0", partition(TO_LOW_END, {})),
@@ -89,6 +91,11 @@ ACCEPTED = [
 
 # The goal is false in every row, so accepting one would be a false theorem.
 FALSE = [
+    row("1/(2*x + y) - 0.9 > 0", ["eliminate", 1, "x"], E, given=["2*x + y - 1 >= 0"]),
+    row("y - 0.6 > 0", ["eliminate", 1, "x"], ["linear", "1", [[2, "1"]]], given=["x + y - 3/2 = 0"]),
+    row("1/2 - y > 0", ["eliminate", 1, "x"], ["linear", "1", [[1, "1"]]], given=["x + y - 3/2 = 0"]),
+    row("x - 3/4 > 0", ["eliminate", 1, "x"], E, given=["x + x*x - 1 = 0"]),
+    row("x - 1/2 > 0", ["eliminate", 1, "x"], E, given=["y - 1 = 0"]),
     row("x**3 - x + 0.38 > 0", partition(HALVE, {}, HALVE, {}, {})),
     row("x - 1/2 > 0", partition(HALVE, "open"), E),
     row("x*x - x + 0.2 > 0", partition([1], {}, {})),

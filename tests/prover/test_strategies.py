@@ -119,6 +119,19 @@ def test_a_simplex_needs_no_search_for_its_upper_bounds(mutation):
     )
 
 
+@pytest.mark.parametrize(("mutation", "verdict"), [(0.5, "proved"), (0.02, "refuted")])
+def test_the_last_share_of_a_simplex_is_as_easy_as_the_others(mutation, verdict):
+    payoffs = {"a": "0", "b": "0.2*c", "c": "0.3*a", "d": "0.1*b", "e": "-2*sin(a + d)"}
+    definitions = {f"w{name}": f"{name}*exp({payoff})" for name, payoff in payoffs.items()}
+    definitions["total"] = " + ".join(definitions)
+    field = {name: f"w{name}/total - {name} + {mutation}*(1/5 - {name})" for name in payoffs}
+    result = certify.prove(
+        certify.Problem(field, certify.Simplex("a, b, c, d, e", floor=0.02), definitions=definitions)
+    )
+    assert result.verdict == verdict
+    assert verdict == "refuted" or "eliminate" in {step[0] for step in rules_used(result)}
+
+
 def test_running_out_of_time_is_undecided():
     result = certify.prove(certify.Problem(dynamics={"x": "-x"}, region={"x": UNIT}), timeout=1e-9)
     assert (result.verdict, result.certificate) == ("undecided", None)

@@ -226,6 +226,28 @@ def cancel(checker: Checker, goal: Goal, number: int, scale: object, rest: objec
     return [goal.about(factor, True), Goal(goal.space, goal.node, goal.strict, goal.box, given)]
 
 
+def eliminate(checker: Checker, goal: Goal, number: int, name: object) -> list[Goal]:
+    """Solves an equation for a coordinate, whose side then becomes two hypotheses."""
+    index, graph = goal.coordinate(name), goal.space.graph
+    value, (low, high) = solved_for(goal.hypothesis(number), index), goal.box[index]
+    others = [*goal.given[: number - 1], *goal.given[number:]]
+    node, *nodes = graph.substitute([goal.node, *(given.node for given in others)], {index: value})
+    given = [Given(new, old.relation) for new, old in zip(nodes, others, strict=True)]
+    return [Goal(goal.space, node, goal.strict, goal.box, (*given, Given(value - low), Given(high - value)))]
+
+
+def solved_for(equation: Given, index: int) -> Node:
+    """The value of a coordinate that is a term of the equation's sum, and occurs nowhere else in it."""
+    graph, variable = equation.node.graph, equation.node.graph.variable(index)
+    node = equation.node
+    constant, terms = (node.data[0], list(node.terms())) if node.op is op.SUM else (ZERO, [(ONE, node)])
+    own = [(weight, term) for weight, term in terms if term.variables & variable.variables]
+    if equation.relation != "=" or [term for _, term in own] != [variable]:
+        raise Rejected("the hypothesis is not an equation that has the coordinate as a term, and only so")
+    weight = own[0][0]
+    return graph.sum([(-other / weight, term) for other, term in terms if term is not variable], -constant / weight)
+
+
 def forget(checker: Checker, goal: Goal, numbers: object) -> list[Goal]:
     dropped = [goal.hypothesis(number) for number in expect(numbers, list, "hypotheses")]
     kept = tuple(given for given in goal.given if given not in dropped)
@@ -236,7 +258,7 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
     for rule in (
         *(split, enclose, exclude, linear, monotone, slope, grid, partition),
-        *(rewrite, softmax, combine, argument, cancel, forget),
+        *(rewrite, softmax, combine, argument, cancel, eliminate, forget),
     )
 }
 

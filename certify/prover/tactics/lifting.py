@@ -47,7 +47,7 @@ def dimensions_saved(goal: Goal) -> int:
 
 def unlift(goal: Goal, step: Step, point: Point) -> Point:
     """A point of the goal's own box where the lifts of `step` have about the values that they have in `point`."""
-    lifts = step[2] if len(step) > 2 else []
+    lifts = step[2]
     equations = [Given(goal.read(text) - point[len(goal.box) + k], "=") for k, (text, _, _) in enumerate(lifts)]
     frame = Frame(goal._replace(given=(*goal.given, *equations)))
     return frame.to_point(Descent(frame).restore(frame.from_point(point)[:, None], rounds=30)[0][:, 0])
@@ -80,7 +80,7 @@ def _groups(goal: Goal, nodes: list[Node]) -> list[tuple[Group, list[Node]]]:
                 closed.add(node)
         elif all(a in closed and len(parents[a]) == 1 for a in node.args if a in parents):
             closed.add(node)
-    if goal.node in closed:  # its range is exact already, but a witness is easier to find among the innermost sums
+    if closed.issuperset(nodes):  # its range is exact already, but a witness is easier to find among the innermost sums
         closed = {node for node in closed if node.op is VARIABLE}
     siblings: dict[object, list[Node]] = {}
     for node in nodes:

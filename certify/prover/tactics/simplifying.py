@@ -5,7 +5,7 @@ from collections.abc import Callable
 from flint import fmpq
 
 from certify.kernel.expressions import operators as op
-from certify.kernel.expressions.graph import Node, bit_set
+from certify.kernel.expressions.graph import Node
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
 from certify.prover.text import write
@@ -21,6 +21,17 @@ def forget_unrelated(goal: Goal) -> Step | None:
                 related |= given.node.variables
     unrelated = [number for number, given in enumerate(goal.given, 1) if not given.node.variables & related]
     return ["forget", unrelated] if unrelated else None
+
+
+def eliminate_by_equation(goal: Goal, fewest_terms: int = 1) -> Step | None:
+    """On a flat wall, one coordinate follows from the others. Bounds then see that what is constant there is so."""
+    for number, (node, relation) in enumerate(goal.given, 1):
+        is_tie = node.variables >> len(goal.space.coordinates)  # solving that would only undo it
+        if relation == "=" and not is_tie and node.op is op.SUM and all(x.op is op.VARIABLE for x in node.args):
+            spans = {x.data: abs(weight) * (goal.box[x.data][1] - goal.box[x.data][0]) for weight, x in node.terms()}
+            if sum(span > 0 for span in spans.values()) >= fewest_terms:
+                return ["eliminate", number, goal.space.name_of(max(reversed(spans), key=spans.__getitem__))]
+    return None
 
 
 def choose_argument(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | None:
