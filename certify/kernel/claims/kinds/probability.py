@@ -1,0 +1,116 @@
+"""With at least some probability, a noisy run stays in T and out of the avoided set."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from certify.kernel.claims.dynamics import G_OF_X, RATE, step_formula
+from certify.kernel.claims.laws import NOISE
+from certify.kernel.claims.noise import SCHEDULE, NoisyRuns, without_noise
+from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
+from certify.kernel.claims.principles.expectation import risk
+from certify.kernel.claims.runs import AVOID, START, STEPS, UNTIL_EXIT
+from certify.kernel.claims.statement import Kind, Statement, fixed_quantity
+from certify.kernel.claims.wording import for_all_constants
+from certify.kernel.errors import InputError, Rejected, expect, expect_table
+from certify.kernel.expressions.graph import Node
+from certify.kernel.expressions.numbers import ONE, ZERO, read_canonical
+from certify.kernel.expressions.syntax import Term
+from certify.kernel.goals.checker import Checker
+from certify.kernel.theorems.finding import Finding, Verdict
+from certify.kernel.theorems.phrases import formula, named, number, relation, words
+from certify.kernel.theorems.propositions import Domain, ForAll, Proposition, fact
+
+from . import runs as sure
+
+PROBABILITY = fixed_quantity("claim.probability")
+ASKED = ("rate", "schedule", "steps", "until_exit")
+
+
+def at_worst(statement: Statement) -> Statement:
+    """The claim about runs in which an adversary chooses each noise within its bounds."""
+    ranges: dict[str, tuple[Term, ...]] = {}
+    for draw in statement.get(NOISE) or ():
+        if draw.law not in ("uniform", "bernoulli", "categorical") or statement.get(SCHEDULE):
+            raise Rejected("a claim holds surely only with bounded noise and a fixed rate")
+        ranges |= dict.fromkeys(draw.names, draw.arguments if draw.law == "uniform" else (number(ZERO), number(ONE)))
+    return without_noise(statement, ranges)
+
+
+def is_probability(runs: NoisyRuns, probability: Term) -> Iterator[Obligation]:
+    system = runs.system
+    value = system.expression(PROBABILITY.place, probability)
+    yield from system.conditions(Key("probability"), Role.SETUP, [value], system.on_box)
+    for k, side in enumerate((value.node, 1 - value.node), 1):
+        key = Key("probability", (k,), place=PROBABILITY.place)
+        yield Obligation(key, Role.SETUP, system.on_box.about(side, False), "must be between 0 and 1, as 0.9 is for 90%")
+
+
+def obligations(runs: NoisyRuns, probability: Term, checker: Checker, hints: dict[str, Any]) -> Iterator[Obligation]:
+    """Without barriers, these need the proof of `at_worst` beside them."""
+    yield from is_probability(runs, probability)
+    if "surely" in hints:
+        yield from runs.setup()
+    else:
+        bound: Node = yield from risk(runs, checker, hints)
+        allowed = 1 - runs.system.lower(PROBABILITY.place, probability)
+        yield Obligation(Key("risk"), Role.SUPPORT, runs.system.on_box.about(allowed - bound, False))
+
+
+def confirm(statement: Statement, probability: Term, proof: dict[str, Any], checker: Checker) -> Proposition:
+    if proof.get("verdict") != Verdict.PROVED:
+        raise Rejected("this proof needs the verdict proved")
+    runs = NoisyRuns(statement, checker.check_time)
+    if "surely" in proof:
+        expect_table(proof, "proof", ("verdict", "goals", "surely"))
+        if sure.verify(at_worst(statement), expect(proof["surely"], dict, "surely"), checker).verdict != Verdict.PROVED:
+            raise Rejected("the claim is not proved for the worst noise")
+    else:
+        expect_table(proof, "proof", ("verdict", "goals", "barriers", "anchor"), ("size",))
+    discharge(checker, obligations(runs, probability, checker, proof), proof["goals"])
+    return assertion(statement, probability)
+
+
+def assertion(statement: Statement, probability: Term) -> Proposition:
+    size, steps = statement.get(SCHEDULE) or statement.get(RATE), statement.get(STEPS)
+    run = words("the run of {step} from it", step=G_OF_X if size is None else step_formula(size))
+    if statement.get(SCHEDULE):
+        run = words("{run}, with {first} at the first step,", run=run, first=relation(named("t"), "=", number(ZERO)))
+    avoids = " and out of the avoided set" if statement.get(AVOID) else ""
+    span = "for ever" if steps is None else f"up to and including step {steps}"
+    event = words("is defined and stays in {T}{avoids} {span}", avoids=avoids, span=span)
+    if statement.get(UNTIL_EXIT):
+        event = words("is defined{avoids} for as long as it has not left {T}, {span}", avoids=avoids, span=span)
+    body: Proposition = fact("with probability at least {p}, {run} {event}", p=probability, run=run, event=event)
+    if statement.ranged:
+        choice = "way to choose the parameters of each step from the past, before its noise is drawn"
+        body = ForAll(Domain(words(choice)), body)
+    points = words("point of the start") if statement.get(START) else words("point of {T}")
+    return for_all_constants(statement, ForAll(Domain(points), body))
+
+
+def stated_probability(statement: Statement) -> Term:
+    if (probability := statement.get(PROBABILITY)) is None:
+        raise InputError("claim: give a probability, such as probability = 0.999, or find one with `certify risk`")
+    return probability
+
+
+def _verify_probability(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
+    expect_table(statement.claim, "claim", ("kind", "probability"), ASKED)
+    probability = stated_probability(statement)
+    return Finding(Verdict.PROVED, [confirm(statement, probability, proof, checker)], {"probability": str(probability)})
+
+
+def complement(text: object) -> Term:
+    return formula("1 - risk", risk=number(read_canonical(text)))
+
+
+def _verify_risk(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
+    text = expect_table(statement.claim, "claim", ("kind", "risk"), ASKED)["risk"]
+    headline = words("the probability of failure is at most {risk}", risk=read_canonical(text))
+    conclusion = confirm(statement, complement(text), proof, checker)
+    return Finding(Verdict.PROVED, [conclusion], {"risk": text}, headline=headline)
+
+
+_ENTRIES = [NOISE, RATE, SCHEDULE, START, AVOID, STEPS, UNTIL_EXIT]
+KIND = Kind(_verify_probability, [*_ENTRIES, PROBABILITY])
+RISK = Kind(_verify_risk, _ENTRIES, asked=ASKED)
