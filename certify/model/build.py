@@ -12,6 +12,7 @@ from certify.kernel.expressions.syntax import parse_inequality
 
 from .derived_bounds import derive_bounds
 from .expansion import expand_game
+from .noise import check_noise, is_noisy, noisy_claim
 from .regions import listed, simplex_groups
 from .runs import Layout, check_runs, is_about_runs, read_hints, runs_claim, take_sets
 from .simplices import BuiltStatement, eliminate_shares
@@ -34,6 +35,8 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     sets, hints = take_sets(texts), texts.pop("hints", {})
     if is_about_runs(texts, sets):
         texts["claim"] = runs_claim(texts.get("claim", {}))
+        if is_noisy(texts):
+            texts["claim"] = noisy_claim(texts["claim"], sets, hints)
     elif hints:
         raise InputError("hints: these help a claim about runs; add [start], [avoid], [goal] or converges = true")
     expanded, play = texts, None
@@ -52,7 +55,9 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     statement = BuiltStatement(data | sets | {"region": region}, groups, written_constraints)
     statement.hints = read_hints(statement, hints)
     _check_values(statement, data)
-    if statement.kind == "runs":
+    if statement.kind == "probability":
+        check_noise(statement)
+    if statement.kind in ("runs", "probability"):
         check_runs(statement)
     if from_sympy.symbols:
         from .assumptions import check_assumptions
@@ -96,7 +101,7 @@ def _kernel_layout(texts: Tables) -> tuple[Tables, list[Any]]:
     simplices = listed(region.pop("simplex", []))
     kind = {"kind": "qos"} if "utilities" in data else {"kind": "trapping", "strict": True}
     data["claim"] = kind | texts.get("claim", {})
-    if data["claim"]["kind"] == "runs":
+    if data["claim"]["kind"] in ("runs", "probability"):
         del data["claim"]["strict"]
     if "holds" in data["claim"]:
         data["claim"]["holds"] = listed(data["claim"]["holds"])
@@ -117,7 +122,7 @@ def _check_shapes(data: Tables) -> None:
         for name, value in data.get(section, {}).items():
             if type(value) is list or section == "region" or (section == "family" and value != "positive"):
                 check_pair(value, f"{section}.{name if name.isprintable() else quote(name)}")
-    for section in form, "definitions", "targets", "claim":
+    for section in form, "noise", "definitions", "targets", "claim":
         for name, value in data.get(section, {}).items():
             if type(value) in (list, dict) and name.isprintable() and (section, name) != ("claim", "holds"):
                 raise InputError(f"{section}.{name}: expected one value, not several; a range goes in [parameters]")

@@ -26,7 +26,8 @@ class Problem:
     strings or SymPy symbols, and expressions are strings, numbers or SymPy expressions. `region` is a dict of
     (low, high) pairs, a list of them, or a `Box`, `Simplex`, `Polytope`, `Ellipsoid` or a product of those. A float
     means the shortest decimal that reads back as it. `start`, `avoid` and `goal` are written as `region` is, with
-    inequalities under the key "constraints"; a list of dicts or regions is their union.
+    inequalities under the key "constraints"; a list of dicts or regions is their union. `noise` is a dict from names
+    to laws, such as "normal(0, 0.1)", or with `utilities` a bound on the error of an observation.
     """
 
     statement: Statement
@@ -50,6 +51,9 @@ class Problem:
         rate: Any = None,
         strict: bool = True,
         noise: Any = None,
+        schedule: Any = None,
+        probability: Any = None,
+        subgaussian: Any = None,
         holds: Any = None,
         start: Any = None,
         avoid: Any = None,
@@ -68,6 +72,9 @@ class Problem:
         tables = {section: _keyed(value, order, section) for section, value in given.items() if value is not None}
         tables["region"] = region_table(region, constraints, order)
         claim = {"rate": rate, "noise": noise, "holds": None if holds is None else inequalities(holds)}
+        claim |= {"schedule": schedule, "probability": probability, "subgaussian": subgaussian}
+        if isinstance(noise, Mapping):
+            tables["noise"] = claim.pop("noise")
         claim |= {"converges": converges, "steps": steps, "until_exit": until_exit}
         tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, order)
         tables["claim"] = {key: value for key, value in claim.items() if value is not None}

@@ -9,9 +9,10 @@ from certify.kernel.errors import InputError, expect_table, quote, suggest
 from certify.kernel.expressions.numbers import read_number
 from certify.kernel.expressions.syntax import Inequality, Term, parse, parse_inequality
 
+from .noise import is_noisy
 from .regions import listed, simplex_groups
 from .sketch import Sketch
-from .tables import RUN_KEYS, SETS, Tables, check_pair
+from .tables import NOISE_KEYS, RUN_KEYS, SETS, Tables, check_pair
 
 
 class Hints(NamedTuple):
@@ -44,7 +45,7 @@ def take_sets(texts: Tables) -> dict[str, list[Tables]]:
 
 def is_about_runs(texts: Tables, sets: Tables) -> bool:
     """`converges = false` and `until_exit = false` claim nothing, but they too say what the claim is about."""
-    return bool(sets) or any(key in texts.get("claim", {}) for key in RUN_KEYS)
+    return bool(sets) or any(key in texts.get("claim", {}) for key in RUN_KEYS) or is_noisy(texts)
 
 
 def runs_claim(claim: Tables) -> Tables:
@@ -109,7 +110,7 @@ class Layout:
     def _require_known(self, section: str, name: str) -> None:
         if name in self.variables or name in self.definitions:
             return
-        if name in ("rate", "holds", *RUN_KEYS):
+        if name in ("rate", "holds", *RUN_KEYS, *NOISE_KEYS):
             raise InputError(f"{section}.{name}: this key belongs under [claim]; move it there")
         advice = suggest(name, [*self.variables, "constraints"])
         raise InputError(f"{section}: {quote(name)} is not a variable{advice}")
@@ -129,4 +130,5 @@ def check_runs(statement: Statement) -> None:
             low, high = (sketch.node(term, f"{entry.place}.{name}") for term in bounds)
             if (width := (high - low).rational) is not None and width < 0:
                 raise InputError(f"{entry.place}.{name}: the bounds are reversed: {bounds[0]} is above {bounds[1]}")
-    check_combination(statement)
+    if statement.kind == "runs":
+        check_combination(statement)

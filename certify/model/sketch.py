@@ -14,7 +14,7 @@ class Sketch:
 
     def __init__(self, statement: Statement) -> None:
         self.statement, self.graph = statement, Graph()
-        self.free = [*statement.field, *statement.ranged, *statement.family]
+        self.free = [*statement.field, *statement.ranged, *statement.family, *statement.drawn]
         self.names = {name: self.graph.variable(index) for index, name in enumerate(self.free)}
         self._lowered: dict[str, Lowered] = {}
 

@@ -18,7 +18,9 @@ MAX_TABLE_DEPTH = 8
 FORMS = ("dynamics", "map", "utilities", "losses", "payoffs")
 SETS = ("start", "avoid", "goal")
 RUN_KEYS = ("converges", "steps", "until_exit")
-SECTIONS = ("family", "parameters", "definitions", *FORMS, "learning", "targets", "region", *SETS, "claim", "hints")
+NOISE_KEYS = ("probability", "schedule")
+_SYSTEM = ("family", "parameters", "noise", "definitions", *FORMS, "learning", "targets")
+SECTIONS = (*_SYSTEM, "region", *SETS, "claim", "hints")
 _FLAGS = ("claim.strict", "claim.converges", "claim.until_exit")
 _HOMES = {"rate": "claim", "strict": "claim", "noise": "claim", "constraints": "region", "simplex": "region"}
 
@@ -157,22 +159,23 @@ def check_layout(tables: Tables) -> None:
     if "utilities" not in tables and "noise" in tables.get("claim", {}):
         raise InputError(
             "claim.noise: this goes with [utilities]. For noise in the dynamics, give a parameter a range, as in "
-            "w = [-0.01, 0.01] under [parameters] or parameters={'w': (-0.01, 0.01)}, and add w to the formulas"
+            "w = [-0.01, 0.01] under [parameters] or parameters={'w': (-0.01, 0.01)}, or a law, as in "
+            "w = 'normal(0, 0.01)' under [noise], and add w to the formulas"
         )
     if type(tables.get("claim", {}).get("rate")) in (list, dict):
         raise InputError(
             'claim.rate: expected one value, not several. For a range, write rate = "h" and declare h = [low, high] '
             "in [family]; for one rate per player, scale each player's payoff or dynamics"
         )
-    keys = ["noise"] if "utilities" in tables else ["rate", "strict", *RUN_KEYS]
+    keys = ["noise", "schedule", "subgaussian"] if "utilities" in tables else ["rate", "strict", *RUN_KEYS, *NOISE_KEYS]
     expect_table(tables.get("claim", {}), "claim", (), [*keys, "holds"])
 
 
 def _check_sections(tables: Tables) -> None:
     for section, table in tables.items():
-        if section in RUN_KEYS:
+        if section in (*RUN_KEYS, *NOISE_KEYS):
             raise InputError(f"{section}: this is a key of [claim]; write it as {section} = ... there")
-        if section in _HOMES:
+        if section in _HOMES and not (section == "noise" and type(table) is dict):
             raise InputError(f"{section}: this is a key of [{_HOMES[section]}]; write it as {section} = ... there")
         if section not in SECTIONS:
             if type(table) is not dict:
@@ -196,6 +199,10 @@ def _check_form(tables: Tables) -> None:
         raise InputError(f"give exactly one of [dynamics], [map], [losses], [payoffs] and [utilities]{found}")
     if "utilities" in tables and (extra := [key for key in keys if key in (*SETS, *RUN_KEYS)]):
         raise InputError(f"{extra[0]}: this is about runs of [dynamics], a [map] or a game, not of [utilities]")
+    if "utilities" in tables and "noise" in tables:
+        raise InputError(
+            "noise: for the observations of [utilities], write subgaussian = 0.1 or noise = 0.1 in [claim]"
+        )
     for section, owners in ("learning", ("losses", "payoffs")), ("targets", ("utilities",)):
         if section in tables and forms[0] not in owners:
             raise InputError(f"{section}: this table goes with [{'] or ['.join(owners)}], not with [{forms[0]}]")

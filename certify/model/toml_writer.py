@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
 
 
 def to_toml(statement: Statement, name: str = "", hints: dict[str, Any] | None = None) -> str:
-    if statement.kind not in ("trapping", "runs", "qos", "holds"):
+    if statement.kind not in ("trapping", "runs", "probability", "qos", "holds"):
         raise InputError(f"a problem file cannot hold a claim of the kind {quote(statement.kind)}")
     tables = dict(statement.data)
     if "constraints" in tables:
@@ -31,7 +31,10 @@ def to_toml(statement: Statement, name: str = "", hints: dict[str, Any] | None =
 
 
 def table_to_toml(section: str, table: dict[str, Any]) -> str:
-    lines = [f"{key if key.isascii() else _string(key)} = {_value(value)}\n" for key, value in table.items()]
+    lines = [
+        f"{key if key.isascii() and key.isidentifier() else _string(key)} = {_value(value)}\n"
+        for key, value in table.items()
+    ]
     return f"[{section}]\n{''.join(lines)}"
 
 

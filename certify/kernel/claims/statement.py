@@ -124,7 +124,7 @@ class Statement:
 
     def _declare_names(self) -> None:
         declared = [(e.place, list(e.names(self.get(e)))) for e in self.entries if e.place in self._values]
-        self._unsteady = [*self.ranged, *(name for _, names in declared for name in names)]
+        self.drawn = [name for _, names in declared for name in names]
         self.sections: dict[str, str] = {}
         tables: list[tuple[str, Iterable[str]]] = [
             (self.form or "region", self.region),
@@ -159,7 +159,8 @@ class Statement:
         """Keeps what changes during a run out of what must not."""
         for name, term in self.field.items():
             self.names_in(term, f"{self.form}.{name}")
-        self._noisy = self._dependents(self._unsteady)
+        self.random = self._dependents(self.drawn)
+        self._noisy = self._dependents(self.ranged) | self.random
         self._moving = self._dependents(self.region) | self._noisy
         for name, term in self.constants.items():
             self.require_fixed(term, f"parameters.{name}")
@@ -182,6 +183,10 @@ class Statement:
     def require_steady(self, term: Term, where: str) -> None:
         """`term` has one value at each state during a run."""
         self._refuse(term, where, self._noisy)
+
+    def require_undrawn(self, term: Term, where: str) -> None:
+        """`term` is known before the noise of a step is drawn."""
+        self._refuse(term, where, self.random)
 
     def names_in(self, term: Term, where: str) -> set[str]:
         names = term.names()

@@ -137,6 +137,20 @@ def parse_inequality(text: object, where: str, relations: Sequence[str] = ("<=",
     return Inequality(left, relation, right)
 
 
+def parse_application(text: object, where: str, expected: str) -> tuple[str, tuple[Term, ...]]:
+    """A word that is no function, and its arguments in brackets."""
+    parser = _Parser(expect(text, str, where), where)
+    if not parser.starts_call() or parser.tokens[1] != "(":
+        parser.fail(f"expected {expected}")
+    word, arguments = parser.take(), list[Term]()
+    while not arguments or parser.token == ",":
+        parser.take()
+        arguments.append(parser.sum(0))
+    parser.close()
+    parser.finish()
+    return word, tuple(arguments)
+
+
 @lru_cache(maxsize=1 << 16)
 def _leaf(token: str) -> Term | None:
     if _WORD.fullmatch(token):

@@ -31,7 +31,7 @@ def _read(texts: object, place: str) -> list[Inequality]:
 
 def _check(statement: Statement, inequalities: list[Inequality], place: str) -> None:
     for k, inequality in enumerate(inequalities, 1):
-        statement.names_in(inequality.slack(), f"{place}[{k}]")
+        statement.require_undrawn(inequality.slack(), f"{place}[{k}]")
 
 
 def _check_expression(statement: Statement, term: Term, place: str) -> None:
@@ -102,7 +102,8 @@ def assertion(statement: Statement, inequalities: Sequence[Inequality]) -> Propo
 def without_system(statement: Statement, claim: dict[str, Any]) -> Statement:
     """`claim`, on the statement's names and region alone."""
     tables = {key: table for key, table in statement.data.items() if key in SHARED_TABLES and key not in FORMS}
-    return Statement(tables | {"claim": claim})
+    kept = {name: text for name, text in tables.get("definitions", {}).items() if name not in statement.random}
+    return Statement(tables | {"definitions": kept, "claim": claim})
 
 
 def stated(statement: Statement) -> Holds:

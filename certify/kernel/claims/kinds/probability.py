@@ -42,7 +42,9 @@ def is_probability(runs: NoisyRuns, probability: Term) -> Iterator[Obligation]:
     yield from system.conditions(Key("probability"), Role.SETUP, [value], system.on_box)
     for k, side in enumerate((value.node, 1 - value.node), 1):
         key = Key("probability", (k,), place=PROBABILITY.place)
-        yield Obligation(key, Role.SETUP, system.on_box.about(side, False), "must be between 0 and 1, as 0.9 is for 90%")
+        yield Obligation(
+            key, Role.SETUP, system.on_box.about(side, False), "must be between 0 and 1, as 0.9 is for 90%"
+        )
 
 
 def obligations(runs: NoisyRuns, probability: Term, checker: Checker, hints: dict[str, Any]) -> Iterator[Obligation]:

@@ -138,7 +138,9 @@ class Barrier:
             for name in self.covers:
                 yield _support(self.key("cover", knot, name), hazards[name], value - 1)
             if not self.runs.until_exit:
-                there = self._total(_exp(self._at(t, anchor) + t.offsets[knot]) for t in self.terms if knot in t.offsets)
+                there = self._total(
+                    _exp(self._at(t, anchor) + t.offsets[knot]) for t in self.terms if knot in t.offsets
+                )
                 yield _support(self.key("anchor", knot), self.runs.system.on_box, 1 - there, strict=True)
         if "tail" in self.hints:
             if not (last := self.exponents(len(self.leaks))):
