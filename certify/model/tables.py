@@ -200,9 +200,7 @@ def _check_form(tables: Tables) -> None:
     if "utilities" in tables and (extra := [key for key in keys if key in (*SETS, *RUN_KEYS)]):
         raise InputError(f"{extra[0]}: this is about runs of [dynamics], a [map] or a game, not of [utilities]")
     if "utilities" in tables and "noise" in tables:
-        raise InputError(
-            "noise: for the observations of [utilities], write subgaussian = 0.1 or noise = 0.1 in [claim]"
-        )
+        raise InputError("noise: with [utilities], write subgaussian = 0.1 or noise = 0.1 in [claim]")
     for section, owners in ("learning", ("losses", "payoffs")), ("targets", ("utilities",)):
         if section in tables and forms[0] not in owners:
             raise InputError(f"{section}: this table goes with [{'] or ['.join(owners)}], not with [{forms[0]}]")

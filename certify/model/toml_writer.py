@@ -31,11 +31,12 @@ def to_toml(statement: Statement, name: str = "", hints: dict[str, Any] | None =
 
 
 def table_to_toml(section: str, table: dict[str, Any]) -> str:
-    lines = [
-        f"{key if key.isascii() and key.isidentifier() else _string(key)} = {_value(value)}\n"
-        for key, value in table.items()
-    ]
+    lines = [f"{_key(key)} = {_value(value)}\n" for key, value in table.items()]
     return f"[{section}]\n{''.join(lines)}"
+
+
+def _key(key: str) -> str:
+    return key if key.isascii() and key.isidentifier() else _string(key)
 
 
 def _value(value: Any) -> str:

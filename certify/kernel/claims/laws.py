@@ -8,7 +8,7 @@ from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO
 from certify.kernel.expressions.operators import LOG, Condition
 from certify.kernel.expressions.syntax import Term, parse_application
-from certify.kernel.theorems.phrases import Phrase, joined, named, words
+from certify.kernel.theorems.phrases import Phrase, Slot, joined, named, words
 from certify.kernel.theorems.propositions import Fact, fact
 
 from .statement import Entry, Statement
@@ -22,6 +22,7 @@ class Law:
 
     usage: ClassVar[tuple[str, ...]]
     meaning: ClassVar[str]
+    is_bounded = True
 
     def __init__(self, arguments: Sequence[Node]) -> None:
         self.arguments, self.graph = arguments, arguments[0].graph
@@ -37,6 +38,8 @@ class Discrete(Law):
 
 
 class Continuous(Law):
+    is_bounded = False
+
     def sweep(self, u: Node) -> Node:
         """Takes every value of the noise as `u` runs over the points of [0, 1] where it is defined."""
         return u**-1 - (1 - u) ** -1
@@ -96,6 +99,7 @@ class Subgaussian(Continuous):
 
 class Uniform(Continuous):
     usage, meaning = ("low", "high"), "is uniform between {low} and {high}"
+    is_bounded = True
 
     def demands(self) -> list[Demand]:
         low, high = self.arguments
@@ -153,7 +157,7 @@ class Draw(NamedTuple):
 
     def meaning(self) -> Phrase:
         law = LAWS[self.law]
-        slots = [joined(self.arguments)] if law is Categorical else self.arguments
+        slots: Sequence[Slot] = [joined(self.arguments)] if law is Categorical else self.arguments
         text = words(law.meaning, **dict(zip(law.usage, slots, strict=True)))
         return joined([joined(map(named, self.names)), text], " ")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from certify.kernel.claims.dynamics import G_OF_X, RATE, step_formula
-from certify.kernel.claims.laws import NOISE
+from certify.kernel.claims.laws import LAWS, NOISE
 from certify.kernel.claims.noise import SCHEDULE, NoisyRuns, without_noise
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
 from certify.kernel.claims.principles.expectation import risk
 from certify.kernel.claims.runs import AVOID, START, STEPS, UNTIL_EXIT
-from certify.kernel.claims.statement import Kind, Statement, fixed_quantity
+from certify.kernel.claims.statement import Entry, Kind, Statement, fixed_quantity
 from certify.kernel.claims.wording import for_all_constants
 from certify.kernel.errors import InputError, Rejected, expect, expect_table
 from certify.kernel.expressions.graph import Node
@@ -30,7 +30,7 @@ def at_worst(statement: Statement) -> Statement:
     """The claim about runs in which an adversary chooses each noise within its bounds."""
     ranges: dict[str, tuple[Term, ...]] = {}
     for draw in statement.get(NOISE) or ():
-        if draw.law not in ("uniform", "bernoulli", "categorical") or statement.get(SCHEDULE):
+        if not LAWS[draw.law].is_bounded or statement.get(SCHEDULE) is not None:
             raise Rejected("a claim holds surely only with bounded noise and a fixed rate")
         ranges |= dict.fromkeys(draw.names, draw.arguments if draw.law == "uniform" else (number(ZERO), number(ONE)))
     return without_noise(statement, ranges)
@@ -42,9 +42,7 @@ def is_probability(runs: NoisyRuns, probability: Term) -> Iterator[Obligation]:
     yield from system.conditions(Key("probability"), Role.SETUP, [value], system.on_box)
     for k, side in enumerate((value.node, 1 - value.node), 1):
         key = Key("probability", (k,), place=PROBABILITY.place)
-        yield Obligation(
-            key, Role.SETUP, system.on_box.about(side, False), "must be between 0 and 1, as 0.9 is for 90%"
-        )
+        yield Obligation(key, Role.SETUP, system.on_box.about(side, False), "must be between 0 and 1")
 
 
 def obligations(runs: NoisyRuns, probability: Term, checker: Checker, hints: dict[str, Any]) -> Iterator[Obligation]:
@@ -113,6 +111,6 @@ def _verify_risk(statement: Statement, proof: dict[str, Any], checker: Checker) 
     return Finding(Verdict.PROVED, [conclusion], {"risk": text}, headline=headline)
 
 
-_ENTRIES = [NOISE, RATE, SCHEDULE, START, AVOID, STEPS, UNTIL_EXIT]
+_ENTRIES: list[Entry[Any]] = [NOISE, RATE, SCHEDULE, START, AVOID, STEPS, UNTIL_EXIT]
 KIND = Kind(_verify_probability, [*_ENTRIES, PROBABILITY])
 RISK = Kind(_verify_risk, _ENTRIES, asked=ASKED)

@@ -21,6 +21,7 @@ from certify.kernel.expressions.numbers import HALF, ONE, ZERO, read_number
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
 
+from .safety import start_in_region
 from .subset import greatest, lies_in
 
 Bound = Generator[Obligation, None, Node]
@@ -53,7 +54,7 @@ def risk(runs: NoisyRuns, checker: Checker, hints: dict[str, Any]) -> Bound:
     if any(node.variables for node in anchor.values()):
         raise Rejected("the anchor must be one fixed point")
     if not runs.until_exit:
-        yield from runs.start_in_region()
+        yield from start_in_region(runs)
         yield from lies_in(Key("anchor"), Role.SUPPORT, anchor, system.region, system.on_box)
     if kept:
         yield from never_crossed(runs, kept, hints.get("size"))
@@ -122,8 +123,11 @@ class Barrier:
     def key(self, purpose: str, *about: str | int) -> Key:
         return Key(purpose, (self.number, *about))
 
+    def _present(self, knot: int) -> list[Exponential]:
+        return [term for term in self.terms if knot in term.offsets]
+
     def exponents(self, knot: int) -> list[Node]:
-        return [term.linear + term.offsets[knot] for term in self.terms if knot in term.offsets]
+        return [term.linear + term.offsets[knot] for term in self._present(knot)]
 
     def value(self, knot: int, shift: fmpq = ZERO) -> Node:
         return self._total(_exp(exponent - shift) for exponent in self.exponents(knot))
@@ -138,9 +142,7 @@ class Barrier:
             for name in self.covers:
                 yield _support(self.key("cover", knot, name), hazards[name], value - 1)
             if not self.runs.until_exit:
-                there = self._total(
-                    _exp(self._at(t, anchor) + t.offsets[knot]) for t in self.terms if knot in t.offsets
-                )
+                there = self._total(_exp(self._at(term, anchor) + term.offsets[knot]) for term in self._present(knot))
                 yield _support(self.key("anchor", knot), self.runs.system.on_box, 1 - there, strict=True)
         if "tail" in self.hints:
             if not (last := self.exponents(len(self.leaks))):
@@ -203,7 +205,7 @@ class Barrier:
         if not (span > 0 and size > 0 and excess >= 0 and depth > 0 and depth * decay > 1):
             raise Rejected("the leaks of the tail are not summable")
         yield _support(self.key("envelope"), runs.system.on_box, size - rest)
-        terms = [term for term in self.terms if knot in term.offsets]
+        terms = self._present(knot)
         for k, term in enumerate(terms, 1):
             if runs.is_clipped and term.offsets[knot] > -depth:
                 raise Rejected("with clipped steps, the tail must be deep at 0")

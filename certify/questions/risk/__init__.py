@@ -1,0 +1,1 @@
+"""The probability that a noisy run stays safe."""

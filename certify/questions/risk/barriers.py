@@ -1,0 +1,222 @@
+"""Proposes barriers: one along a direction for each hazard, or one in the plane for all of them."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil, log
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from certify.kernel.claims.principles.expectation import decay_of
+from certify.kernel.expressions.numbers import read_number, write_number
+from certify.kernel.goals.goal import Goal
+from certify.numerics.program import Array
+from certify.numerics.rationals import approximate
+
+from .geometry import Formulas, Geometry
+from .mixture import MAX_LEVEL, SPARE, Fit, Mixture, Plan, log_sum
+from .terrains import RAY_POINTS, Ground, Plane, Ray, directions
+
+FEW_STEPS = 12  # each of which gets a knot
+RAY_WORK, PLANE_WORK = 3e6, 5e6  # microseconds, for all rays together and for the plane
+MANY = 6  # distinct hazards, past which each gets a coarser search
+LEAST_DEPTH = 50.0
+
+
+class Proposal(NamedTuple):
+    """The hint for a barrier, and the logarithm of its bound."""
+
+    hint: dict[str, Any]
+    risk: float
+
+
+class Tail(NamedTuple):
+    """A term that falls wherever its exponent is above -gain/size, if its slope is `scale`/size."""
+
+    scale: float
+    gain: float
+    excess: float
+
+
+class Solved(NamedTuple):
+    """A barrier along a ray, which serves every ray with the same signature."""
+
+    slopes: Array
+    plan: Plan
+    mixture: Mixture
+    tail: dict[str, str] | None
+    risk: float
+
+
+def decimal(value: float, digits: int = 9) -> str:
+    return write_number(read_number(f"{value:.{digits}g}"))
+
+
+class Designer:
+    """`enough` is the logarithm of a risk that need not be improved on. `margin` is room for the prover."""
+
+    def __init__(self, geometry: Geometry, hazards: dict[str, Goal], anchor: Array, enough: float) -> None:
+        self.geometry, self.runs, self.hazards, self.anchor, self.enough = (
+            geometry,
+            geometry.runs,
+            hazards,
+            anchor,
+            enough,
+        )
+        self.is_scheduled = bool(self.runs.size.node.variables >> self.runs.clock & 1)
+        self.rays = {name: list(self._rays(goal)) for name, goal in hazards.items()}
+
+    def _rays(self, hazard: Goal) -> Iterator[Ray]:
+        self.runs.check_time()
+        found = {tuple(way.items()): way for way in directions(self.geometry, hazard, self.anchor)}
+        rays = (Ray(self.geometry, hazard, self.anchor, way) for way in found.values())
+        return (ray for ray in rays if ray.is_usable)
+
+    def along_rays(self, margin: float) -> dict[str, Proposal | None]:
+        distinct = {ray.signature: ray for rays in self.rays.values() for ray in rays}
+        enough = self.enough - log(len(self.hazards))
+        solved = {key: self._solve(ray, margin, enough, len(distinct)) for key, ray in distinct.items()}
+        proposals: dict[str, Proposal | None] = {}
+        for name, rays in self.rays.items():
+            found = [self._along(name, ray, own) for ray in rays if (own := solved[ray.signature])]
+            proposals[name] = min(found, key=lambda proposal: proposal.risk, default=None)
+        return proposals
+
+    def _along(self, name: str, ray: Ray, solved: Solved) -> Proposal:
+        hint = self._hint([name], ray.among, np.outer(solved.slopes, ray.direction), solved.plan, solved.mixture)
+        return Proposal(hint | ({"tail": solved.tail} if solved.tail else {}), solved.risk)
+
+    def _solve(self, ray: Ray, margin: float, enough: float, count: int) -> Solved | None:
+        is_coarse = count > MANY
+        stages, tail, tail_risk = (6 if is_coarse else 14), None, -np.inf
+        slopes = ray.ladder(0.6 if is_coarse or self.is_scheduled else 0.3)
+        if self.runs.steps is None:
+            if (ending := self._ending([ray], stages, margin)) is None:
+                return None
+            times, (slope,), tail, tail_risk = ending
+            slopes = np.append(slopes[slopes < 2 * slope], slope)
+            plans = [Plan(times, last=np.append(np.full(len(slopes) - 1, -np.inf), _touching(ray, slope)))]
+        else:
+            plans = self._plans(self.runs.steps, stages, may_vary=not is_coarse)
+        best = self._best(ray.ground(slopes), plans, margin, enough, RAY_WORK / count)
+        return best and Solved(slopes, *best, tail, float(np.logaddexp(best[1].risk, tail_risk)))
+
+    def in_plane(self, margin: float) -> Proposal | None:
+        plane, steps = Plane(self.geometry, list(self.hazards.values()), self.anchor), self.runs.steps
+        tail, tail_risk = None, -np.inf
+        if steps is None:
+            rays = [own[0] for own in self.rays.values() if own]
+            if len(rays) < len(self.rays) or (ending := self._ending(rays, 4, margin)) is None:
+                return None
+            times, steepness, tail, tail_risk = ending
+            own = [[dict(zip(r.among, r.direction, strict=True)).get(i, 0) for i in plane.among] for r in rays]
+            slopes = np.vstack([plane.slopes(times[-2], 0, 2), np.array(own) * np.array(steepness)[:, None]])
+            offsets = list(map(_touching, rays, steepness))
+            plans = [Plan(times, last=np.append(np.full(len(slopes) - len(rays), -np.inf), offsets))]
+        else:
+            plans = self._plans(steps, 4, may_vary=False)
+            slopes = plane.slopes(0, 9, 1) if plans[0].steady else plane.slopes(plans[0].times[-2], 60, 2)
+        ground = plane.ground(slopes)
+        if not all(map(len, ground.terrain[:-1])) or not (
+            best := self._best(ground, plans, margin, self.enough, PLANE_WORK)
+        ):
+            return None
+        hint = self._hint(list(self.hazards), plane.among, slopes, *best)
+        return Proposal(hint | ({"tail": tail} if tail else {}), float(np.logaddexp(best[1].risk, tail_risk)))
+
+    def _best(
+        self, ground: Ground, plans: Sequence[Plan], margin: float, enough: float, work: float
+    ) -> tuple[Plan, Mixture] | None:
+        best: tuple[Plan, Mixture] | None = None
+        for plan in plans:
+            found = Fit(ground.terrain, plan, margin).best(enough, work / len(plans), self.runs.check_time)
+            if found is not None and np.isfinite(found.risk) and (best is None or found.risk < best[1].risk - 1):
+                best = plan, found
+            if best is not None and best[1].risk <= max(enough, 2 - MAX_LEVEL):
+                break
+        return best
+
+    def _plans(self, steps: int, stages: int, may_vary: bool) -> list[Plan]:
+        if steps <= FEW_STEPS:
+            return [Plan(range(steps + 1))]
+        if self.is_scheduled:
+            return [Plan(self._times(steps, stages))]
+        plans = [Plan([0, steps], steady=True)]
+        if may_vary and steps * self.geometry.size(0) < 100:  # a run this short may not have settled
+            plans.append(Plan(sorted({steps * k // 8 for k in range(9)})))
+        return plans
+
+    def _times(self, end: int, stages: int) -> list[int]:
+        """Knots between which the size falls by equal factors, if it falls as a power, and which crowd at the start."""
+        first, second = self.geometry.size(np.array([0, 1]))
+        span = float(np.clip(0.3 / abs(np.log(first / second)), 1, end))
+        inner = np.geomspace(span, end + span, stages + 1)[1:-1] - span
+        return sorted({0, end, *map(round, inner.tolist())})
+
+    def _ending(
+        self, rays: Sequence[Ray], stages: int, margin: float
+    ) -> tuple[list[int], list[float], dict[str, str], float] | None:
+        """Knots up to a step from which one term for each ray will do; their slopes; the hint; the tail's risk."""
+        decay = approximate(decay_of(self.runs, 1, fmpq(1))[0])
+        tails = [self._tail(ray, margin) for ray in rays]
+        if not decay > 0 or not (gain := min(tail.gain for tail in tails)) > 0:
+            return None
+        wanted = np.clip(
+            min(4 * gain / float(self.geometry.size(0)), 20 - self.enough), LEAST_DEPTH + 2 / decay, MAX_LEVEL + 30
+        )
+        steps = np.unique(np.geomspace(1, 1e15, 400).round())
+        if not len(late := steps[self.geometry.size(steps) <= gain / wanted]):
+            return None
+        first = int(late[0])
+        here, then = self.geometry.size(np.array([first, first * 1.001]))
+        span = read_number(decimal(np.clip(decay * 0.001 * first / np.log(here / then), 1, 1e18), 6))
+        rest = Formulas([decay_of(self.runs, first, span)[1]])
+        size = 1.002 * self.geometry.at_middle(rest, {self.runs.clock: np.geomspace(1e-12, 1, 200)}).max()
+        depth, excess = min(0.99 * gain / size, MAX_LEVEL + 60), max(tail.excess for tail in tails)
+        if not depth * decay > 1:
+            return None
+        hint = {"span": write_number(span), "size": decimal(size), "depth": decimal(depth), "excess": decimal(excess)}
+        risk = log(len(rays) * (1 + approximate(span) / (depth * decay - 1))) + excess - depth
+        steepness = [float(f"{tail.scale / size * min(1, depth * size / tail.gain / 0.98):.5g}") for tail in tails]
+        return self._times(first, stages), steepness, hint, risk
+
+    def _tail(self, ray: Ray, margin: float) -> Tail:
+        slopes, size = ray.ladder(0.1), float(self.geometry.size(0))
+        slopes = np.concatenate([slopes[0] * np.geomspace(1e-3, 1, 40), slopes, slopes[-1] * np.geomspace(1, 1e4, 60)])
+        growth = ray.growth(0, np.arange(RAY_POINTS), slopes * (1 + 2 * margin))
+        reach = np.where(growth >= 0, ray.positions[:, None], ray.first).max(axis=0) + ray.width / RAY_POINTS
+        gains = np.where(growth.max(axis=0) < 20, slopes * size * (ray.last - reach), 0)
+        best = gains.argmax()
+        return Tail(slopes[best] * size, gains[best], max(growth[:, best].max(), 0) + 0.5)
+
+    def _hint(
+        self, covers: list[str], among: Sequence[int], slopes: Array, plan: Plan, mixture: Mixture
+    ) -> dict[str, Any]:
+        geometry, terms = self.geometry, []
+        scale, origin = (np.array([table[index] for index in among]) for table in (geometry.scale, geometry.origin))
+        for own, offsets in zip(slopes / scale, mixture.offsets.T, strict=True):
+            if np.isfinite(offsets).any():
+                knots = np.resize(offsets - own @ origin, len(plan.times))
+                named = {geometry.names[i]: decimal(slope, 10) for i, slope in zip(among, own, strict=True) if slope}
+                terms.append({"slopes": named, "offsets": [_above(a) if np.isfinite(a) else None for a in knots]})
+        leaks = list(map(_above, mixture.leaks))
+        return {
+            "covers": covers,
+            "times": list(plan.times),
+            "terms": terms,
+            "start": _above(mixture.start),
+            "leaks": leaks,
+        }
+
+
+def _above(value: float) -> str:
+    return write_number(fmpq(ceil(value * 10_000), 10_000))
+
+
+def _touching(ray: Ray, slope: float) -> float:
+    """The offset at which a term is just over 1 on the hazard."""
+    return SPARE - slope * ray.last
+
+
+def total_risk(proposals: Sequence[Proposal]) -> float:
+    return float(log_sum(np.array([proposal.risk for proposal in proposals])))
