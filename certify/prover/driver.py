@@ -5,7 +5,7 @@ not depend on the machine.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ from .precise import PreciseSearch, closes_at_once, quick_proof
 from .strategy import MAX_DEPTH, TACTICS, Tactic
 from .study import Study
 from .tactics.restating import carry_back, restatements
+from .task import Attempt, Pausable, Task
 from .witnesses import attack
 
 FIRST_ALLOWANCE = 8_000
@@ -33,13 +34,8 @@ WORK_BEFORE_TACTICS = 50_000  # unless the goal is the scout, or a tactic has wo
 SCOUTS_SHARE = 1 / 8  # of the work on all partitions
 WINNERS_BONUS = 4
 SURVEY_WORK = 5_000
-TIGHT_SHARE = 1 / 8  # of the allowance, for the partition of a goal that is tight
 MAX_CELLS = 3_000_000
 FEW_GOALS = 8  # for which a try in Arb is quicker than starting arrays
-
-Outcome = list[Step] | Disproved | Stuck
-# Yields amounts of work, so that it can be paused, and returns a proof if it finds one.
-Search = Generator[float, None, list[Step] | None]
 
 
 class Settings(NamedTuple):
@@ -48,64 +44,6 @@ class Settings(NamedTuple):
     checker: Checker
     careful: bool = False
     workers: Workers = Workers(1, inf)
-
-
-class Attempt:
-    def __init__(self, search: Search) -> None:
-        self.search, self.spent = search, 0.0
-        self.is_over = False
-
-    def advance(self, allowance: float) -> Search:
-        while self.spent <= allowance:
-            try:
-                work = next(self.search)
-            except StopIteration as end:
-                self.is_over = True
-                return end.value  # type: ignore[no-any-return]
-            self.spent += work
-            yield work
-        return None
-
-
-class Task:
-    """One goal. `study` is about the goal as `steps` restate it."""
-
-    def __init__(self, goal: Goal, study: Study) -> None:
-        self.goal = goal
-        self.restart(study)
-
-    def restart(self, study: Study) -> None:
-        self.study = study
-        self.steps: list[Step] = []
-        self.outcome: Outcome | None = None
-        self.partition: Partition | None = None
-        self.precise: Attempt | None = None
-        self.attempts: dict[Tactic, Attempt] | None = None
-        self.stuck: Stuck | None = None  # why the partition has ended
-
-    @property
-    def work(self) -> float:
-        return self.partition.work if self.partition else 0
-
-    @property
-    def looks_tight(self) -> bool:
-        """Whether there are tactics left, and the goal needs them."""
-        return bool(self.attempts) and self.study.is_tight
-
-    @property
-    def share(self) -> float:
-        """Of the allowance, for the partition."""
-        return TIGHT_SHARE if self.looks_tight else 1
-
-    def interrupted(self) -> Stuck:
-        """Where the search stood when time ran out."""
-        box = bound = None
-        if self.stuck is not None:
-            box, bound = self.stuck.box, self.stuck.bound
-        elif (partition := self.partition) is not None and not partition.is_complete:
-            cells = partition.doubtful if len(partition.doubtful.places) else partition.cells
-            box, bound = partition.goal_on(cells, -1).box, partition.worst
-        return Stuck(Stuck.OUT_OF_TIME, box, bound, self.study.least_seen)
 
 
 class Driver:
@@ -139,7 +77,7 @@ class Driver:
     def _open(self) -> list[Task]:
         return [task for task in self.tasks if task.outcome is None]
 
-    def _on(self, task: Task, search: Search) -> Iterator[float]:
+    def _on(self, task: Task, search: Pausable) -> Iterator[float]:
         """Runs a piece of the search on a task, and finishes the task if that settles it."""
         self.checker.check_time()
         try:
@@ -164,7 +102,7 @@ class Driver:
         task.restart(study)
         return None
 
-    def _begin(self, task: Task) -> Search:
+    def _begin(self, task: Task) -> Pausable:
         """Quick proofs, and then the forms of the goal that are always better."""
         goal, size = task.goal, len(ordered([task.goal.node]))
         if closes_at_once(self.checker, goal):
@@ -199,7 +137,7 @@ class Driver:
         tactics = [tactic for tactic in TACTICS if self.depth + tactic.depth <= MAX_DEPTH and tactic.applies(study)]
         task.attempts = {tactic: Attempt(self._pursue(study, tactic)) for tactic in tactics}
 
-    def _try_tactics(self, task: Task, allowance: float) -> Search:
+    def _try_tactics(self, task: Task, allowance: float) -> Pausable:
         """Unless the goal is tight or its partition has ended, tactics get their shares of what that has had."""
         if task.stuck is None and not task.looks_tight:
             allowance = task.work
@@ -217,7 +155,7 @@ class Driver:
             task.attempts = {tactic: attempt for tactic, attempt in task.attempts.items() if not attempt.is_over}
         return None
 
-    def _pursue(self, study: Study, tactic: Tactic) -> Search:
+    def _pursue(self, study: Study, tactic: Tactic) -> Pausable:
         """Each step that the tactic proposes, with proofs of its subgoals, until one works."""
         yield tactic.entry(study)
         try:
@@ -233,7 +171,7 @@ class Driver:
             pass
         return None
 
-    def _prove_all(self, study: Study, step: Step, subgoals: list[Goal], tactic: Tactic) -> Search:
+    def _prove_all(self, study: Study, step: Step, subgoals: list[Goal], tactic: Tactic) -> Pausable:
         inner, spent = Driver(self.settings, subgoals, self.depth + tactic.depth), 0.0
         for work in inner.work():
             while inner.finished:
@@ -275,7 +213,7 @@ class Driver:
     def _budgets(self, owners: dict[Partition, Task], allowance: float) -> dict[Partition, float]:
         budgets = {}
         for partition, task in owners.items():
-            if task.partition is partition and len(partition.cells.places) and not len(partition.doubtful.places):
+            if task.partition is partition and len(partition.cells.places) and not partition.has_doubts:
                 budgets[partition] = allowance * task.share - partition.work
         return {partition: budget for partition, budget in budgets.items() if budget > 0}
 
@@ -283,43 +221,46 @@ class Driver:
         for task, chart in zip(tasks, chart_goals(self.checker, [t.study.goal for t in tasks], may_lift), strict=True):
             task.partition = self.forest.plant(chart)
 
-    def _conclude(self, task: Task, partition: Partition) -> Search:
+    def _conclude(self, task: Task, partition: Partition) -> Pausable:
         proof = self.forest.proof(partition)
         if self.settings.careful:
             return (yield from repaired(self.checker, task.study.goal, proof))
         return proof
 
-    def _review(self, task: Task, allowance: float) -> Search:
+    def _review(self, task: Task, allowance: float) -> Pausable:
         """After a round of partitioning: the cells that floats cannot settle, and whether anything is left to try."""
-        partition = task.partition
-        has_doubts = partition is not None and len(partition.doubtful.places) > 0
-        if task.attempts is None and has_doubts:
-            yield from self._start_tactics(task)
-        if partition is not None and has_doubts and is_lifted(partition.chart):
-            self._plant([task], may_lift=False)
-        elif partition is not None and task.stuck is None:
-            try:
-                if partition.visited > MAX_CELLS:
-                    raise Stuck("the proof grew past the size limit", task.interrupted().box, partition.worst)
-                if has_doubts:
-                    task.precise = task.precise or Attempt(self._settle_doubts(task, partition))
-                    if (proof := (yield from task.precise.advance(allowance * task.share))) is not None:
-                        return proof
-                    task.precise = None if task.precise.is_over else task.precise
-            except Stuck as stuck:
-                task.stuck = stuck
+        proof, partition = None, task.partition
+        if partition is not None and task.stuck is None:
+            if partition.visited > MAX_CELLS:
+                task.stuck = Stuck("the proof grew past the size limit", task.interrupted().box, partition.worst)
+            elif partition.has_doubts:
+                proof = yield from self._look_precisely(task, partition, allowance * task.share)
         if task.stuck is not None and not task.attempts:
             raise task.stuck
-        return None
+        return proof
 
-    def _settle_doubts(self, task: Task, partition: Partition) -> Search:
-        while len(partition.doubtful.places):
+    def _look_precisely(self, task: Task, partition: Partition, allowance: float) -> Pausable:
+        if task.attempts is None:
+            yield from self._start_tactics(task)
+        if is_lifted(partition.chart):  # a cell of lifted coordinates is no goal
+            self._plant([task], may_lift=False)
+            return None
+        if task.precise is None or task.precise.is_over:
+            task.precise = Attempt(self._settle_doubts(task, partition))
+        try:
+            return (yield from task.precise.advance(allowance))
+        except Stuck as stuck:
+            task.stuck = stuck
+            return None
+
+    def _settle_doubts(self, task: Task, partition: Partition) -> Pausable:
+        while partition.has_doubts:
             search = PreciseSearch(self.checker, task.study.goal)
             self.forest.settle_doubtful(partition, (yield from search.steps(partition.goal_on(partition.doubtful, -1))))
         return (yield from self._conclude(task, partition)) if partition.is_complete else None
 
 
-def _calling(action: Callable[[Point], None], point: Point) -> Search:
+def _calling(action: Callable[[Point], None], point: Point) -> Pausable:
     action(point)
     yield SURVEY_WORK
     return None

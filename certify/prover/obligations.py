@@ -14,8 +14,9 @@ from certify.kernel.goals.rules import Step
 from certify.runtime.workers import Workers
 
 from .advice import explain
-from .driver import Driver, Outcome, Settings, prove_goal
+from .driver import Driver, Settings, prove_goal
 from .outcomes import Disproved, Stuck
+from .task import Outcome
 
 Proofs = dict[str, list[Step]]
 Progress = Callable[[int, int], None]

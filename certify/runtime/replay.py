@@ -59,6 +59,7 @@ def _receipt(data: bytes, share: tuple[int, int], deadline: float, arithmetic: s
 @contextmanager
 def rare_collections() -> Iterator[None]:
     """Graphs are many small objects that stay alive, and scanning them for cycles can take a third of the time."""
+    bytes(30_000_000)  # once it has freed a block this large, glibc stops giving each array fresh pages
     before = gc.get_threshold()
     gc.set_threshold(200_000)
     try:

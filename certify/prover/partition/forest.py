@@ -49,8 +49,12 @@ class Partition:
         self.is_watched = True
 
     @property
+    def has_doubts(self) -> bool:
+        return len(self.doubtful.places) > 0
+
+    @property
     def is_complete(self) -> bool:
-        return not len(self.cells.places) and not len(self.doubtful.places)
+        return not len(self.cells.places) and not self.has_doubts
 
     def goal_on(self, cells: Cells, column: int) -> Goal:
         """The goal on one cell. Coordinates that are lifted nodes have no say in it."""
