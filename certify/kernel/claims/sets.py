@@ -72,6 +72,10 @@ class Cell:
         """The constraints that are not affine in the variables."""
         return [constraint for constraint in self.constraints if not is_affine(self.scope, constraint.slack)]
 
+    def walls(self) -> list[Wall]:
+        bounds = [wall for name in self.ends for wall in (Wall("low", name), Wall("high", name))]
+        return [*bounds, *(Wall("constraint", number=constraint.number) for constraint in self.constraints)]
+
     def inequality(self, wall: Wall) -> Inequality:
         if wall.number:
             return self.constraints[wall.number - 1].inequality
@@ -98,7 +102,8 @@ class Cell:
         if texts.keys() != scope.state.keys():
             raise Rejected(f"{where} needs one expression for each variable")
         vector = {name: scope.on_box.read(text) for name, text in texts.items()}
-        formed = [*scope.state.values(), *self.slacks, *(end for ends in scope.ends.values() for end in ends)]
+        slacks = [scope.lower("region", constraint.slack()) for constraint in scope.statement.constraints]
+        formed = [*scope.state.values(), *slacks, *(end for ends in scope.ends.values() for end in ends)]
         known = set(scope.graph.conditions(formed))
         needed = [condition for condition in scope.graph.conditions(vector.values()) if condition not in known]
         checker.require_signs(needed, scope.on_box.box, f"{where} may be undefined")

@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
         for row, name in enumerate(motion.names):
             low, high = region[name] = list(original.data["region"][name])
             relative, slight = name in motion.relative, 1e-12 * motion.width[row, 0]
-            terms.append(f"(({name} - ({low}))/({high} - ({low})))" if relative else name)
+            terms.append(motion.term(name))
             gains = self.low[row] - motion.low[row, 0], motion.high[row, 0] - self.high[row]
             for end, value in enumerate(map(decimal, (self.low[row], self.high[row]))):
                 if gains[end] > slight:
@@ -58,6 +58,10 @@ def _quadratic(terms: list[str], centre: Array, form: Array) -> str:
 def decimal(value: float) -> fmpq:
     """The decimal that a rounded float stands for."""
     return read_number(f"{value:.14g}")
+
+
+def short_text(value: float) -> str:
+    return write_number(decimal(value))
 
 
 def last_place(size: Any, digits: int) -> Any:

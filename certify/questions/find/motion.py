@@ -1,4 +1,4 @@
-"""A trapping claim's system in floats."""
+"""The motion of a flow or a step, in floats."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ class Motion:
     def __init__(self, statement: Statement, check_time: Callable[[], None]) -> None:
         self.system = system = FloatSystem(statement, check_time, relative=True)
         self.is_flow = is_flow(statement)
-        self.strict, self.constrained = statement.claim["strict"], bool(statement.constraints)
+        self.strict, self.constrained = statement.claim.get("strict", False), bool(statement.constraints)
         self.check_time, self.random = check_time, np.random.default_rng(0)
         self.names, self.size, self.relative = system.names, system.size, system.relative
         self.setting_count, self._setting_width = len(system.settings), system.most - system.least
@@ -38,7 +38,12 @@ class Motion:
             moves = {name: rate * move for name, move in moves.items()}
         for name in self.relative:
             moves[name] = moves[name] * (system.ends[name][1] - system.ends[name][0]) ** -1
-        self._moves = system.functions(list(moves.values()))
+        self.moves = system.functions(list(moves.values()))
+
+    def term(self, name: str) -> str:
+        """The text of the variable, as it is measured here."""
+        low, high = self.system.statement.data["region"][name]
+        return f"(({name} - ({low}))/({high} - ({low})))" if name in self.relative else name
 
     def _inputs(self, points: Array, settings: Array | None) -> Array:
         if not self.setting_count:
@@ -47,11 +52,11 @@ class Motion:
         return np.vstack([points, self.system.least + self._setting_width * settings])
 
     def velocity(self, points: Array, settings: Array | None = None) -> Array:
-        return self._moves.values(self._inputs(points, settings))
+        return self.moves.values(self._inputs(points, settings))
 
     def gradient(self, points: Array, settings: Array | None, weights: Array) -> Array:
         """The gradient of weights . velocity, in the variables and then the settings."""
-        partials = self._moves.gradient(self._inputs(points, settings), weights)
+        partials = self.moves.gradient(self._inputs(points, settings), weights)
         partials[self.size :] *= self._setting_width
         return np.where(np.isfinite(partials), partials, 0)
 

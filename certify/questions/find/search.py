@@ -140,14 +140,14 @@ class RegionFinder:
             end = dict(zip(shares.names, shares.complete(runs.ends)[:, run].tolist(), strict=True))
             defined = bool(np.isfinite(runs.ends[:, run]).all())
             facts["escape"] = {"from": start, "to": end if defined else None}
-            fate = f"leaves the region, to {_describe(end)}" if defined else "reaches a point where it is undefined"
-            lines.append(f"In floats, the run from {_describe(start)} {fate}.")
+            fate = f"leaves the region, to {describe(end)}" if defined else "reaches a point where it is undefined"
+            lines.append(f"In floats, the run from {describe(start)} {fate}.")
         if self._unfinished:
             lines.append(f"Candidates neither proved nor refuted: {self._unfinished}. Try a longer --timeout.")
         advice = "a wider region" if self.statement.get(RATE) is None else "a wider region or a smaller rate"
         return Undecided(*lines, f"This does not show that there is none. Try {advice}.", facts=facts)
 
 
-def _describe(point: dict[str, float]) -> str:
+def describe(point: dict[str, float]) -> str:
     values = [f"{name} = {value:.6g}" for name, value in point.items()]
     return ", ".join(values if len(values) <= 8 else [*values[:8], "..."])

@@ -1,35 +1,24 @@
-"""Finds a set that holds every run."""
+"""A proof of safety, built one step at a time."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from functools import cached_property
 
-from certify.kernel.claims.dynamics import Flow
-from certify.kernel.claims.principles.safety import Held, collected, safe
+import numpy as np
+
 from certify.kernel.claims.runs import Runs
-from certify.kernel.claims.sets import Shape, write_shapes
-from certify.kernel.errors import OutOfTime, Rejected
+from certify.kernel.claims.sets import Shape
 from certify.model.runs import Hints
-from certify.prover.budget import limited
-from certify.prover.obligations import FalseObligation, Search
+from certify.prover.obligations import Search
 from certify.prover.outcomes import Undecided
+from certify.questions.find.motion import Motion
 
+from .argument import Argument, Safe
+from .progress import Progress
+from .refutation import Refuted, Trials
 from .start import well_posed
+from .templates import search_safety
 
-
-class Refuted(Exception):
-    """`proof` is the whole proof section."""
-
-    def __init__(self, proof: dict[str, Any]) -> None:
-        super().__init__(proof)
-        self.proof = proof
-
-
-class Safe(NamedTuple):
-    """The kernel's `confine` gives `held` from `proof`."""
-
-    proof: dict[str, Any]
-    held: Held
+__all__ = ["Refuted", "Safe", "Safety"]
 
 
 class Safety:
@@ -38,21 +27,23 @@ class Safety:
     def __init__(self, claim: Runs, search: Search, hints: Hints) -> None:
         self.claim, self.search, self.hints = claim, search, hints
         self.chosen: Safe | None = None
-        self._setup = well_posed(claim, claim.setup(), search)
+        self._empty = Argument.begin(claim, well_posed(claim, claim.setup(), search))
 
     def attempt(self, shapes: Sequence[Shape], search: Search) -> Safe | None:
         """The proof that this part of T is invariant, holds the start and misses the avoided set, if one is found."""
-        for strict in (True, False) if isinstance(self.claim.dynamics, Flow) else (False,):
-            hint = {"set": write_shapes(shapes), "strict": strict}
-            with suppress(FalseObligation, Undecided, OutOfTime, Rejected, KeyError):
-                obligations, held = collected(safe(self.claim, search.checker, hint))
-                return Safe({"invariant": hint, "goals": self._setup | search.prove(obligations)}, held)
-        return None
+        argument = self._empty.kept_in(shapes, search)
+        return argument and argument.finish(search)
+
+    @cached_property
+    def trials(self) -> Trials:
+        with np.errstate(all="ignore"):
+            return Trials(self.claim, Motion(self.claim.statement, self.search.checker.check_time))
 
     def find(self) -> Safe:
         """Raises Refuted or Undecided."""
-        for constraints in self.hints.invariant, []:
-            self.chosen = self.chosen or self.attempt([Shape({}, constraints)], limited(self.search, 0.5))
         if self.chosen is None:
-            raise Undecided("No invariant set was found that holds the start and misses what is to be avoided.")
+            if not self.trials.points.size:
+                raise Undecided("No point of the start was found; it may be empty.", facts={"part": "start"})
+            with np.errstate(all="ignore"):
+                self.chosen = search_safety(Progress(self._empty, self.trials, self.search), self.hints)
         return self.chosen

@@ -3,6 +3,7 @@
 from typing import Any
 
 from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.principles.orbit import Orbit
 from certify.kernel.claims.principles.safety import confine
 from certify.kernel.claims.runs import AVOID, CONVERGES, GOAL, START, STEPS, UNTIL_EXIT, Runs
 from certify.kernel.claims.statement import Kind, Statement
@@ -10,7 +11,8 @@ from certify.kernel.claims.wording import for_all_constants
 from certify.kernel.errors import Rejected, expect_table, quote
 from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.finding import Finding, Verdict
-from certify.kernel.theorems.propositions import ForAll, Proposition, fact
+from certify.kernel.theorems.phrases import words
+from certify.kernel.theorems.propositions import ForAll, Not, Proposition, fact
 
 from . import convergence, goal
 
@@ -21,13 +23,38 @@ REFUTE = {"goal": goal.refute, "converges": convergence.refute}
 def assertion(claim: Runs) -> Proposition:
     """The part of the claim that is about safety."""
     span = "for ever" if claim.steps is None else f"up to and including step {claim.steps}"
-    avoids = " and out of the avoided set" if claim.avoid else ""
     if claim.until_exit:
+        avoids = " and it is out of the avoided set" if claim.avoid else ""
         span = "" if claim.steps is None else f", {span}"
-        body = fact("it is defined{avoids} for as long as it has not left {T}{span}", avoids=avoids, span=span)
+        body = fact(
+            "the system is defined along it{avoids}, for as long as it has not left {T}{span}", avoids=avoids, span=span
+        )
     else:
+        avoids = " and out of the avoided set" if claim.avoid else ""
         body = fact("it is defined and stays in {T}{avoids} {span}", avoids=avoids, span=span)
     return for_all_constants(claim.statement, ForAll(claim.runs(), body))
+
+
+def _refutation(claim: Runs, checker: Checker, proof: dict[str, Any]) -> Finding:
+    hints = expect_table(proof["run"], "run", ("from", "fails"), ("constants", "parameters", "steps", "pace"))
+    orbit = Orbit(claim, checker, hints)
+    verdict, failure = Verdict.REFUTED, "is outside {T}"
+    if hints["fails"] == "undefined" and orbit.steps != claim.steps:
+        verdict, failure = Verdict.UNDEFINED, "is at a point of {T} where the system is undefined"
+        orbit.require_undefined()
+    elif hints["fails"] == "leaves" and not claim.until_exit:
+        orbit.require_outside()
+    elif type(hints["fails"]) is int and 1 <= hints["fails"] <= len(claim.avoid):
+        failure = "is in the avoided set"
+        orbit.require_inside(claim.avoid[hints["fails"] - 1].shape)
+    else:
+        raise Rejected(f"a run cannot refute this claim by {quote(hints['fails'])}")
+    if proof["verdict"] != verdict:
+        raise Rejected(f"this run needs the verdict {verdict}")
+    event = words("{moment}, {run} " + failure, moment=orbit.moment(), run=orbit.noun())
+    conclusion: list[Proposition] = [Not(assertion(claim))] if verdict is Verdict.REFUTED else []
+    conclusion.append(fact("{event}. It has", orbit.description(), event=event))
+    return Finding(verdict, conclusion, {"run": orbit.to_json(), "failure": str(event)})
 
 
 def claimed_parts(claim: Runs) -> list[str]:
@@ -38,6 +65,8 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
     expect_table(statement.claim, "claim", ("kind",), ("rate", "steps", "converges", "until_exit"))
     claim = Runs(statement, checker.check_time)
     parts = claimed_parts(claim)
+    if "run" in proof:
+        return _refutation(claim, checker, expect_table(proof, "proof", ("verdict", "run")))
     if proof.get("verdict") == Verdict.REFUTED:
         for name in parts:
             if name in proof:

@@ -102,11 +102,16 @@ def step_stays(step: Term, strict: bool) -> Proposition:
 
 def points_inward(key: Key, role: Role, field: Vector, cell: Cell, strict: bool) -> Iterator[Obligation]:
     """Wherever an inequality of `cell` is active, its slack grows along `field`, or does not fall unless `strict`."""
-    for name in cell.ends:
-        for wall, growth in (Wall("low", name), field[name]), (Wall("high", name), -field[name]):
-            yield Obligation(key.at(wall), role, cell.active(wall).about(growth, strict), cell.inequality(wall))
-    for number, inequality, slack in cell.constraints:
-        wall = Wall("constraint", number=number)
-        on = cell.active(wall)
-        (normal,), regularity = yield from differentiate(cell.scope, Key("smooth", (number,)), [slack], on)
-        yield Obligation(key.at(wall), role, on.about(along(cell.scope, normal, field), strict), inequality, regularity)
+    for wall in cell.walls():
+        yield from inward_at(key, role, field, cell, wall, strict)
+
+
+def inward_at(key: Key, role: Role, field: Vector, cell: Cell, wall: Wall, strict: bool) -> Iterator[Obligation]:
+    on, inequality = cell.active(wall), cell.inequality(wall)
+    if wall.name:
+        growth = field[wall.name] if wall.side == "low" else -field[wall.name]
+        yield Obligation(key.at(wall), role, on.about(growth, strict), inequality)
+        return
+    smooth = Key(key.purpose, (*key.about, "smooth", wall.number)) if key.about else Key("smooth", (wall.number,))
+    (normal,), regularity = yield from differentiate(cell.scope, smooth, [cell.constraints[wall.number - 1].slack], on)
+    yield Obligation(key.at(wall), role, on.about(along(cell.scope, normal, field), strict), inequality, regularity)

@@ -1,16 +1,21 @@
 """Every run from the start is defined, stays in T and misses the avoided set."""
 
 from collections.abc import Generator, Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
+from certify.kernel.claims.dynamics import Step
+from certify.kernel.claims.obligations import Key, Obligation, Role, Wall, discharge
 from certify.kernel.claims.runs import START, Runs, RunSets
-from certify.kernel.claims.sets import Set, Shape, admit, read_shapes
-from certify.kernel.errors import expect, expect_table
+from certify.kernel.claims.sets import RELATIONS, Cell, Set, numbered, read_shapes
+from certify.kernel.errors import Rejected, expect, expect_table, quote
+from certify.kernel.expressions.numbers import read_number
+from certify.kernel.expressions.operators import Regularity
+from certify.kernel.expressions.syntax import parse, parse_inequality
 from certify.kernel.goals.checker import Checker
 
-from .invariance import invariance
-from .subset import disjoint, maps_into, stays_in_box
+from .cuts import Cut, Cutter
+from .invariance import inward_at, points_inward
+from .subset import intersection, maps_into, slacks_at, stays_in_box
 
 T = TypeVar("T")
 
@@ -29,22 +34,114 @@ def start_in_region(sets: RunSets) -> Iterator[Obligation]:
         yield from maps_into(Key("start in region"), Role.SUPPORT, system.state, sets.start, [system.region])
 
 
-def safe(claim: Runs, checker: Checker, hint: object) -> Generator[Obligation, None, Held]:
-    """An invariant part of T holds the start and misses the avoided set."""
-    system, hints = claim.system, expect_table(hint, "invariant", ("set", "strict"), ("direction",))
-    shapes = [Shape(s.bounds, [*claim.statement.constraints, *s.constraints]) for s in read_shapes(hints["set"], "set")]
-    cells = yield from admit(system, "invariant", shapes, Role.SUPPORT)
-    yield from start_in_region(claim)
-    yield from maps_into(Key("start"), Role.SUPPORT, system.state, claim.start, cells)
-    yield from disjoint(Key("avoid"), cells, claim.avoid)
-    yield from invariance(claim.dynamics, cells, expect(hints["strict"], bool, "strict")).obligations(checker, hints)
-    return Held(cells)
+class Confinement(NamedTuple):
+    """What a list of steps has shown so far: while a run is in T it is in `cells`, and if `stays` it never leaves T.
+
+    For a flow, `walled` is the cell of the first cuts, up to one that is not by walls.
+    """
+
+    claim: Runs
+    cells: Set
+    walled: Cell
+    stays: bool = False
+    missed: frozenset[int] = frozenset()  # the numbers of the avoided cells that such runs cannot meet
+    length: int = 0
+
+    @classmethod
+    def at_first(cls, claim: Runs) -> "Confinement":
+        return cls(claim, [claim.system.region], claim.system.region)
+
+    def after(self, checker: Checker, step: object) -> Generator[Obligation, None, "Confinement"]:
+        name = f"step {self.length + 1}"
+        match step:
+            case ["stays", *hints]:
+                yield from self._stays(checker, Key(name, ("stays",)), hints)
+                return self._replace(stays=True, length=self.length + 1)
+            case ["misses", number, constraint]:
+                yield from self._misses(Key(name, ("misses",)), number, constraint)
+                return self._replace(missed=self.missed | {number}, length=self.length + 1)
+            case [str(rule), *hints] if len(self.cells) == 1:
+                cells = yield from self._cut(name, rule, hints)
+                is_walled = rule == "walls" and self.walled is self.cells[0]
+                return self._replace(cells=cells, walled=cells[0] if is_walled else self.walled, length=self.length + 1)
+        raise Rejected(f"a proof of safety cannot go on with {quote(step)}")
+
+    def _cut(self, name: str, rule: str, hints: list[Any]) -> Cut:
+        claim = self.claim
+        # The step `stays` covers the last state, unless more is claimed of it than that it is in T.
+        horizon = claim.steps - 1 if claim.steps and not (claim.avoid or claim.until_exit) else claim.steps
+        cutter = Cutter(claim, self.cells[0], name, horizon)
+        match rule, hints:
+            case "walls", [shape]:
+                return cutter.walls(*read_shapes([shape], "cut"))
+            case "chain", [_, *_]:
+                return cutter.chain(read_shapes(hints, "cut"))
+            case "darboux", [text, cofactor]:
+                return cutter.darboux(parse_inequality(text, "cut", tuple(RELATIONS)), parse(cofactor, "cofactor"))
+            case "drift", [text, factor, loss]:
+                return cutter.drift(parse_inequality(text, "cut"), read_number(factor), read_number(loss))
+        raise Rejected(f"there is no cut {quote(rule)} with {len(hints)} hints")
+
+    def _misses(self, key: Key, number: int, constraint: int) -> Iterator[Obligation]:
+        """Where the rest of an avoided cell is met, its inequality `constraint` fails. With 0, there is no such place."""
+        if not 1 <= expect(number, int, "misses") <= len(self.claim.avoid):
+            raise Rejected(f"the avoided set has no cell {number}")
+        avoided = self.claim.avoid[number - 1].goal
+        node, relation = (self.claim.system.graph.one, ">=") if constraint == 0 else avoided.hypothesis(constraint)
+        rest = avoided._replace(given=tuple(given for given in avoided.given if given != (node, relation)))
+        for own, cell in numbered(key, self.cells):
+            if (both := intersection(cell.goal, rest)) is not None:
+                yield Obligation(own, Role.SUPPORT, both.about(-node, relation != ">"))
+
+    def _stays(self, checker: Checker, key: Key, hints: list[Any]) -> Iterator[Obligation]:
+        dynamics, system, cell = self.claim.dynamics, self.claim.system, self.cells[0]
+        if not hints and isinstance(dynamics, Step):
+            yield from maps_into(key, Role.SUPPORT, dynamics.next_state(), self.cells, [system.region])
+        elif not hints:
+            for wall in self._walls_of_region():
+                yield from inward_at(key, Role.SUPPORT, system.field, cell, wall, True)
+        elif isinstance(dynamics, Step) or cell is not self.walled or hints[0] != "closed" or len(hints) > 2:
+            raise Rejected("only a flow, after nothing but walls, can stay in the closed sense")
+        else:
+            yield from system.conditions(key, Role.SUPPORT, system.components, cell.goal, Regularity.LIPSCHITZ)
+            curved = [constraint.number for constraint in cell.curved]
+            if hints[1:]:
+                direction = cell.read_vector(checker, hints[1], "direction")
+                yield from points_inward(Key(key.purpose, ("direction",)), Role.SUPPORT, direction, cell, True)
+                curved = []
+            for wall in self._walls_of_region():
+                yield from inward_at(key, Role.SUPPORT, system.field, cell, wall, wall.number in curved)
+
+    def _walls_of_region(self) -> list[Wall]:
+        """Those that no cut has moved. They have the same numbers in each cell."""
+        region, state = self.claim.system.region, self.claim.system.state
+        own = {wall: slack for wall, slack, _ in slacks_at(self.cells[0], state)}
+        return [wall for wall, slack, _ in slacks_at(region, state) if own[wall] is slack]
+
+    def conclusion(self) -> Generator[Obligation, None, Held]:
+        claim = self.claim
+        if not (self.stays or claim.until_exit):
+            raise Rejected("nothing shows that runs stay in the region")
+        if len(self.missed) < len(claim.avoid):
+            raise Rejected("nothing shows that runs miss all of the avoided set")
+        if not claim.until_exit:
+            yield from start_in_region(claim)
+        yield from claim.system.defined(self.cells if isinstance(claim.dynamics, Step) else [self.walled])
+        return Held(self.cells)
+
+
+def safe(claim: Runs, checker: Checker, steps: object) -> Generator[Obligation, None, Held]:
+    confinement = Confinement.at_first(claim)
+    for step in expect(steps, list, "steps"):
+        checker.check_time()
+        confinement = yield from confinement.after(checker, step)
+    return (yield from confinement.conclusion())
 
 
 def confine(claim: Runs, checker: Checker, proof: object) -> Held:
     """Replays a proof of safety."""
-    hints = expect_table(proof, "safety", ("invariant", "goals"))
-    obligations, held = collected(safe(claim, checker, hints["invariant"]))
+    hints = expect_table(proof, "safety", ("steps", "goals"))
+    obligations, held = collected(safe(claim, checker, hints["steps"]))
     discharge(checker, [*claim.setup(), *obligations], hints["goals"])
     return held
 

@@ -11,7 +11,7 @@ from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 
 
-def _slacks(cell: Cell, point: Vector) -> Iterator[tuple[Wall, Node, bool]]:
+def slacks_at(cell: Cell, point: Vector) -> Iterator[tuple[Wall, Node, bool]]:
     """Each inequality of `cell`, its slack at `point`, and whether it is strict."""
     for name, (low, _) in cell.ends.items():
         yield Wall("low", name), point[name] - low, False
@@ -30,7 +30,7 @@ def lies_in(key: Key, role: Role, point: Vector, cell: Cell, on: Goal, strict: b
     The bounds put the point in the box, where the constraints are defined.
     """
     lemmas: dict[str, Goal] = {}
-    for wall, slack, is_open in _slacks(cell, point):
+    for wall, slack, is_open in slacks_at(cell, point):
         goal = on.about(slack, strict or is_open)
         if wall.side == "high":  # upper bounds may cite the goals before them, which cite nothing
             goal = goal._replace(lemmas=lemmas)
@@ -53,7 +53,7 @@ def maps_into(
 
 def _lies_in_one(key: Key, point: Vector, cells: Set, on: Goal, strict: bool) -> Obligation:
     """In some cell the least slack is positive. One strict inequality makes all strict, so a witness shows nothing."""
-    slacks = [list(_slacks(cell, point)) for cell in cells]
+    slacks = [list(slacks_at(cell, point)) for cell in cells]
     depth = greatest([-greatest([-slack for _, slack, _ in own]) for own in slacks])
     strict = strict or any(is_open for own in slacks for _, _, is_open in own)
     return Obligation(Key(key.purpose, (*key.about, "union")), Role.SUPPORT, on.about(depth, strict))

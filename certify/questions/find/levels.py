@@ -1,0 +1,131 @@
+"""The least set of the form {g >= level, for each of some functions g} that seems invariant around given points."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from certify.kernel.claims.statement import Statement
+from certify.kernel.expressions.numbers import write_number
+from certify.kernel.expressions.syntax import Inequality, Term, parse
+from certify.numerics.floats import Array
+from certify.numerics.rationals import exact, shortest_decimal
+
+from .motion import Motion
+from .zones import Zone
+
+MAX_ROUNDS, CALM_ROUNDS = 90, 4
+PROBES, KEPT = 48, 6  # for each wall
+MAX_FUNCTIONS = 24
+FIRST_STRIDE = 0.01  # of the spread of a function over the points
+
+
+def natural_functions(statement: Statement) -> Iterator[Term]:
+    """What the system itself suggests: its constraints, how far a memory lags, and the quotients in a step."""
+    yield from (constraint.slack() for constraint in statement.constraints)
+    for name, term in statement.field.items() if statement.form == "map" else ():
+        if term.kind == "name" and term.text in statement.field and term.text != name:
+            yield parse(f"{term} - {name}")
+        for part in term.walk():
+            if part.kind == "product" and "/" in part.text and len(part.names() & statement.field.keys()) == 2:
+                yield part
+
+
+class Levels:
+    """Wall k is function k >= `levels[k]`. The functions are `terms` and then their opposites."""
+
+    def __init__(self, zone: Zone, terms: Sequence[Term], points: Array) -> None:
+        self.zone, self.motion, self.terms = zone, zone.motion, terms
+        nodes = self.motion.system.nodes(terms)
+        self.functions = self.motion.system.functions([*nodes, *(-node for node in nodes)])
+        self.count = 2 * len(terms)
+        held, everywhere = self.functions.values(points), self.functions.values(zone.sample(2000))
+        self.floors = np.fmin.reduce(np.hstack([everywhere, held]), axis=1)
+        self.strides = FIRST_STRIDE * np.maximum(np.ptp(held, axis=1), 1e-2 * self._spans())
+        self.shrinks = np.full(self.count, 0.7)
+        self.levels = held.min(axis=1)
+        self._push(np.ones(self.count, dtype=bool), self.levels)
+        self._walls = np.repeat(np.arange(self.count), PROBES)
+
+    def _spans(self) -> Array:
+        spans: Array = -self.floors - np.roll(self.floors, self.count // 2)
+        return spans
+
+    def values(self, points: Array) -> Array:
+        """A wall that has been given up has the slack 1."""
+        return np.where(np.isfinite(self.levels)[:, None], self.functions.values(points) - self.levels[:, None], 1)
+
+    def jacobians(self, points: Array) -> Array:
+        return self.functions.jacobians(points)
+
+    def close(self) -> list[Inequality]:
+        """Pushes out each wall that leaks, and gives the walls that are left."""
+        probes, calm = self.zone.draw(len(self._walls)), 0
+        is_met = np.zeros(self.count, dtype=bool)
+        for _ in range(MAX_ROUNDS):
+            if not np.isfinite(self.levels).any():
+                break
+            probes, margins = self._probe(probes)
+            leaking = (margins[:, 0] <= 0) & np.isfinite(self.levels)
+            is_met = self._is_met | (is_met & (calm > 0))
+            if (calm := 0 if leaking.any() else calm + 1) == CALM_ROUNDS:
+                return self._inequalities(np.isfinite(self.levels) & is_met)
+            self._push(leaking, self.levels if self.motion.is_flow else self.levels + margins[:, 0])
+        return []
+
+    def _probe(self, probes: Array) -> tuple[Array, Array]:
+        """The next probes, and by wall the margins of these, from the worst on."""
+        inside, column = self.zone.meeting(self, [">="] * self.count), np.arange(len(self._walls))
+        is_pinned = np.isfinite(self.levels)[self._walls] & (self.motion.is_flow | (column % 2 == 0))
+        probes, arrived = inside.pull(probes, np.where(is_pinned, len(self.zone.relations) + self._walls, -1))
+        if self.motion.is_flow:
+            normals = self.jacobians(probes)[column, self._walls, : self.motion.size]
+            margins = (normals * self.motion.moves.values(probes).T).sum(axis=1)
+        else:
+            margins = self.values(self.zone.advanced(probes))[self._walls, column]
+        margins = np.where(arrived, np.nan_to_num(margins, nan=-1e300), np.inf).reshape(self.count, PROBES)
+        self._is_met = (arrived & is_pinned).reshape(self.count, PROBES).any(axis=1)
+        order = margins.argsort(axis=1)
+        worst = (order[:, np.arange(PROBES) % KEPT] + PROBES * np.arange(self.count)[:, None]).ravel()
+        found = probes[: self.motion.size, arrived]
+        around = self.zone.within(found.min(axis=1)[:, None], found.max(axis=1)[:, None]) if found.size else self.zone
+        later = np.where(column % PROBES < KEPT, probes[:, worst], around.near(probes[:, worst], len(column)))
+        fresh = np.where(column % 2 == 0, around.draw(len(column)), self.zone.draw(len(column)))
+        return np.where(column % PROBES < 2 * PROBES // 3, later, fresh), np.take_along_axis(margins, order, axis=1)
+
+    def _push(self, walls: Array, reached: Array) -> None:
+        """By growing strides, but near the floor by shrinking the gap, which may have to be tiny."""
+        gaps = reached - self.floors
+        is_near = self.strides > gaps * (1 - self.shrinks)
+        gaps = np.where(is_near, gaps * self.shrinks, gaps - self.strides)
+        levels = np.where(gaps > 1e-13 * np.maximum(abs(self.floors), 1e-20), self.floors + gaps, -np.inf)
+        self.levels = np.where(walls, levels, self.levels)
+        self.strides *= np.where(walls, 1.4, 1)
+        self.shrinks **= np.where(walls & is_near, 1.5, 1)
+
+    def _inequalities(self, walls: Array) -> list[Inequality]:
+        found, half = [], self.count // 2
+        for k in np.flatnonzero(walls):
+            level, room = self.levels[k], 0.01 * min(self.strides[k], self.levels[k] - self.floors[k])
+            short = shortest_decimal(exact(level - room), exact(level))
+            relation, end = (">=", short) if k < half else ("<=", -short)
+            found.append(Inequality(self.terms[k % half], relation, parse(write_number(end))))
+        return found
+
+
+def level_walls(zone: Zone, terms: Sequence[Term], points: Array) -> list[Inequality]:
+    """Walls along the variables and `terms`."""
+    motion: Motion = zone.motion
+    steady = [term for term in terms if not _depends_on_parameters(motion, term)]
+    if motion.size > MAX_FUNCTIONS // 2 or not points.size:
+        return []
+    functions = [*(parse(motion.term(name)) for name in motion.names), *steady]
+    values = motion.system.functions(motion.system.nodes(functions)).values(zone.sample(200))
+    is_alike = abs(np.atleast_2d(np.corrcoef(np.nan_to_num(values)))) > 1 - 1e-12
+    distinct = [term for k, term in enumerate(functions) if is_alike[k, k] and not is_alike[k, :k].any()]
+    return Levels(zone, distinct[:MAX_FUNCTIONS], points).close() if distinct else []
+
+
+def _depends_on_parameters(motion: Motion, term: Term) -> bool:
+    statement = motion.system.statement
+    names = term.names().union(*(statement.mentions[name] for name in statement.needed_by([term])))
+    return not names.isdisjoint(statement.ranged)
