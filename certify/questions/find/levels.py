@@ -104,7 +104,7 @@ class Levels:
 
     def _inequalities(self, walls: Array) -> list[Inequality]:
         found, half = [], self.count // 2
-        for k in np.flatnonzero(walls):
+        for k in np.flatnonzero(walls).tolist():
             level, room = self.levels[k], 0.01 * min(self.strides[k], self.levels[k] - self.floors[k])
             short = shortest_decimal(exact(level - room), exact(level))
             relation, end = (">=", short) if k < half else ("<=", -short)

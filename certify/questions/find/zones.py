@@ -67,8 +67,8 @@ class Zone:
         return zone
 
     def contains(self, points: Array) -> Array:
-        x, blur = points[: self.size], 1e-14 * (abs(self.low) + abs(self.high))
-        inside: Array = ((self.low <= x) & (x <= self.high + blur)).all(axis=0)
+        x, blur = points[: self.size], 1e-14 * abs(points[: self.size])
+        inside = np.asarray(((self.low - blur <= x) & (x <= self.high + blur)).all(axis=0))
         if self.parts:
             slacks = np.vstack([part.values(points) for part in self.parts])
             least = np.array([[1e-300 if relation in ("<", ">") else -1e-13] for relation in self.relations])
@@ -169,7 +169,7 @@ class Zone:
         The domain lies in the zone, and its first slacks are the zone's.
         """
         n, count = self.size, seeds.shape[1]
-        walls = self.random.integers(-2 * n, len(self.relations), count)
+        walls = self.random.integers(-2 * n, len(self.relations), (count,))
         if not self.motion.is_flow:
             walls[::2] = len(domain.relations)  # a step can also leave from deep inside
         rows, columns = walls[walls < 0] % n, np.flatnonzero(walls < 0)

@@ -78,22 +78,23 @@ class Argument(NamedTuple):
     def _fitted(self, shape: Shape) -> Shape:
         """The kernel takes rational bounds within those of the cell. Simple constraints are quicker as bounds."""
         system, cell = self.state.claim.system, self.state.cells[0]
-        inequalities, bounds, constraints = list(shape.constraints), {}, []
+        inequalities = list(shape.constraints)
         for name, (low, high) in shape.bounds.items():
             inequalities += [Inequality(named(name), ">=", low), Inequality(named(name), "<=", high)]
+        ends = {name: list(bounds) for name, bounds in cell.bounds.items()}
+        constraints = []
         for inequality in inequalities:
-            name, end = str(inequality.left), system.lower("cut", inequality.right)
-            if name in system.state and inequality.relation in ("<=", ">="):
-                side = (">=", "<=").index(inequality.relation)
-                if end is cell.ends[name][side]:
-                    continue
-                if name in system.index and end.rational is not None:
-                    ends = list(bounds.get(name, cell.bounds[name]))
-                    tighter = max if inequality.relation == ">=" else min
-                    ends[side] = tighter(ends[side], inequality.right, key=lambda t: system.lower("cut", t).rational)
-                    bounds[name] = ends[0], ends[1]
-                    continue
-            constraints.append(inequality)
+            name, relation, end = str(inequality.left), inequality.relation, inequality.right
+            if name not in ends or relation not in ("<=", ">="):
+                constraints.append(inequality)
+                continue
+            side = (">=", "<=").index(relation)
+            gain = system.lower("cut", inequality._replace(left=ends[name][side]).slack()).rational
+            if gain is None or (gain < 0 and name not in system.index):
+                constraints.append(inequality)
+            elif gain < 0:
+                ends[name][side] = end
+        bounds = {name: (low, high) for name, (low, high) in ends.items() if (low, high) != cell.bounds[name]}
         return Shape(bounds, constraints)
 
     def staying(self, search: Search, closed_first: bool = False) -> "Argument | None":

@@ -65,7 +65,7 @@ def cut_by_drift(progress: Progress, degree: int) -> None:
 
 
 def _fit_drift(progress: Progress, hazard: int, degree: int, factor: float) -> None:
-    """B loses at most `loss` of factor*B in a step, which needs a reserve of 1 at the start; the fit has room to spare."""
+    """A step takes B to at least factor*B - loss, and the loss is such that B must start at 1."""
     domain, steps = progress.domain, progress.claim.steps or 1
     loss = float(f"{1 / steps if factor == 1 else (factor - 1) / (1 - factor**-steps):.3g}")
     polynomial = Polynomial(domain, range(progress.motion.size), degree)

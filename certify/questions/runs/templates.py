@@ -25,15 +25,15 @@ MAX_CONVEX_CANDIDATES = 3
 def search_safety(progress: Progress, hints: Hints) -> Safe:
     """Raises Refuted or Undecided."""
     with suppress(OutOfTime):
-        attempts = _attempts(progress, hints)
-        while progress.hazards and next(attempts, False):
-            pass
+        for _ in _attempts(progress, hints):
+            if not progress.hazards:
+                break
         if not progress.hazards and (safe := progress.argument.finish(progress.search)):
             return safe
     raise _failure(progress)
 
 
-def _attempts(progress: Progress, hints: Hints) -> Iterator[bool]:
+def _attempts(progress: Progress, hints: Hints) -> Iterator[None]:
     """Pauses after each attempt, so that none is made once no hazard is left."""
     if len(progress.trials.failures(progress.orbits)):
         return
@@ -52,15 +52,15 @@ def _attempts(progress: Progress, hints: Hints) -> Iterator[bool]:
     ]
     for attempt in cheap:
         attempt(progress)
-        yield True
+        yield
     if progress.seems_false(10 * FIRST_STEPS):
         return
     for degree in 2, 3, 4, 6, 8, 10, 12:
         _fit(progress, degree)
-        yield True
+        yield
         if degree == 4:
             _try_convex(progress, "ellipsoid")
-            yield True
+            yield
     progress.seems_false(100 * FIRST_STEPS)
 
 

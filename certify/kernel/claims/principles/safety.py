@@ -57,7 +57,7 @@ class Confinement(NamedTuple):
             case ["stays", *hints]:
                 yield from self._stays(checker, Key(name, ("stays",)), hints)
                 return self._replace(stays=True, length=self.length + 1)
-            case ["misses", number, constraint]:
+            case ["misses", int(number), int(constraint)]:
                 yield from self._misses(Key(name, ("misses",)), number, constraint)
                 return self._replace(missed=self.missed | {number}, length=self.length + 1)
             case [str(rule), *hints] if len(self.cells) == 1:
@@ -83,7 +83,7 @@ class Confinement(NamedTuple):
         raise Rejected(f"there is no cut {quote(rule)} with {len(hints)} hints")
 
     def _misses(self, key: Key, number: int, constraint: int) -> Iterator[Obligation]:
-        """Where the rest of an avoided cell is met, its inequality `constraint` fails. With 0, there is no such place."""
+        """Where the rest of an avoided cell is met, its `constraint` fails. The number 0 stands for 1 >= 0."""
         if not 1 <= expect(number, int, "misses") <= len(self.claim.avoid):
             raise Rejected(f"the avoided set has no cell {number}")
         avoided = self.claim.avoid[number - 1].goal
