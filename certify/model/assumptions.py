@@ -18,6 +18,7 @@ from .derived_bounds import derive_bounds
 from .expressions import name_text
 from .play import Play
 from .signs import is_proved
+from .simplices import uses_calculus
 from .sketch import Sketch
 from .tables import FromSympy, Tables
 
@@ -31,8 +32,8 @@ _SIGNS = {
 }
 
 
-def check_assumptions(data: Tables, definitions: Tables, from_sympy: FromSympy, play: Play | None) -> None:
-    """`data` holds the kernel's tables before any bounds are derived, and `definitions` those that the user gave."""
+def check_assumptions(data: Tables, written: Tables, from_sympy: FromSympy, play: Play | None) -> None:
+    """`data` holds the kernel's tables before any bounds are derived, and `written` those that the user gave."""
     assuming = [
         (name_text(symbol, "symbol"), symbol.assumptions0.items())
         for symbol in dict.fromkeys(from_sympy.symbols)
@@ -46,11 +47,20 @@ def check_assumptions(data: Tables, definitions: Tables, from_sympy: FromSympy, 
         # The statement leaves out what it does not need, but an assumption may be about just that.
         added = {name: str(term) for name, term in play.definitions.items()}
         data = data | {"parameters": play.parameters, "definitions": added | data["definitions"]}
-    simplified = {name for name, text in definitions.items() if text in from_sympy.texts}
+    if uses_calculus(written, "at"):
+        name, facts = assuming[0]
+        raise _refusal(name, _chief(list(facts - _implied("real"))), "but at(...) may look outside the region")
+    if uses_calculus(written):
+        elsewhere = {name: [] for name, _ in assuming if not _is_exact(name, data)} | elsewhere
+    simplified = {name for name, text in written.get("definitions", {}).items() if text in from_sympy.texts}
     domain = _Domain(data, from_sympy.texts, simplified)
     for name, facts in assuming:
         if name in domain.statement.sections:
             _check(domain, name, facts, elsewhere.get(name))
+
+
+def _is_exact(name: str, data: Tables) -> bool:
+    return isinstance(data.get("parameters", {}).get(name), str)
 
 
 class _Domain:

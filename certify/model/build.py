@@ -15,7 +15,7 @@ from .expansion import expand_game
 from .noise import check_noise, is_noisy, noisy_claim
 from .regions import listed, simplex_groups
 from .runs import Layout, check_runs, is_about_runs, read_hints, runs_claim, take_sets
-from .simplices import BuiltStatement, eliminate_shares
+from .simplices import BuiltStatement, eliminate_shares, uses_calculus
 from .sketch import Sketch
 from .tables import FromSympy, Tables, as_text, check_layout, check_pair, expression_text
 
@@ -48,7 +48,8 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     groups, written_constraints = [], len(data["constraints"])
     written_region = data["region"]
     if simplices:
-        data, groups = eliminate_shares(data, simplices), simplex_groups(simplices, "region.simplex")
+        data = eliminate_shares(data, simplices, uses_calculus([data, sets]))
+        groups = simplex_groups(simplices, "region.simplex")
     implied = data["constraints"][len(listed(texts.get("region", {}).get("constraints", []))) :]
     sets = Layout(data, written_region, groups, implied).write(sets)
     region = data["region"] | derive_bounds(data)
@@ -62,7 +63,7 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     if from_sympy.symbols:
         from .assumptions import check_assumptions
 
-        check_assumptions(data, texts.get("definitions", {}), from_sympy, play)
+        check_assumptions(data, texts, from_sympy, play)
     if play is None and FORMS.keys().isdisjoint(texts):
         claim = {key: value for key, value in statement.claim.items() if key == "holds"}
         return without_system(statement, {"kind": "holds", **claim})

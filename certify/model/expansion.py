@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from certify.kernel.errors import InputError, expect, expect_table, quote, suggest
-from certify.kernel.expressions.syntax import Term
+from certify.kernel.expressions.syntax import Term, parse
 
-from .learning import RULES, Rule
+from .learning import RULES, PerPlayer, Rule
 from .play import Play, operand
 from .tables import FromSympy, Tables
 
@@ -18,6 +18,12 @@ def expand_game(tables: Tables, from_sympy: FromSympy) -> tuple[Tables, Play]:
     options = dict(expect(tables.get("learning", {}), dict, "learning"))
     rule = _find_rule(options.pop("rule", "gradient"))
     play = Play(tables, form, from_sympy)
+    # A user's rule may hand a formula to SymPy, which would read diff(u1, x) as 0.
+    play.names_gradients = rule not in RULES.values()
+    if "rates" in options and "rates" not in inspect.signature(rule).parameters:
+        play.relative_rates = _per_player(play, "rates", options.pop("rates"))
+        for relative in dict.fromkeys(play.relative_rates.values()):
+            play.require_positive(relative, "learning.rates")
     field, definitions = play.tidy(_read_field(play, rule(play, **_read_options(play, rule, options))))
     changed = {
         "parameters": dict(play.parameters),
@@ -56,19 +62,42 @@ def _read_options(play: Play, rule: Rule, options: dict[str, Any]) -> dict[str, 
         expect_table(options, "learning", [p.name for p in accepted if p.default is p.empty], names)
     except InputError as error:
         raise InputError(f"{error} (this rule's options: {', '.join(names) or 'none'})") from None
-    is_formula = {p.name for p in accepted if p.annotation in (str, str | None)}
-    read = {}
-    for key, value in options.items():
-        if isinstance(value, str):
-            read[key] = operand(play.read(value, f"learning.{key}"))
-        elif key in is_formula:
-            raise InputError(
-                f"learning.{key}: expected one number or formula, which all players share. For a range, write "
-                f'{key} = "c" and declare c = [low, high] in [family]; for one value per player, write your own rule'
-            )
-        else:
-            read[key] = _bracketed(play, value)
-    return read
+    kinds = {p.name: p.annotation for p in accepted}
+    return {key: _read_option(play, key, value, kinds[key]) for key, value in options.items()}
+
+
+def _read_option(play: Play, key: str, value: Any, kind: object) -> Any:
+    if kind in (PerPlayer, PerPlayer | None):
+        return _per_player(play, key, value)
+    if isinstance(value, str):
+        return operand(play.read(value, f"learning.{key}"))
+    if kind in (str, str | None):
+        raise InputError(f"learning.{key}: expected one number or formula, not {quote(value)}")
+    return _bracketed(play, value)
+
+
+def _per_player(play: Play, key: str, value: Any) -> PerPlayer:
+    """One value for all, or a table from a variable of each player to that player's own."""
+    where = f"learning.{key}"
+    if isinstance(value, str):
+        return PerPlayer(dict.fromkeys(play.variables, play.option(key, value)))
+    if not isinstance(value, dict):
+        example = ", ".join(f"{player[0]} = ..." for player in play.players[:3])
+        raise InputError(
+            f"{where}: expected one value, or one for each player as in {{{example}}}. For a range, write "
+            f'{key} = "c" and declare c = [low, high] in [family]'
+        )
+    given: dict[tuple[str, ...], Any] = {}
+    for names, formula in value.items():
+        if (player := play.player(names, where)) in given:
+            raise InputError(f"{where}: the player of {player[0]} has two values")
+        given[player] = formula
+    values = PerPlayer()
+    for n, player in enumerate(play.players, 1):
+        if player not in given:
+            raise InputError(f"{where}: the player of {player[0]} has no value")
+        values |= dict.fromkeys(player, play.option(f"{key}_{n}", expect(given[player], str, where)))
+    return values
 
 
 def _bracketed(play: Play, value: Any) -> Any:
@@ -87,8 +116,12 @@ def _read_field(play: Play, formulas: object) -> dict[str, Term]:
     if not isinstance(formulas, Mapping):
         raise InputError(f"learning.rule: a rule returns one formula for each variable, not {quote(formulas)}")
     given = {x: text for x, text in play.memory.items() if text} | play.by_name(formulas, "learning.rule")
-    state = [*play.variables, *play.memory]
-    expect_table(given, "learning.rule", state, play.formula_keys())
+    expect_table(given, "learning.rule", play.state, play.formula_keys())
     if any(play.memory.values()) and not play.uses_rate:
         raise InputError("learning.rule: a rule that uses play.previous() gives the next state, so it uses play.rate")
-    return {x: play.read(given[x], f"learning.rule: {x}") for x in state}
+    field = {x: play.read(given[x], f"learning.rule: {x}") for x in play.state}
+    if play.relative_rates and not play.uses_rate:
+        if unowned := field.keys() - play.relative_rates.keys():
+            raise InputError(f"learning.rates: say whose rate {min(unowned)} has, as in play.remember(name, of=x)")
+        return {x: parse(f"{play.relative_rates[x]}*{operand(term)}") for x, term in field.items()}
+    return field

@@ -97,8 +97,8 @@ def fraction_text(numerator: int, denominator: int, where: str) -> str:
 def _typed_text(text: str, where: str) -> str:
     """Refuses Max(x, 0,5), the one place where the grammar would read a decimal comma as something else."""
     if re.search("[Mm](?:ax|in)", text) and (comma := _TIGHT_COMMA.search(text)):
-        term = parse_inequality(text, where).slack() if "=" in text else parse(text, where)
-        if any(part.kind == "call" and len(part.parts) > 2 for part in term.walk()):
+        term = parse_inequality(text, where).slack() if re.search("[<>]|==", text) else parse(text, where)
+        if any(part.text in ("Min", "Max") and len(part.parts) > 2 for part in term.walk()):
             raise InputError(
                 f"{where}: {quote(comma[0])} is ambiguous; write a decimal with a point, "
                 "or put a space after a comma that separates arguments"

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from certify.kernel.errors import InputError, expect, quote
@@ -11,6 +12,7 @@ from certify.runtime.storage import PathLike, read_bytes
 
 from .build import build_statement
 from .expressions import normalise
+from .game_files import with_payoffs
 from .problem import Problem, errors_in
 
 MAX_FILE_BYTES = 32_000_000
@@ -48,7 +50,7 @@ def load(path: PathLike) -> Problem:
     with errors_in(source):
         tables = _parse(_decode(data))
         name = expect(tables.get("name", ""), str, "name")
-        return Problem.from_statement(build_statement(tables), name, source)
+        return Problem.from_statement(build_statement(with_payoffs(tables, Path(source).parent)), name, source)
 
 
 def _decode(data: bytes) -> str:

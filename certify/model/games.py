@@ -3,19 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from certify.kernel.errors import InputError, expect, quote
-from certify.kernel.expressions.syntax import parse
+from certify.kernel.errors import InputError, expect
 
+from .arrays import finite_game
 from .build import build_statement
 from .expressions import is_sympy, name_text
 from .learning import Rule
-from .play import operand
+from .markov import markov_game
 from .problem import Problem, inequalities, region_table, run_tables
 from .regions import names_of, simplex_groups
 from .spelling import advising
-from .tables import FromSympy, expression_text, is_sequence
+from .tables import FromSympy
 
-MAX_ENTRIES = 1_000_000
 GAME_TABLES = ("parameters", "definitions", "family")
 
 
@@ -45,6 +44,10 @@ class Game:
         given = dict(payoffs=payoffs, losses=losses, parameters=parameters, definitions=definitions, family=family)
         self.tables = {section: table for section, table in given.items() if table is not None}
 
+    @property
+    def variables(self) -> list[str]:
+        return [x for player in self.players for x in player]
+
     @classmethod
     @advising()
     def from_arrays(cls, *payoffs: Any, names: Any = None, **tables: Any) -> "Game":
@@ -53,32 +56,38 @@ class Game:
         One matrix alone is a zero-sum game. With `names` x, y, ..., the probabilities are x1, x2, ..., y1, y2, ...
         Entries may be expressions in the `parameters`, `definitions` and `family` given as keywords.
         """
-        if misplaced := tables.keys() - GAME_TABLES:
-            raise InputError(
-                f"{min(misplaced)}: from_arrays takes only {', '.join(GAME_TABLES)} and names; "
-                "a claim's arguments go to problem(...)"
-            )
+        _require_game_tables(tables, "from_arrays")
         from_sympy = FromSympy()
-        arrays = [_read_array(array, f"payoffs[{n}]", from_sympy) for n, array in enumerate(payoffs)]
-        shapes = {shape for shape, _ in arrays}
-        shape = shapes.pop() if len(shapes) == 1 else ()
-        zero_sum = len(arrays) == 1 and len(shape) == 2
-        if not shape or min(shape) < 2 or (len(shape) != len(arrays) and not zero_sum):
-            raise InputError(
-                "payoffs: give one array for each player, all of one shape, with one axis for each player and two or "
-                f"more actions on each, as in from_arrays(A, B); the shapes are {quote([shape for shape, _ in arrays])}"
-            )
-        if names is None:
-            names = list("xyz"[: len(shape)]) if len(shape) <= 3 else [f"p{n + 1}_" for n in range(len(shape))]
-        if len(names := names_of(names, "names")) != len(shape):
-            raise InputError(f"names: there are {len(names)} names for {len(shape)} players")
-        players = [tuple(f"{name}{k + 1}" for k in range(size)) for name, size in zip(names, shape, strict=True)]
-        expected = [_expectation(entries, players) for _, entries in arrays]
-        if zero_sum:
-            expected.append(f"-({expected[0]})")
-        game = cls(dict(zip(players, expected, strict=True)), simplex=players, **tables)
+        expected = finite_game(payoffs, names, from_sympy, "payoffs")
+        game = cls(expected, simplex=list(expected), **tables)
         game._symbols = from_sympy.symbols
         return game
+
+    @classmethod
+    @advising()
+    def markov(
+        cls,
+        transitions: Any,
+        rewards: Any,
+        discount: Any,
+        start: Any,
+        policy: str = "softmax",
+        *,
+        names: Any = None,
+        **tables: Any,
+    ) -> "Game":
+        """A Markov game, in which each payoff is the exact expected sum of discounted rewards.
+
+        `transitions[s, a1, ..., an]` is a distribution over next states, `rewards[i][s, a1, ..., an]` is player i's
+        reward, and `start` is a distribution over states. The variables are logits, or with `policy="direct"`
+        probabilities. A player with two actions has one for each state, that of action 0.
+        """
+        _require_game_tables(tables, "markov")
+        payoffs, simplices, definitions = markov_game(transitions, rewards, discount, start, policy, names)
+        own = {name_text(name, "definitions"): value for name, value in (tables.pop("definitions", None) or {}).items()}
+        if taken := own.keys() & definitions.keys():
+            raise InputError(f"definitions.{min(taken)}: the Markov game needs this name for its values")
+        return cls(payoffs, simplex=simplices, definitions=own | definitions, **tables)
 
     @classmethod
     def from_nashpy(cls, game: Any, names: Any = None) -> "Game":
@@ -109,7 +118,7 @@ class Game:
         """The claim that `region` traps the players when they learn by `rule`, whose options are the other keywords."""
         if not callable(rule) and (misplaced := options.keys() & GAME_TABLES):
             raise InputError(f"{min(misplaced)}: give this to Game(...), not to problem(...)")
-        variables = [x for player in self.players for x in player]
+        variables = self.variables
         table = region_table(region, constraints, variables)
         groups = [*self.simplices, *simplex_groups(table.pop("simplex", []), "simplex")]
         symbols = [*self._symbols, *(share for group in groups for share in group if is_sympy(share))]
@@ -127,26 +136,9 @@ class Game:
         return Problem.from_statement(build_statement(tables, symbols), expect(name, str, "name"))
 
 
-def _read_array(array: Any, where: str, from_sympy: FromSympy) -> tuple[tuple[int, ...], list[str]]:
-    """The shape, and the entries in row-major order. Going by rows keeps each float's own precision."""
-    shape: tuple[int, ...] = ()
-    if type(array).__name__ == "matrix":  # a row of a numpy.matrix is again a matrix
-        array = array.A
-    entries = [array.tolist() if getattr(array, "is_Matrix", False) else array]
-    while entries and all(map(is_sequence, entries)):
-        rows = [list(row) for row in entries]
-        if len({len(row) for row in rows}) > 1:
-            raise InputError(f"{where}: the rows have different lengths")
-        if len(rows) * len(rows[0]) > MAX_ENTRIES:
-            raise InputError(f"{where}: there are more than {MAX_ENTRIES:,} entries")
-        shape, entries = (*shape, len(rows[0])), [entry for row in rows for entry in row]
-    return shape, [operand(parse(expression_text(entry, where, from_sympy), where)) for entry in entries]
-
-
-def _expectation(entries: list[str], players: list[tuple[str, ...]]) -> str:
-    """Averages over one player's actions after another, from the last axis to the first."""
-    for shares in reversed(players):
-        rows = (entries[start : start + len(shares)] for start in range(0, len(entries), len(shares)))
-        sums = (" + ".join(f"{u}*{x}" for u, x in zip(row, shares, strict=True) if u != "0") for row in rows)
-        entries = [f"({text})" if text else "0" for text in sums]
-    return entries[0]
+def _require_game_tables(tables: Mapping[str, Any], method: str) -> None:
+    if misplaced := tables.keys() - GAME_TABLES:
+        raise InputError(
+            f"{min(misplaced)}: {method} takes only {', '.join(GAME_TABLES)} and names; "
+            "a claim's arguments go to problem(...)"
+        )

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from flint import fmpq
+
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, expect, expect_pair, expect_table, quote, suggest
+from certify.kernel.expressions.numbers import write_number
 from certify.kernel.expressions.syntax import NAME, RESERVED, Term, parse, parse_inequality
 
-from .derivatives import add, literal, multiply, number, partials, restrictions, substitute
 from .expressions import is_sympy, name_text
 from .regions import listed, names_of
-from .signs import is_plain
 from .simplices import read_simplices
 from .sketch import Sketch
 from .tables import FromSympy, expression_text
@@ -52,6 +52,7 @@ class Play:
         self.definitions = {name: parse(text, f"definitions.{name}") for name, text in written.items()}
         self.memory: dict[str, str] = {}
         self.uses_rate = False
+        self.names_gradients = False
         self._written = set(written)
         self._family = expect(tables.get("family", {}), dict, "family")
         self._sections = dict.fromkeys(self._family, "family")
@@ -60,12 +61,11 @@ class Play:
         self._read_players(tables[form], form)
         self._order_definitions()
         self._read_simplices()
+        self._name_payoffs(form)
         self._points: list[dict[str, Term]] = []  # where, besides the state, gradients were taken
         self._shared: dict[Term, Term] = {}
-        self._partials: dict[str, dict[str, Term]] = {}
-        self._restrictions: dict[str, dict[Term, None]] = {}
-        self._gradient: dict[str, Term] = {}
         self._rate = ""
+        self.relative_rates: dict[str, str] = {}
 
     def _read_players(self, table: object, form: str) -> None:
         self._payoffs: dict[Player, tuple[str, Term]] = {}
@@ -76,8 +76,7 @@ class Play:
                     raise InputError(f"{form}.{x}: the name is already declared in [{self._sections[x]}]")
                 self._sections[x] = form
             where = f"{form}.{', '.join(player)}"
-            term = parse(text, where)
-            self._payoffs[player] = where, term if form == "payoffs" else Term("sum", "-", (term,))
+            self._payoffs[player] = where, parse(text, where)
         if not self._payoffs:
             raise InputError(f"{form}: there are no players")
         self.players = list(self._payoffs)
@@ -91,7 +90,6 @@ class Play:
         except CycleError as error:
             cycle = quote(", ".join(error.args[1][1:]))
             raise InputError(f"definitions: these depend on each other: {cycle}") from None
-        # Differentiating can drop a misspelt name, so the statement would never report it.
         for where, term in self._payoffs.values():
             self._require_known(term.names(), where)
         for name in self._needed(term for _, term in self._payoffs.values()):
@@ -103,6 +101,14 @@ class Play:
         for shares in self.simplices:
             if not set(shares) <= set(self._owner[shares[0]]):
                 raise InputError(f"region.simplex: {quote(', '.join(shares))} must all be variables of one player")
+
+    def _name_payoffs(self, form: str) -> None:
+        self._is_loss = form == "losses"
+        letter = "L" if self._is_loss else "u"
+        self._objectives = {
+            player: self._add(self._fresh(f"{letter}{n}", "definitions"), term)
+            for n, (player, (_, term)) in enumerate(self._payoffs.items(), 1)
+        }
 
     def _require_known(self, names: set[str], where: str) -> None:
         if unknown := [name for name in names if name not in self._sections]:
@@ -129,15 +135,27 @@ class Play:
         self._sections[name] = section
         return name
 
+    def _add(self, name: str, term: Term) -> Term:
+        self.definitions[name], self._mentions[name] = term, term.names()
+        self._position[name] = len(self._position)
+        return _name(name)
+
     def _define(self, wish: str, term: Term) -> Term:
         """A short term as it is, and a name for any other. Equal terms get one name."""
-        if not term.parts or literal(term) is not None:
+        if not term.parts or term.is_rational(()):
             return term
         if term not in self._shared:
-            name = self._fresh(wish, "definitions")
-            self.definitions[name], self._mentions[name] = term, term.names()
-            self._position[name], self._shared[term] = len(self._position), _name(name)
+            self._shared[term] = self._add(self._fresh(wish, "definitions"), term)
         return self._shared[term]
+
+    def option(self, name: str, formula: str) -> str:
+        """Gives an option of the rule its own name in the theorem."""
+        if (term := self.read(formula, f"learning.{name}")) == _name(name):
+            return name
+        if term.names():
+            return self._add(self._fresh(name, "definitions"), term).text
+        self.parameters[name := self._fresh(name, "parameters")] = str(term)
+        return name
 
     def by_name(self, table: Mapping[Any, Any], where: str) -> dict[str, Any]:
         """A dict from a rule, whose keys may be SymPy symbols."""
@@ -156,24 +174,39 @@ class Play:
         """Names a formula, so that the theorem prints it once. The name changes if it is taken."""
         return operand(self._define(name, self.read(formula, f"learning.rule: {name}")))
 
-    def require_positive(self, formula: str, where: str) -> None:
-        """Refuses a formula that works out to a rational number <= 0."""
+    def _value(self, formula: str, where: str) -> fmpq | None:
+        """The value of a formula that works out to a rational number."""
         term = self.read(formula, where)
         constants = {name: text for name, text in self.parameters.items() if isinstance(text, str)}
         used = self._needed([term, *(parse(text, f"parameters.{name}") for name, text in constants.items())])
-        free = [name for name in self._sections if name not in constants and name not in self.definitions]
+        free = [name for name in self._sections if name not in constants and name not in used]
         tables = {
             "definitions": constants | {name: str(self.definitions[name]) for name in used},
             "dynamics": dict.fromkeys(free, "0"),
             "region": {x: ["0", "1"] for x in free},
             "claim": {"kind": "trapping"},
         }
-        if (value := Sketch(Statement(tables)).node(term, where).rational) is not None and value <= 0:
-            raise InputError(f"{where}: must be positive, not {quote(term)}")
+        return Sketch(Statement(tables)).node(term, where).rational
+
+    def require_positive(self, formula: str, where: str) -> None:
+        """Refuses a formula that works out to a rational number <= 0."""
+        if (value := self._value(formula, where)) is not None and value <= 0:
+            raise InputError(f"{where}: must be positive, not {quote(write_number(value))}")
 
     @property
     def rate(self) -> str:
         """The claim's rate. A rule that uses it gives the next state, and one that does not gives F."""
+        if self.relative_rates:
+            raise InputError("learning.rates: this rule uses play.rate, which all players share; use play.rate_of(x)")
+        return self._shared_rate()
+
+    def rate_of(self, variable: str) -> str:
+        """The rate of the player who moves `variable`."""
+        if self.relative_rates:
+            return f"({self._shared_rate()}*{self.relative_rates[variable]})"
+        return self._shared_rate()
+
+    def _shared_rate(self) -> str:
         if not self.uses_rate:
             if "rate" not in self.claim:
                 raise InputError("claim.rate: this learning rule takes steps, so it needs a rate")
@@ -182,14 +215,33 @@ class Play:
             self.parameters[self._rate] = self.claim.pop("rate")
         return self._rate
 
-    def remember(self, name: str, bounds: Sequence[Any] | None = None) -> str:
-        """Declares a state variable that the rule updates. `bounds` apply unless the region has its own."""
+    def remember(self, name: str, bounds: Sequence[Any] | None = None, of: str | None = None) -> str:
+        """Declares a state variable that the rule updates. `bounds` apply unless the region has its own.
+
+        It moves at the rate of the player who has the variable `of`.
+        """
         if name in self._sections:
             raise InputError(f"{self._sections[name]}.{name}: the learning rule needs this name for its memory")
         if bounds is not None:
             self.region.setdefault(name, [expression_text(end, f"region.{name}", self._from_sympy) for end in bounds])
+        if of is not None and self.relative_rates:
+            self.relative_rates[name] = self.relative_rates[self.player(of)[0]]
         self._sections[name], self.memory[name] = "region", ""
         return name
+
+    def replace(self, formulas: Mapping[Any, Any]) -> None:
+        """Makes these variables functions of the rule's memory, so that they are no longer part of the state."""
+        given = expect_table(self.by_name(formulas, "learning.rule"), "learning.rule: replace", (), self._owner)
+        for x, formula in given.items():
+            if x in self.region:
+                raise InputError(f"region.{x}: this rule computes {x}; give bounds for {', '.join(self.memory)}")
+            self._add(x, Term("call", "independent", (self.read(formula, f"learning.rule: {x}"),)))
+            self._written.add(x)
+        self.region["simplex"] = [shares for shares in self.simplices if given.keys().isdisjoint(shares)]
+
+    @property
+    def state(self) -> list[str]:
+        return [*(x for x in self.variables if x not in self.definitions), *self.memory]
 
     def previous(self) -> dict[str, str]:
         """The value of each variable one step ago, kept as `x_prev`."""
@@ -211,53 +263,67 @@ class Play:
         low, high = (parse(end, f"region.{x}") for end in ends)
         if self.claim.get("strict", True) is False or self.claim.get("kind") == "runs":
             return [str(low), str(high)]
-        own, other = parse("1.001"), parse("-0.001")
-        return [str(add([multiply(own, a), multiply(other, b)])) for a, b in ((low, high), (high, low))]
+        return [self._widened(low, high, f"region.{x}"), self._widened(high, low, f"region.{x}")]
+
+    def _widened(self, end: Term, opposite: Term, where: str) -> str:
+        text = f"1.001*{operand(end)} - 0.001*{operand(opposite)}"
+        value = None if end.names() or opposite.names() else self._value(text, where)
+        return text if value is None else write_number(value)
 
     def gradient(
-        self, at: Mapping[Any, Any] | None = None, of: Iterable[Any] | None = None, label: str = "moved"
+        self,
+        at: Mapping[Any, Any] | None = None,
+        of: Iterable[Any] | None = None,
+        label: str = "moved",
+        player: Any = None,
     ) -> dict[str, str]:
-        """For each variable (in `of`), the derivative of its player's payoff, or of minus the loss.
+        """For each variable (in `of`), the derivative of its player's payoff or, if given, of that of `player`.
 
-        With `at`, those variables are replaced first, and the new definitions end in `label`. Such a call also
-        gets its own copy of the ranged parameters, since they may change between two evaluations.
+        With `at`, it is taken where those variables have those values. Such a call gets its own copy of each ranged
+        parameter, whose name ends in `label`, since the parameter may change between two evaluations.
         """
-        variables = self._chosen(of)
-        for x in variables:
-            if x not in self._gradient:
-                self._differentiate(self._owner[x])
-        terms = [self._gradient[x] for x in variables]
+        payers = {x: self._owner[x] if player is None else self.player(player) for x in self._chosen(of)}
+        slopes = {x: Term("call", "diff", (self._objectives[payer], _name(x))) for x, payer in payers.items()}
         if at:
             given = expect_table(self.by_name(at, "learning.rule: at"), "learning.rule: at", (), self.formula_keys())
             self._points.append({x: self.read(text, f"learning.rule: {x}") for x, text in given.items() if text != x})
-            terms = self._at(terms, self._points[-1], label)
-        return dict(zip(variables, map(operand, terms), strict=True))
+            slopes = dict(zip(slopes, self._at(list(slopes.values()), self._points[-1], label), strict=True))
+        if self._is_loss:
+            slopes = {x: Term("sum", "-", (slope,)) for x, slope in slopes.items()}
+        if self.names_gradients:
+            suffix = f"_{label}" if at else ""
+            slopes = {x: self._define(f"grad_{x}{suffix}", slope) for x, slope in slopes.items()}
+        return {x: operand(slope) for x, slope in slopes.items()}
+
+    def player(self, names: Any, where: str = "learning.rule: player") -> Player:
+        """The player who moves these variables, or this one."""
+        owners = {self._owner[x] for x in self._chosen([names] if is_sympy(names) else names, where)}
+        if len(owners) != 1:
+            raise InputError(f"{where}: {quote(names)} are not variables of one player")
+        return owners.pop()
 
     def formula_keys(self) -> set[str]:
         """What a rule may give a formula for."""
         return {*self.variables, *self.memory, *(f"(1 - {x})" for x in self.variables)}
 
-    def _chosen(self, of: Iterable[Any] | None) -> list[str]:
+    def _chosen(self, of: Iterable[Any] | None, where: str = "learning.rule: of") -> list[str]:
         if of is None:
             return self.variables
-        where = "learning.rule: of"
         names = names_of(of, where) if isinstance(of, str) else of
         return list(expect_table(self.by_name(dict.fromkeys(names), where), where, (), self._owner))
 
     def _at(self, terms: list[Term], point: dict[str, Term], label: str) -> list[Term]:
-        moved, needed = dict(point), self._needed(terms)
-        used = set().union(*(term.names() for term in terms), *(self._mentions[name] for name in needed))
-        for name in sorted(name for name in used if isinstance(self.parameters.get(name), list)):
+        uses = [term.names().union(*(self._mentions[name] for name in self._needed([term]))) for term in terms]
+        moved = dict(point)
+        for name in sorted(name for name in set().union(*uses) if isinstance(self.parameters.get(name), list)):
             moved[name] = _name(self._fresh(f"{name}_{label}", "parameters"))
             self.parameters[moved[name].text] = self.parameters[name]
-        for name in needed:
-            if moved.keys() & self._mentions[name]:
-                moved[name] = self._define(f"{name}_{label}", substitute(self.definitions[name], moved))
-        return [substitute(term, moved) for term in terms]
+        values = [[part for x in moved if x in used for part in (_name(x), moved[x])] for used in uses]
+        return [Term("call", "at", (term, *own)) if own else term for term, own in zip(terms, values, strict=True)]
 
     def is_differentiated(self, name: str) -> bool:
         """Whether `name` is a variable, or one of the game's definitions that depends on a variable."""
-        if name not in self._written:
+        if name in self._owner or name not in self._written:
             return name in self._owner
         return any(self._mentions[used] & self._owner.keys() for used in self._needed([_name(name)]))
 
@@ -271,11 +337,16 @@ class Play:
         """The gradient, less its mean over each simplex, so that a step along it keeps the shares' sum."""
         chosen = self._chosen(of)
         simplices = [shares for shares in self.simplices if not set(shares).isdisjoint(chosen)]
-        gradient = self.gradient(at, [*chosen, *(x for shares in simplices for x in shares)], label)
-        for shares in simplices:
-            mean = self.define(f"mean_{shares[0]}", f"({' + '.join(gradient[x] for x in shares)})/{len(shares)}")
-            gradient |= {x: f"({gradient[x]} - {mean})" for x in shares}
-        return {x: gradient[x] for x in chosen}
+        ascent = self.tangent(self.gradient(at, [*chosen, *(x for shares in simplices for x in shares)], label))
+        return {x: ascent[x] for x in chosen}
+
+    def tangent(self, direction: Mapping[str, str]) -> dict[str, str]:
+        """`direction`, less its mean over each simplex that it moves."""
+        tangent = dict(direction)
+        for shares in (shares for shares in self.simplices if shares[0] in direction):
+            mean = self.define(f"mean_{shares[0]}", f"({' + '.join(direction[x] for x in shares)})/{len(shares)}")
+            tangent |= {x: f"({direction[x]} - {mean})" for x in shares}
+        return tangent
 
     def strategies(self) -> list[dict[str, str]]:
         """For each mixed strategy, the payoff of each action, keyed by the action's probability.
@@ -291,74 +362,14 @@ class Play:
             strategies.append({x: gradient[x], f"(1 - {x})": "0"})
         return strategies
 
-    def _differentiate(self, player: Player) -> None:
-        where, payoff = self._payoffs[player]
-        needed = self._needed([payoff])
-        try:
-            direct = partials(payoff, {*player, *needed}.__contains__, self._avoids_zero)
-            for name in needed:
-                if name not in self._partials:
-                    self._partials[name] = partials(self.definitions[name], self._varies, self._avoids_zero)
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from None
-        for x in player:
-            slopes = {x: number(1)}
-            for name in needed:
-                if (slope := _chain(self._partials[name], slopes)) != number(0):
-                    slopes[name] = self._define(f"d{name}_d{x}", slope)
-            derivative = _chain(direct, slopes)
-            self._gradient[x] = self._define(
-                f"grad_{x}", self._guard(derivative, payoff) if x == player[0] else derivative
-            )
-
-    def _varies(self, name: str) -> bool:
-        return name in self._owner or name in self.definitions
-
-    def _avoids_zero(self, size: Term) -> bool:
-        """Whether `size` is plainly positive within the bounds of the variables."""
-        bounds = {x: ["0", "1"] for shares in self.simplices for x in shares}
-        bounds |= {x: self.region[x] for x in self.variables if x in self.region}
-        tables = {
-            "family": self._family,
-            "parameters": self.parameters,
-            "definitions": {name: str(term) for name, term in self.definitions.items()},
-            "dynamics": dict.fromkeys([*self.variables, *self.memory], "0"),
-            "region": {x: ["0", "1"] for x in self.memory} | bounds,
-            "claim": {"kind": "trapping"},
-        }
-        try:
-            system = System(Statement(tables))
-        except InputError:  # bounds are left out, or a fault that the statement will report
-            return False
-        return is_plain(system.on_box.about(system.lower("payoff", size), True))
-
-    def _guard(self, derivative: Term, payoff: Term) -> Term:
-        """1/x exists where log(x) does not. Adding 0*log(x) makes the kernel check the payoff's domain too."""
-        kept = self._domain(derivative)
-        lost = [multiply(number(0), restriction) for restriction in self._domain(payoff) if restriction not in kept]
-        signs, parts = (derivative.text, derivative.parts) if derivative.kind == "sum" else ("+", (derivative,))
-        return Term("sum", signs + "+" * len(lost), (*parts, *lost)) if lost else derivative
-
-    def _domain(self, term: Term) -> dict[Term, None]:
-        found = restrictions(term)
-        for name in self._needed([term]):
-            if name not in self._restrictions:
-                self._restrictions[name] = restrictions(self.definitions[name])
-            found |= self._restrictions[name]
-        return found
-
     def tidy(self, field: Mapping[str, Term]) -> tuple[dict[str, Term], dict[str, Term]]:
         """The field and its definitions, without new ones that are unused or only stand for a whole entry."""
         added = self.definitions.keys() - self._written
         inner = set().union(*(self._mentions[name] for name in self._needed(field.values())))
         inner = inner.union(*(term.names() for term in field.values() if term.parts))
         whole = {name: self.definitions[name] for name in added - inner}
-        field = {x: term if term.parts else substitute(term, whole) for x, term in field.items()}
+        field = {x: term if term.parts else whole.get(term.text, term) for x, term in field.items()}
         cuts = enumerate(listed(self.region.get("constraints", [])), 1)
         slacks = [parse_inequality(text, f"region.constraints[{k}]").slack() for k, text in cuts]
-        kept = self._written.union(self._needed([*field.values(), *slacks]))
+        kept = self._written.union(self._needed([*field.values(), *slacks, *self._objectives.values()]))
         return dict(field), {name: term for name, term in self.definitions.items() if name in kept}
-
-
-def _chain(outer: Mapping[str, Term], inner: Mapping[str, Term]) -> Term:
-    return add(multiply(outer[name], slope) for name, slope in inner.items() if name in outer)

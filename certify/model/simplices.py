@@ -1,5 +1,6 @@
 """A simplex of n shares as a region in n - 1 variables: the last share is 1 minus the others."""
 
+import re
 from typing import Any
 
 from flint import fmpq
@@ -32,8 +33,15 @@ class BuiltStatement(Statement):
         self.hints = Hints()
 
 
-def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:
-    """The kernel's tables `data` without the last share of each simplex."""
+def uses_calculus(tables: object, forms: str = "diff|at") -> bool:
+    """Whether any text in these nested tables and lists calls one of `forms`."""
+    if isinstance(tables, dict | list):
+        return any(uses_calculus(part, forms) for part in (tables.values() if isinstance(tables, dict) else tables))
+    return isinstance(tables, str) and re.search(rf"\b(?:{forms})\s*\(", tables) is not None
+
+
+def eliminate_shares(data: Tables, simplices: list[Any], is_varied: bool) -> Tables:
+    """The kernel's tables `data` without the last share of each simplex. It `is_varied` if diff or at is used."""
     if "utilities" in data:
         raise InputError(f"{WHERE}: the action sets of [utilities] are intervals; give each variable [0, B]")
     form = "map" if "map" in data else "dynamics"
@@ -44,7 +52,8 @@ def eliminate_shares(data: Tables, simplices: list[Any]) -> Tables:
         data | {form: dict.fromkeys(field, "0"), "region": {name: region.get(name, ["0", "1"]) for name in field}}
     )
     for *others, last in groups:
-        definitions[last] = " - ".join(["1", *others])
+        rest = " - ".join(["1", *others])
+        definitions[last] = f"independent({rest})" if is_varied else rest
         del field[last]
     reduced = data | {form: field, "definitions": definitions}
     sketch = Sketch(Statement(reduced | {"region": {name: ["0", "1"] for name in field}}))

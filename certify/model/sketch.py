@@ -4,8 +4,9 @@ from flint import fmpq
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
+from certify.kernel.expressions.calculus import Calculus
 from certify.kernel.expressions.graph import Graph, Node
-from certify.kernel.expressions.lowering import Lowered, lower
+from certify.kernel.expressions.lowering import Lowered
 from certify.kernel.expressions.syntax import Term, parse
 
 
@@ -16,6 +17,7 @@ class Sketch:
         self.statement, self.graph = statement, Graph()
         self.free = [*statement.field, *statement.ranged, *statement.family, *statement.drawn]
         self.names = {name: self.graph.variable(index) for index, name in enumerate(self.free)}
+        self._calculus = Calculus(statement, self.graph, self.names)
         self._lowered: dict[str, Lowered] = {}
 
     def node(self, term: Term, where: str) -> Node:
@@ -26,7 +28,8 @@ class Sketch:
 
     def domain(self, term: Term, where: str) -> set[tuple[Node, bool]]:
         """The sign conditions under which `term` is defined as written."""
-        parts = [self._lower(term, where), *(self._lowered[name] for name in self.statement.needed_by([term]))]
+        own = self._lower(term, where)
+        parts = [own, *(self._lowered[name] for name in self._calculus.evaluated([own]))]
         return {(node, strict) for part in parts for node, strict, _ in part.conditions()}
 
     def _lower(self, term: Term, where: str) -> Lowered:
@@ -34,12 +37,12 @@ class Sketch:
             for name in self.statement.needed_by([term]):
                 if name not in self.names:
                     place = f"{self.statement.sections[name]}.{name}"
-                    self._lowered[name] = self._build(self.statement.abbreviations[name], place)
-                    self.names[name] = self._lowered[name].node
+                    self._lowered[name] = self._build(self._calculus.meaning(name), place)
+                    self._calculus.define(name, self._lowered[name])
         return self._build(term, where)
 
     def _build(self, term: Term, where: str) -> Lowered:
         try:
-            return lower(self.graph, term, self.names, self.statement.rational_names)
+            return self._calculus.lower(term)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None

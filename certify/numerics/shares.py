@@ -9,6 +9,7 @@ import numpy as np
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, Rejected, quote
 from certify.kernel.expressions.algebra import identical
+from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.numbers import ONE
 from certify.kernel.expressions.syntax import Term
 
@@ -126,7 +127,7 @@ def _simplices(statement: Statement) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     unused, constraints = set(statement.field), list(map(str, statement.constraints))
     for last, term in statement.definitions.items():
-        one, *others = str(term).split(" - ")
+        one, *others = str(term.parts[0] if is_independent(term) else term).split(" - ")
         if one != "1" or not others or not unused.issuperset(others) or len(set(others)) < len(others):
             continue
         capped = any(text.startswith(f"{last} >= ") or text == f"{' + '.join(others)} <= 1" for text in constraints)

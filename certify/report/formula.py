@@ -11,9 +11,10 @@ from certify.kernel.claims.dynamics import RATE, is_flow
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.errors import InputError, Rejected, quote
 from certify.kernel.expressions import operators as op
-from certify.kernel.expressions.graph import Graph, Node
+from certify.kernel.expressions.calculus import Calculus
+from certify.kernel.expressions.graph import Graph, Node, ordered
 from certify.kernel.expressions.lowering import Lowered, Use, lower
-from certify.kernel.expressions.syntax import Term, parse
+from certify.kernel.expressions.syntax import CALCULUS, Term, parse
 from certify.kernel.goals.checker import Checker
 
 from .terms import ZERO, Transcript, name
@@ -53,6 +54,7 @@ class Formula:
         self.statement = statement = claim.statement
         self._graph = Graph()
         self._variables = {label: self._graph.variable(index) for index, label in enumerate(statement.sections)}
+        self._calculus = Calculus(statement, self._graph, self._variables)
         self._transcript = Transcript()
         for label, node in self._variables.items():
             self._transcript.declare(node, name(label))
@@ -64,15 +66,17 @@ class Formula:
         if (rate := statement.get(RATE)) is not None:
             system.append(rate)
         for label in statement.needed_by([*bounds, *system]):
-            self._define(label, self._value(statement.abbreviations[label]))
+            self._define(label, self._value(self._calculus.meaning(label)))
         self.ends = {n: (self._value(low), self._value(high)) for n, (low, high) in ranges.items()}
 
-        ordered = dict.fromkeys(Fact(low, "<=", high) for low, high in self.ends.values())
-        self.about_box = [Section("The bounds are defined and in order.", [*self._domain(bounds), *ordered])]
+        in_order = dict.fromkeys(Fact(low, "<=", high) for low, high in self.ends.values())
+        self.about_box = [Section("The bounds are defined and in order.", [*self._domain(bounds), *in_order])]
         self.on_box = [Section("The system is defined.", self._domain(system)), *self._trapping()]
 
     def _lower(self, term: Term) -> Lowered:
         """Names stay names, except that an exponent needs the values of those that are rational."""
+        if any(part.kind == "call" and part.text in CALCULUS for part in term.walk()):
+            return self._calculus.lower(term)
         names = {label: self._variables[label] for label in term.names()}
         exponents = [part.parts[1] for part in term.walk() if part.kind == "power"]
         for label in {label for exponent in exponents for label in exponent.names()}:
@@ -89,7 +93,7 @@ class Formula:
 
     def _domain(self, terms: list[Term]) -> list[Fact]:
         """What makes `terms` defined, and equal to what Coq computes for them."""
-        abbreviations = [self.statement.abbreviations[label] for label in self.statement.needed_by(terms)]
+        abbreviations = [self._calculus.meaning(label) for label in self.statement.needed_by(terms)]
         facts = []
         for lowered in map(self._lower, [*abbreviations, *terms]):
             facts += [self._sign(node, strict) for node, strict, _ in lowered.conditions()]
@@ -104,12 +108,21 @@ class Formula:
     def _positive_bases(self, uses: Iterable[Use]) -> Iterator[Fact]:
         system = self.claim.system
         for use in filter(_needs_rpower, uses):
-            base = system.lower("base", use.source.parts[0])
+            base = self._in_coordinates(use.args[0])
             try:
                 Checker().require_signs([(base, True)], system.on_box.box, "")
             except Rejected:
                 raise InputError(f"the base of {quote(use.source)} may reach 0, where Coq's Rpower is 1") from None
             yield self._sign(use.args[0], True)
+
+    def _in_coordinates(self, root: Node) -> Node:
+        system, labels = self.claim.system, list(self._variables)
+        copies: dict[Node, Node] = {}
+        for node in ordered([root]):
+            args = [copies[argument] for argument in node.args]
+            is_name = node.op is op.VARIABLE
+            copies[node] = system.names[labels[node.data]] if is_name else system.graph.rebuild(node, args)
+        return copies[root]
 
     def _trapping(self) -> list[Section]:
         statement = self.statement

@@ -38,12 +38,20 @@ def _forms(opening: str, closing: str) -> dict[str, Form]:
         **{f: applied(rf"\operatorname{{{f}}}") for f in TABLE},
         **{f: applied("\\" + f) for f in ("exp", "log", "sin", "cos", "tan", "tanh", "sinh", "cosh")},
         **{f"log{base}": applied(rf"\log_{{{base}}}") for base in (2, 10)},
+        "diff": Form(r"\partial_{{{1}}}{0}", Rank.POWER, (Rank.ATOM,)),
+        "at": Form(_at, Rank.POWER),
+        "independent": applied(r"\operatorname{independent}"),
         "atan": applied(r"\arctan"),
         "Abs": Form(r"\lvert {}\rvert "),
         "Min": applied(r"\min"),
         "Max": applied(r"\max"),
         "**": Form("{}^{{{}}}", Rank.POWER, (Rank.ATOM, Rank.SUM)),
     }
+
+
+def _at(expression: str, *point: str) -> str:
+    values = ", ".join(f"{name} = {value}" for name, value in zip(point[::2], point[1::2], strict=True))
+    return rf"({expression})\rvert ({values})"
 
 
 def _times(left: str, right: str) -> str:

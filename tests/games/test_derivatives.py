@@ -1,13 +1,14 @@
-import math
 import random
 
 import pytest
-from evaluation import evaluate, field_at
+from evaluation import evaluate, field_at, kernel_field_at
 
 import certify
-from certify.kernel.expressions.functions import TABLE, Composite
-from certify.kernel.expressions.syntax import FUNCTIONS, Term, parse
-from certify.model.derivatives import partials, restrictions
+from certify.kernel.claims.system import System
+from certify.kernel.expressions import slopes
+from certify.kernel.expressions.functions import TABLE
+from certify.kernel.expressions.syntax import FUNCTIONS, parse
+from certify.model.signs import is_plain
 
 
 def gradient_play(payoff, low=-1, high=1, **tables):
@@ -26,42 +27,102 @@ def random_expression(rng, depth, names):
     return f"({rng.choice(forms)})"
 
 
-def test_random_payoffs_against_differences():
+@pytest.mark.parametrize("form", ["diff(u, x)", "diff(diff(u, x), y)", "diff(at(diff(u, y), x = x*y, y = w), x)"])
+def test_random_derivatives_against_differences(form):
     rng, compared = random.Random(0), 0
-    for _ in range(700):
-        inner, payoff = random_expression(rng, 2, ["x", "y"]), random_expression(rng, 4, ["x", "y", "w"])
-        point = {"x": rng.uniform(-1, 2), "y": rng.uniform(-1, 2)}
-
-        def value(name, shift, point=point, inner=inner, payoff=payoff):
-            moved = point | {name: point[name] + shift}
-            return float(evaluate(payoff, moved | {"w": float(evaluate(inner, moved))}))
-
+    for _ in range(300):
+        definitions = {"w": random_expression(rng, 2, ["x", "y"]), "u": random_expression(rng, 4, ["x", "y", "w"])}
+        point = {"x": rng.randint(-63, 127) / 64, "y": rng.randint(-63, 127) / 64}
+        problem = certify.Problem({"x": form, "y": "0"}, {x: (a, a) for x, a in point.items()}, definitions=definitions)
         try:
-            coarse, fine = ({x: (value(x, h) - value(x, -h)) / (2 * h) for x in point} for h in (1e-4, 1e-5))
-            game = certify.Game({"x, y": payoff}, definitions={"w": inner})
-            got = field_at(game.problem(region=[(-1, 2)] * 2), point)
-        except (ArithmeticError, ValueError, TypeError) as error:
-            assert not isinstance(error, certify.InputError), payoff
+            expected = field_at(problem, point)["x"]
+        except (ArithmeticError, ValueError):
             continue
-        if coarse == pytest.approx(fine, rel=1e-5, abs=1e-5) and abs(value("x", 0)) < 1e4:
-            assert got == pytest.approx(fine, rel=1e-4, abs=1e-4), (payoff, inner)
-            compared += any(fine.values())
-    assert compared > 300
+        if abs(expected) < 1e4 and all(is_plain(each.goal) for each in System(problem.statement).defined()):
+            assert kernel_field_at(problem, point)["x"] == pytest.approx(expected, rel=1e-6, abs=1e-6), definitions
+            compared += abs(expected) > 1e-6
+    assert compared > 30
+
+
+def test_each_function_has_a_slope_or_is_analytic_where_defined():
+    analytic = {"exp", "log", "log2", "log10", "sin", "cos", "tanh", "atan", "erf"}
+    assert TABLE.keys() == {*slopes.CALLS, "Min", "Max", *analytic}
+
+
+def holds(inequality, region=None, **tables):
+    problem = certify.Problem(region=region or {"x": (-1, 1)}, holds=inequality, **tables)
+    return certify.check(certify.prove(problem, timeout=5, jobs=1)).verdict
 
 
 @pytest.mark.parametrize(
-    ("payoff", "printed"),
+    ("expression", "verdict"),
     [
-        ("x*x - 3*x**4 + 7", "2*x - 12*x**3"),
-        ("x/3", "1/3"),
-        ("5", "0"),
-        ("log(x) - x", "1/x - 1 + 0*log(x)"),
-        ("sqrt(x)", "0.5/sqrt(x)"),
-        ("-Max(x - 1, 0)**2", "-2*Max(x - 1, 0)"),
+        ("diff(diff(Abs(x)**3, x), x)", "proved"),
+        ("diff(diff(diff(Abs(x)**3, x), x), x)", "undefined"),
+        ("diff(diff(x*Abs(x), x), x)", "undefined"),
+        ("diff(diff(Max(x, 0)**2, x), x)", "undefined"),
+        ("diff(diff(Abs(x)**1.5, x), x)", "undefined"),
+        ("diff(sqrt(x + 1), x)", "undefined"),
+        ("diff((x + 1)**1.5, x)", "proved"),
+        ("diff(kink, x)", "undefined"),
+        ("at(diff(kink, x), x = x + 2)", "proved"),
+        ("at(diff(kink, x), x = x + 1)", "undefined"),
+        ("at(hole, x = x + 2)", "proved"),
+        ("at(0*hole, x = -x - 2)", "undefined"),
+        ("diff(at(kink, x = x - 0.5), x)", "undefined"),
+        ("at(x, x = hole)", "undefined"),
+        ("diff(0*hole, x)", "undefined"),
     ],
 )
-def test_derivatives_are_readable(payoff, printed):
-    assert gradient_play(payoff).statement.data["dynamics"] == {"x": printed}
+def test_a_derivative_must_exist_where_it_is_used(expression, verdict):
+    assert holds(f"{expression} >= -100", definitions={"kink": "Abs(x)", "hole": "log(x)"}) == verdict
+
+
+def test_a_rescaled_variable_is_differentiated_in_its_own_units():
+    tables = {"region": {"x": ("c", "5*c")}, "family": {"c": (1, "pi")}}
+    assert holds(["diff(c*x, x) <= 3.15", "diff(c*x, c) >= 1", "diff(x, c) <= 0"], **tables) == "proved"
+    assert holds("diff(c*x, x) <= 3.14", **tables) == "refuted"
+
+
+def test_the_last_share_is_a_variable_like_the_others():
+    tables = {"region": certify.Simplex("a, b, c"), "definitions": {"u": "a + 2*b + 4*c"}}
+    assert holds(["diff(u, a) >= 1", "diff(u, c) >= 4", "at(u, a = 0, b = 0) <= 4*c"], **tables) == "proved"
+    assert holds("diff(u, a) <= 0", **tables) == "refuted"
+
+
+def test_any_other_definition_moves_with_its_variables():
+    assert holds("diff(q, x) <= -1", definitions={"q": "1 - x"}) == "proved"
+
+
+def test_an_independent_definition_must_be_defined():
+    assert holds("diff(s**2, s) >= -9", definitions={"s": "independent(0*log(x))"}) == "undefined"
+
+
+def test_diff_and_at_are_still_names():
+    assert holds("diff*at >= diff(diff*x, x)", parameters={"diff": 2, "at": 1}) == "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("diff(x)", "a comma and a variable"),
+        ("diff(x, 2)", "a comma and a variable"),
+        ("diff(x, x, x)", "second derivative"),
+        ("diff(x, z)", "unknown name 'z'"),
+        ("diff(x, a)", "cannot be varied"),
+        ("at(x)", "a comma and a variable"),
+        ("at(x, x)", "expected '='"),
+        ("at(x, x = 1, x = 2)", "two values"),
+        ("independent(x)", "whole of a definition"),
+    ],
+)
+def test_bad_calculus(text, message):
+    with pytest.raises(certify.InputError, match=message):
+        holds(f"{text} >= 0", parameters={"a": 1})
+
+
+def test_at_prints_as_it_is_read():
+    assert str(parse("at(diff(u,x),x=y+1,y=-x)")) == "at(diff(u, x), x = y + 1, y = -x)"
 
 
 @pytest.mark.parametrize(
@@ -103,19 +164,7 @@ def test_a_kink_times_its_own_argument_is_smooth(payoff):
     problem = gradient_play(payoff)
     for x in -0.7, 0, 0.5, 0.9:
         slope = (evaluate(payoff, {"x": x + 1e-7}) - evaluate(payoff, {"x": x - 1e-7})) / 2e-7
-        assert field_at(problem, {"x": x})["x"] == pytest.approx(slope, abs=1e-6)
-
-
-def test_away_from_the_kink_the_product_rule_stands():
-    assert gradient_play("x*Abs(x)", 1, 2).statement.data["dynamics"] == {"x": "Abs(x) + x*x/Abs(x)"}
-
-
-def test_a_composite_function_needs_no_entry_here(monkeypatch):
-    monkeypatch.setitem(TABLE, "log7", Composite("log(u)/log(7)"))
-    call = Term("call", "log7", (parse("3*x"),))
-    slope = partials(call, lambda name: True, lambda size: False)["x"]
-    assert evaluate(slope, {"x": 2}) == pytest.approx(1 / (2 * math.log(7)))
-    assert parse("log(3*x)") in restrictions(call)
+        assert kernel_field_at(problem, {"x": x})["x"] == pytest.approx(slope, abs=1e-6)
 
 
 def test_another_players_hole_counts_and_their_kink_does_not():
@@ -128,4 +177,4 @@ def test_another_players_hole_counts_and_their_kink_does_not():
 
 def test_definitions_stay_shared():
     chain = {"h0": "x"} | {f"h{k + 1}": f"sin(h{k})*cos(h{k})" for k in range(1500)}
-    assert len(gradient_play("h1500", definitions=chain).to_toml()) < 300_000
+    assert kernel_field_at(gradient_play("h1500", definitions=chain), {"x": 0}) == {"x": 1}

@@ -31,7 +31,8 @@ def load(tmp_path, text):
 
 def test_losses_in_a_file_give_the_papers_system(tmp_path):
     problem = load(tmp_path, DIRAC)
-    assert problem.statement.data["dynamics"] == {"psi": "-4*psi**3 - eps*theta", "theta": "-4*theta**3 + eps*psi"}
+    assert problem.statement.data["dynamics"] == {"psi": "-diff(L1, psi)", "theta": "-diff(L2, theta)"}
+    assert problem.statement.data["definitions"]["L1"] == "psi**4 + eps*psi*theta"
     assert certify.prove(problem)
 
 
@@ -46,7 +47,7 @@ def test_sympy_games_have_the_same_field(tmp_path):
 def test_the_rate_is_stated_once(tmp_path):
     data = load(tmp_path, DIRAC + '[learning]\nrule = "Extragradient"').statement.data
     assert data["parameters"]["rate"] == "0.5" and "rate" not in data["claim"]
-    assert data["map"]["psi"] == "psi + rate*grad_psi_ahead"
+    assert data["map"]["psi"] == "psi + rate*(-at(diff(L1, psi), psi = psi_ahead, theta = theta_ahead))"
 
 
 def test_the_users_names_are_never_captured():
@@ -99,7 +100,7 @@ def test_matrix_entries_may_be_parameters():
         ('theta = "', '"theta psi" = "', "cannot name a variable"),
         ("[claim]", '[definitions]\na = "b"\nb = "a"\n[claim]', "depend on each other"),
         ("[claim]", '[learning]\nrule = "extragradiant"\n[claim]', "did you mean 'extragradient'"),
-        ("[claim]", '[learning]\nrule = "adam"\n[claim]', "the rules are gradient"),
+        ("[claim]", '[learning]\nrule = "annealing"\n[claim]', "the rules are gradient"),
         ("[claim]", '[learning]\nrule = "momentum"\n[claim]', "'momentum' is missing"),
         ("[claim]", '[learning]\nrule = "momentum"\nmomentum = [0, 1]\n[claim]', r"learning.momentum.*\[family\]"),
         ("[claim]", '[learning]\nrule = "momentum"\nmomentum = "b"\n[claim]', "learning.momentum: unknown name"),
@@ -147,7 +148,17 @@ def test_bad_files(tmp_path, old, new, message):
         (lambda: certify.Game({"a": "a"}).problem("optimistic", rate=[0.1, 0.2]), r"\[family\]"),
         (lambda: certify.Game({"a": "a"}).problem("logit", temp=1), "options: temperature"),
         (lambda: certify.Game.from_arrays(np.eye(2), rate=0.1), r"go to problem\("),
-        (lambda: certify.Game({"a": "*".join("a" * 500)}).problem(), "too many to differentiate"),
+        (
+            lambda: certify.prove(certify.Game({"a": f"Max({', '.join('a' * 500)})"}).problem(region=[(0, 1)])),
+            "too many",
+        ),
+        (lambda: certify.Game({"a": "a", "b": "b"}).problem(rates={"a": 1}), "player of b has no value"),
+        (lambda: certify.Game({"a, b": "a"}).problem(rates={"a": 1, "b": 1}), "two values"),
+        (lambda: certify.Game({"a": "a", "b": "b"}).problem(rates={"a, b": 1}), "of one player"),
+        (lambda: certify.Game({"a": "a"}).problem(rates={"a": 0}), "rates: must be positive"),
+        (lambda: certify.Game({"a": "a"}).problem(lambda play: {"a": play.rate}, rate=1, rates=2), "rate_of"),
+        (lambda: certify.Game({"a": "a"}).problem("q_learning", temperature=1, region=[(0, 1)]), "bounds for q_a"),
+        (lambda: certify.Game.from_arrays(np.eye(2)).problem("adam", beta1=0, beta2=0, epsilon=1), "simplex"),
     ],
 )
 def test_bad_games(build, message):

@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 import certify
 from certify.model.learning import RULES
+from certify.model.recognition import recognise
 
 RATE, BETA, TEMPERATURE, MUTATION = 0.3, 0.4, 0.7, 0.05
 
@@ -29,7 +30,31 @@ def alternate(z, _):
     return z + RATE * descent(z) * [0, 0, 1]
 
 
+def loss_gradients(z):
+    """Of both players' losses, in all three variables."""
+    a, b, c = z
+    link, slope = a * c + 2 * b, np.array([c, 2, a])
+    first = np.array([2 * a + b * c, 4 * b**3 + a * c, a * b]) + np.cos(link) * slope
+    return first, np.array([0, 0, np.exp(c) - link]) - c * slope
+
+
+def lola(z, _):
+    first, second = loss_gradients(z)
+    turns = np.array([descent(z + 1e-30j * axis).imag * 1e30 for axis in np.eye(3)])  # of step j in variable i
+    shaping = np.array([*(-first[2] * turns[:2, 2]), -second[:2] @ turns[2, :2]])
+    return z + RATE * (descent(z) + BETA * shaping)
+
+
+def look_ahead(z, _):
+    first, second = np.array([1, 1, 0]), np.array([0, 0, 1])
+    return z + RATE * sum(
+        own * descent(z + BETA * other * descent(z)) for own, other in [(first, second), (second, first)]
+    )
+
+
 SMOOTH_STEPS = {
+    "lola": ({"foresight": BETA}, lola),
+    "lookahead": ({"foresight": BETA}, look_ahead),
     "gradient": ({}, lambda z, _: z + RATE * descent(z)),
     "projected_gradient": ({"bounds": (-0.5, 0.4)}, lambda z, _: np.clip(z + RATE * descent(z), -0.5, 0.4)),
     "alternating": ({}, alternate),
@@ -47,6 +72,18 @@ def test_steps_in_a_smooth_game(rule):
         got = next_state(problem, zip(["a", "b", "c", "a_prev", "b_prev", "c_prev"], [*z, *before], strict=True))
         expected = [*step(z, before), *(z if rule in ("optimistic", "momentum") else ())]
         assert list(got.values()) == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_step_of_adam_with_options_per_player():
+    memory = {f"{kind}_{x}": (0, 1) for kind in "mv" for x in "abc"}
+    options = {"beta1": {"a": 0.9, "c": 0.5}, "beta2": 0.99, "epsilon": 0.01, "rates": {"a, b": 1, "c": 3}}
+    problem = SMOOTH.problem("adam", region=dict.fromkeys("abc", (-1, 1)) | memory, rate=RATE, **options)
+    for z, m, v in np.random.default_rng(0).uniform(0, 1, (5, 3, 3)):
+        got = next_state(problem, zip([*"abc", *memory], [*z, *m, *v], strict=True))
+        beta1 = np.array([0.9, 0.9, 0.5])
+        m, v = beta1 * m + (1 - beta1) * descent(z), 0.99 * v + 0.01 * descent(z) ** 2
+        z = z + RATE * np.array([1, 1, 3]) * m / (np.sqrt(v) + 0.01)
+        assert [got[name] for name in [*"abc", *memory]] == pytest.approx([*z, *m, *v], abs=1e-12)
 
 
 SHAPE = 3, 2, 4
@@ -93,6 +130,24 @@ def test_steps_in_a_tensor_game(rule):
         assert next_state(problem, shares_of(profile)) == pytest.approx(shares_of(expected), abs=1e-12)
 
 
+def test_a_step_of_q_learning_with_options_per_player():
+    names = [[f"q_{p}{k + 1}" for k in range(size)] for p, size in zip("xyz", SHAPE, strict=True)]
+    temperatures, rates = [0.5, 1, 2], [1, 0.5, 2]
+    problem = certify.Game.from_arrays(*TENSORS).problem(
+        "q_learning",
+        region={q: (-3, 3) for own in names for q in own},
+        rate=RATE,
+        temperature=dict(zip(["x1", "y1", "z1"], temperatures, strict=True)),
+        rates=dict(zip(["x1", "y1", "z1"], rates, strict=True)),
+    )
+    values = [np.random.default_rng(size).uniform(-3, 3, size) for size in SHAPE]
+    profile = [softmax(q / temperature) for q, temperature in zip(values, temperatures, strict=True)]
+    expected = [q + RATE * rates[n] * (action_payoffs(n, profile) - q) for n, q in enumerate(values)]
+    got = next_state(problem, zip(np.concatenate(names), np.concatenate(values), strict=True))
+    assert list(got.values()) == pytest.approx(np.concatenate(expected), abs=1e-12)
+    assert certify.prove(problem, jobs=1)
+
+
 def test_memory_of_mixed_strategies():
     problem, random = certify.Game.from_arrays(*TENSORS).problem("optimistic", rate=RATE), np.random.default_rng(3)
     now, before = ([random.dirichlet(np.ones(size)) for size in SHAPE] for _ in range(2))
@@ -119,13 +174,26 @@ OPTIONS = {
     "momentum": {"momentum": 0.05},
     "logit": {"temperature": 0.5},
     "boltzmann_q": {"temperature": 0.1},
+    "lola": {"foresight": 0.2},
+    "lookahead": {"foresight": 0.2},
+    "q_learning": {"temperature": 1},
+    "adam": {"beta1": 0.1, "beta2": 0.5, "epsilon": 1},
 }
+
+
+def on_roads(rule, low, high):
+    region = dict.fromkeys("xy", (low, high))
+    if rule == "q_learning":
+        region = dict.fromkeys(["q_x", "q_y"], (low - 0.5, high - 0.5))
+    if rule == "adam":
+        region |= dict.fromkeys(["m_x", "m_y"], (-1, 1)) | dict.fromkeys(["v_x", "v_y"], (0, 1))
+    return ROADS.problem(rule, region=region, rate=0.2, strict=rule != "adam", **OPTIONS.get(rule, {}))
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_a_proved_and_a_refuted_claim(rule):
     def decide(low, high):
-        problem = ROADS.problem(rule, region=[(low, high)] * 2, rate=0.2, **OPTIONS.get(rule, {}))
+        problem = on_roads(rule, low, high)
         return certify.check(certify.prove(problem, jobs=1), against=problem).verdict
 
     assert decide(0.2, 0.8) == "proved"
@@ -133,6 +201,25 @@ def test_a_proved_and_a_refuted_claim(rule):
 
 
 @pytest.mark.parametrize("rule", RULES)
+def test_the_rule_is_recognised_until_the_system_changes(rule):
+    statement = on_roads(rule, 0.2, 0.8).statement
+    found = recognise(statement)
+    assert (found.rule, found.form) == (rule, "payoffs")
+    assert found.players == [(("x",), "u1", None), (("y",), "u2", None)]
+    field = statement.data[statement.form]
+    assert recognise(statement.replace(**{statement.form: {x: f"2*({f})" for x, f in field.items()}})) is None
+
+
+@pytest.mark.parametrize("rule", [*MIXED_STEPS, "optimistic", "lola"])
+def test_arrays_are_recognised(rule):
+    options, _ = (SMOOTH_STEPS | MIXED_STEPS)[rule]
+    found = recognise(certify.Game.from_arrays(*TENSORS).problem(rule, rate=RATE, **options).statement)
+    assert found.rule == rule
+    arrays = [np.reshape([float(str(entry)) for entry in p.array.entries], p.array.shape) for p in found.players]
+    assert (np.array(arrays) == TENSORS).all()
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULES if rule not in ("adam", "q_learning")])
 @pytest.mark.parametrize("payoffs", [np.zeros((2, 2)), np.ones((2, 2)), [[1, -1], [-1, 1]]])
 def test_every_rule_rests_at_the_even_mix_of_a_balanced_game(rule, payoffs):
     options = {} if rule == "projected_gradient" else OPTIONS.get(rule, {})
@@ -175,11 +262,12 @@ def test_the_ascent_of_one_share_subtracts_the_mean_of_all():
         return {x: play.ascent(of=[x])[x] for x in play.variables}
 
     game = certify.Game.from_arrays(*TENSORS)
-    assert game.problem(one_by_one).statement.sha256 == game.problem("gradient").statement.sha256
+    point = shares_of([np.full(size, 1 / size) for size in SHAPE])
+    assert field_at(game.problem(one_by_one), point) == pytest.approx(field_at(game.problem("gradient"), point))
 
 
 def test_every_rule_is_compared_with_numpy():
-    assert SMOOTH_STEPS.keys() | MIXED_STEPS.keys() == RULES.keys() and len(RULES) == 10
+    assert SMOOTH_STEPS.keys() | MIXED_STEPS.keys() | {"adam", "q_learning"} == RULES.keys()
 
 
 def test_a_second_evaluation_has_its_own_noise():

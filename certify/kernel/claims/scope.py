@@ -6,8 +6,9 @@ from typing import NamedTuple
 from flint import fmpq
 
 from certify.kernel.errors import InputError, quote
+from certify.kernel.expressions.calculus import Calculus
 from certify.kernel.expressions.graph import Node, bit_set
-from certify.kernel.expressions.lowering import Lowered, lower
+from certify.kernel.expressions.lowering import Lowered
 from certify.kernel.expressions.numbers import ONE, ZERO
 from certify.kernel.expressions.operators import Regularity
 from certify.kernel.expressions.syntax import Term
@@ -44,6 +45,7 @@ class Scope(Space):
         self._ranges: list[tuple[fmpq, fmpq]] = []
         self._free_names: dict[str, Node] = {}
         self._rescaled: dict[int, Node] = {}
+        self._calculus = Calculus(statement, self.graph, self._free_names)
         self._declare("family", statement.family)
         self._declare("region", statement.region)
         self._declare("parameters", statement.ranged)
@@ -60,7 +62,7 @@ class Scope(Space):
 
     def expression(self, place: str, term: Term) -> Expression:
         try:
-            free = self._lower_freely(term)
+            free = self._calculus.lower(term)
             return Expression(place, term, free, self.bind([free.node])[0])
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
@@ -75,14 +77,14 @@ class Scope(Space):
     def at(self, terms: Iterable[Term], state: Mapping[str, Node]) -> list[Node]:
         """The value of `terms` when the variables are `state`."""
         values = {index: state.get(name, self.state[name]) for index, name in self.free.items()}
-        return self.graph.substitute([self._lower_freely(term).node for term in terms], values)
+        return self.graph.substitute([self._calculus.lower(term).node for term in terms], values)
 
     def conditions(
         self, key: Key, role: Role, expressions: Iterable[Expression], on: Goal, level: Regularity = Regularity.DEFINED
     ) -> Iterator[Obligation]:
         """The obligations that make `expressions`, and the abbreviations that they use, regular as written."""
         own = list(expressions)
-        used = [self._abbreviations[name] for name in self.statement.needed_by(each.term for each in own)]
+        used = [self._abbreviations[name] for name in self._calculus.evaluated(each.free for each in own)]
         for place, _, free, _ in [*used, *own]:
             for k, (node, strict, source) in enumerate(free.conditions(level, self.free_bits), 1):
                 goal = on.about(self.bind([node])[0], strict)
@@ -105,15 +107,12 @@ class Scope(Space):
         yield from self.conditions(Key(place), Role.SETUP, [quantity], self.on_box)
         yield Obligation(Key("positive", (place,)), Role.SETUP, self.on_box.about(node, True), term)
 
-    def _lower_freely(self, term: Term) -> Lowered:
-        return lower(self.graph, term, self._free_names, self.statement.rational_names)
-
     def _abbreviate(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.names:
-                meaning = self.expression(f"{self.statement.sections[name]}.{name}", self.statement.abbreviations[name])
-                self._abbreviations[name] = meaning
-                self.names[name], self._free_names[name] = meaning.node, meaning.free.node
+                meaning = self.expression(f"{self.statement.sections[name]}.{name}", self._calculus.meaning(name))
+                self._abbreviations[name], self.names[name] = meaning, meaning.node
+                self._calculus.define(name, meaning.free)
 
     def _declare(self, section: str, table: Mapping[str, Bounds | None]) -> None:
         self._abbreviate(self.statement.needed_by(term for bounds in table.values() for term in bounds or ()))

@@ -1,6 +1,6 @@
 """From syntax trees to graph nodes, noting every operation whose domain or regularity needs a proof."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from flint import fmpq
@@ -12,7 +12,7 @@ from .functions import PLACEHOLDERS, TABLE, Primitive
 from .graph import Graph, Node
 from .numbers import ONE, bounded, read_number
 from .operators import Operator, Regularity
-from .syntax import Term, formula_of
+from .syntax import CALCULUS, Term, formula_of
 
 
 class Use(NamedTuple):
@@ -24,8 +24,11 @@ class Use(NamedTuple):
 
 
 class Lowered(NamedTuple):
+    """`mentions` are the names whose values it uses, and whose conditions it therefore has too."""
+
     node: Node
     uses: list[Use]
+    mentions: Set[str]
 
     def conditions(self, level: Regularity = Regularity.DEFINED, within: int = 0) -> Iterator[tuple[Node, bool, Term]]:
         """What makes the expression defined, and regular to `level` in the variables `within`."""
@@ -37,14 +40,17 @@ class Lowered(NamedTuple):
 
 def lower(graph: Graph, term: Term, names: Mapping[str, Node], rational_names: Container[str] = ()) -> Lowered:
     """`rational_names` are those that may stand in a rational exponent."""
-    lowering = _Lowering(graph, names, rational_names)
-    return Lowered(lowering.node(term), lowering.uses)
+    return Lowering(graph, names, rational_names).lower(term)
 
 
-class _Lowering:
+class Lowering:
     def __init__(self, graph: Graph, names: Mapping[str, Node], rational_names: Container[str]) -> None:
         self.graph, self.names, self.rational_names = graph, names, rational_names
         self.uses: list[Use] = []
+        self.mentions: set[str] = set()
+
+    def lower(self, term: Term) -> Lowered:
+        return Lowered(self.node(term), self.uses, self.mentions)
 
     def node(self, term: Term) -> Node:
         kind, text, parts = term
@@ -57,8 +63,9 @@ class _Lowering:
             base, exponent = map(self.node, parts)
             if exponent.rational is not None and parts[1].is_rational(self.rational_names):
                 return self.power(term, base, exponent.rational)
-            self.uses.append(Use(op.POWER, (base, exponent), term))
-            return self.graph.apply(op.POWER, base, exponent)
+            return self.real_power(term, base, exponent)
+        if kind == "call" and text in CALCULUS:
+            return self.calculus(term)
         if kind == "call":
             return self.call(term, *map(self.node, parts))
         return self.graph.sum([self.scaled(term, ONE)])
@@ -68,7 +75,11 @@ class _Lowering:
             return self.graph.apply(op.PI)
         if text not in self.names:
             raise InputError(f"unknown name {quote(text)}{suggest(text, self.names)}")
+        self.mentions.add(text)
         return self.names[text]
+
+    def calculus(self, term: Term) -> Node:
+        raise InputError(f"{term.text} cannot be used here")
 
     def scaled(self, term: Term, scale: fmpq) -> tuple[fmpq, Node]:
         operators, parts = (term.text, term.parts) if term.kind == "product" else ("*", (term,))
@@ -81,6 +92,9 @@ class _Lowering:
                 scale = bounded(scale * read_number(part.text))
             else:
                 factors.append(self.node(part))
+        return self.product(term, factors, scale)
+
+    def product(self, source: Term, factors: list[Node], scale: fmpq) -> tuple[fmpq, Node]:
         return self.graph.scaled_product(factors, scale)
 
     def use(self, source: Term, operator: Operator, *args: Node) -> Node:
@@ -97,6 +111,10 @@ class _Lowering:
             return self.use(source, op.RECIPROCAL, base) ** -value
         return base**value
 
+    def real_power(self, source: Term, base: Node, exponent: Node) -> Node:
+        self.uses.append(Use(op.POWER, (base, exponent), source))
+        return self.graph.apply(op.POWER, base, exponent)
+
     def call(self, source: Term, first: Node, *others: Node) -> Node:
         if not others:
             return self.apply(source, first)
@@ -109,7 +127,7 @@ class _Lowering:
         function = TABLE[source.text]
         if isinstance(function, Primitive):
             return self.use(source, function.operator, *args)
-        node, uses = lower(self.graph, formula_of(function), dict(zip(PLACEHOLDERS, args, strict=False)))
+        node, uses, _ = lower(self.graph, formula_of(function), dict(zip(PLACEHOLDERS, args, strict=False)))
         if not function.analytic:
             self.uses += [use._replace(source=source) for use in uses]
         return node

@@ -11,8 +11,11 @@ from .functions import TABLE, Composite
 from .numbers import canonical_decimal
 
 MAX_NESTING = 100
+LONG_TEXT = 5000
 
 FUNCTIONS = frozenset(TABLE)
+# These are written as calls, but depend on how their argument is written and not on its value alone.
+CALCULUS = frozenset({"diff", "at", "independent"})
 ALIASES = {"abs": "Abs", "min": "Min", "max": "Max", "ln": "log"}
 # This list never grows, since a stored statement may declare any other name. A later function is known by its bracket.
 _RESERVED_FUNCTIONS = frozenset(
@@ -33,6 +36,7 @@ class Term(NamedTuple):
 
     `kind` is number, name, sum, product, power or call. `text` is the number, the name, the function, or one
     operator per part: `+` or `-` in a sum, `*` or `/` in a product.
+    The parts of `at(u, x = a, y = b)` are u, x, a, y, b.
     """
 
     kind: str
@@ -70,6 +74,9 @@ class Term(NamedTuple):
         kind, text, parts = self
         if not parts:
             return text
+        if kind == "call" and text == "at":
+            values = (f"{name} = {value}" for name, value in zip(parts[1::2], parts[2::2], strict=True))
+            return f"at({parts[0]}, {', '.join(values)})"
         if kind == "call":
             return f"{text}({', '.join(map(str, parts))})"
         if kind == "power":
@@ -114,7 +121,19 @@ class Unparsable(InputError):
 
 
 def parse(text: object, where: str = "expression") -> Term:
-    parser = _Parser(expect(text, str, where), where)
+    if len(written := expect(text, str, where)) > LONG_TEXT:
+        return _parse_long(written, where)
+    return _parse(written, where)
+
+
+@lru_cache(maxsize=64)
+def _parse_long(text: str, where: str) -> Term:
+    """A table of payoffs is read again for each statement that is derived from its own."""
+    return _parse(text, where)
+
+
+def _parse(text: str, where: str) -> Term:
+    parser = _Parser(text, where)
     term = parser.sum(0)
     parser.finish()
     return term
@@ -225,6 +244,8 @@ class _Parser:
 
     def call(self, depth: int) -> Term:
         name = ALIASES.get(self.token, self.token)
+        if name in CALCULUS:
+            return self.calculus(depth)
         if name not in TABLE:
             self.fail(f"unknown function {quote(name)}")
         self.take()
@@ -241,6 +262,29 @@ class _Parser:
             self.fail(f"{name} takes two or more arguments")
         self.close()
         return Term("call", name, tuple(parts))
+
+    def calculus(self, depth: int) -> Term:
+        form = self.take()
+        self.take()
+        parts = [self.sum(depth)]
+        if form == "diff":
+            parts.append(self.next_name("diff(u, x)"))
+            if self.token == ",":
+                self.fail("diff takes one variable; for a second derivative, write diff(diff(u, x), y)")
+        while form == "at" and (self.token == "," or len(parts) == 1):
+            name = self.next_name("at(u, x = 1)")
+            if self.token != "=":
+                self.fail(f"expected '=' but found {self.found()}")
+            self.take()
+            parts += [name, self.sum(depth)]
+        self.close()
+        return Term("call", form, tuple(parts))
+
+    def next_name(self, example: str) -> Term:
+        if self.token != "," or not NAME.fullmatch(self.tokens[self.at + 1]):
+            self.fail(f"expected a comma and a variable, as in {example}")
+        self.take()
+        return self.leaf()
 
     def close(self) -> None:
         if self.token != ")":

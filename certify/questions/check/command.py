@@ -86,6 +86,10 @@ def _compare(certified: Statement, stated: Statement) -> None:
         theirs |= {"definitions": used} if used else {}
     if kind.asked is not None:
         ours["claim"], theirs["claim"] = ({key: s.claim.get(key) for key in kind.asked} for s in (certified, stated))
+    if ours != theirs:
+        from .meaning import without_equal_mathematics
+
+        ours, theirs = without_equal_mathematics(certified, stated, ours, theirs)
     for section in ours | theirs:
         a, b = ours.get(section), theirs.get(section)
         if a != b:

@@ -1,0 +1,55 @@
+"""The table [game]: arrays of payoffs, or a Gambit file that holds them."""
+
+from pathlib import Path
+from typing import Any
+
+from certify.kernel.errors import InputError, expect, expect_table, quote
+from certify.runtime.storage import read_bytes
+
+from .arrays import finite_game
+from .regions import listed
+from .tables import FORMS, FromSympy, Tables
+
+MAX_GAMBIT_BYTES = 32_000_000
+
+
+def with_payoffs(tables: Tables, folder: Path) -> Tables:
+    """The tables of a problem file in `folder`, with [payoffs] and the players' simplices in place of [game]."""
+    if "game" not in tables:
+        return tables
+    if others := [form for form in FORMS if form in tables]:
+        raise InputError(f"give [game] or [{others[0]}], not both")
+    game = expect_table(tables["game"], "game", (), ("payoffs", "file", "names"))
+    if ("payoffs" in game) == ("file" in game):
+        raise InputError('game: give either payoffs = [...], with one array for each player, or file = "game.nfg"')
+    if "file" in game:
+        arrays = read_gambit(folder / expect(game["file"], str, "game.file"))
+    else:
+        arrays = expect(game["payoffs"], list, "game.payoffs")
+    payoffs = finite_game(arrays, game.get("names"), FromSympy(), "game.payoffs")
+    region = expect(tables.get("region", {}), dict, "region")
+    if listed(region.get("simplex", [])):
+        raise InputError("region.simplex: each player of a [game] already has a simplex; remove this line")
+    rest = {section: table for section, table in tables.items() if section != "game"}
+    return rest | {"payoffs": payoffs, "region": region | {"simplex": list(map(list, payoffs))}}
+
+
+def read_gambit(path: Path) -> list[Any]:
+    """The exact payoffs of a game in strategic form, or of the reduced strategic form of a tree."""
+    from io import BytesIO
+
+    data = read_bytes(path, MAX_GAMBIT_BYTES)
+    try:
+        import pygambit
+    except ImportError:
+        raise InputError("game.file: reading a Gambit file needs pygambit; install certify[gambit]") from None
+    read = pygambit.read_efg if data.lstrip().startswith(b"EFG") else pygambit.read_nfg
+    try:
+        game = read(BytesIO(data))
+    except (ValueError, RuntimeError, OSError) as error:
+        raise InputError(f"game.file: {quote(path.name)} is not a Gambit .nfg or .efg file: {quote(error)}") from None
+    return gambit_arrays(game)
+
+
+def gambit_arrays(game: Any) -> list[Any]:
+    return list(game.to_arrays())

@@ -1,0 +1,137 @@
+"""Whether a certificate with its derivatives written out is about a problem that says `diff`."""
+
+import json
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+from certify.kernel.claims.obligations import Obligation
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import System
+from certify.kernel.errors import Rejected
+from certify.kernel.expressions import operators as op
+from certify.kernel.expressions.algebra import identical
+from certify.kernel.expressions.calculus import is_independent
+from certify.kernel.expressions.graph import Node, ordered
+from certify.kernel.expressions.numbers import HALF
+from certify.kernel.expressions.operators import Condition
+from certify.kernel.expressions.syntax import NAME, Term
+from certify.kernel.goals.goal import Goal
+from certify.model.signs import is_proved
+from certify.model.simplices import uses_calculus
+
+Tables = dict[str, Any]
+
+
+def without_equal_mathematics(
+    certified: Statement, stated: Statement, ours: Tables, theirs: Tables
+) -> tuple[Tables, Tables]:
+    """What is left to compare as text, once each formula has the same value and the same domain in both."""
+    if uses_calculus(certified.data) or not uses_calculus(stated.data):
+        return ours, theirs
+    ours, theirs = _text(certified, ours, certified), _text(stated, theirs, certified)
+    if ours != theirs:
+        return ours, theirs
+    texts = [table for section, table in ours.items() if section not in (certified.form, "region")]
+    used = [Term("name", name) for name in NAME.findall(json.dumps(texts, ensure_ascii=False))]
+    for name in {*certified.needed_by(used), *stated.needed_by(used)}:
+        if _written(certified, name) != _written(stated, name):
+            raise _differs(name, "value")
+    pair = _Pair(certified, stated)
+    for name in certified.region:
+        for ends in zip(certified.region[name], stated.region[name], strict=True):
+            pair.require_equal(f"region.{name}", *ends)
+    for k, (one, other) in enumerate(zip(certified.constraints, stated.constraints, strict=True), 1):
+        pair.require_equal(f"region.constraints[{k}]", one.slack(), other.slack())
+    for name, term in certified.field.items():
+        pair.require_equal(f"{certified.form}.{name}", term, stated.field[name])
+    pair.require_same_domain(System.well_formed, pair.theirs.on_box)
+    pair.require_same_domain(System.defined, pair.theirs.region.goal)
+    return {}, {}
+
+
+def _text(statement: Statement, tables: Tables, certified: Statement) -> Tables:
+    """Without the formulas of the system and the region, and any parameter that only the problem has."""
+    text = {section: table for section, table in tables.items() if section not in ("parameters", "definitions")}
+    text |= {section: dict.fromkeys(text[section], "") for section in (statement.form, "region") if section in text}
+    text["constraints"] = len(statement.constraints)
+    parameters = tables.get("parameters", {})
+    return text | {"parameters": {name: parameters.get(name) for name in certified.constants | certified.ranged}}
+
+
+def _written(statement: Statement, name: str) -> Term | None:
+    term = statement.abbreviations.get(name)
+    return term.parts[0] if term is not None and is_independent(term) else term
+
+
+def _differs(where: str, what: str) -> Rejected:
+    return Rejected(f"the certificate is about another problem: {where} could not be shown to have the same {what}")
+
+
+class _Pair:
+    """Both statements over the coordinates of the problem."""
+
+    def __init__(self, certified: Statement, stated: Statement) -> None:
+        self.ours, self.theirs = System(certified), System(stated)
+        self.graph = self.theirs.graph
+        self._copies: dict[Node, Node] = {}
+
+    def copy(self, root: Node) -> Node:
+        for node in ordered([root], stop=self._copies):
+            if node.op is op.VARIABLE:
+                self._copies[node] = self._coordinates[node.data]
+            else:
+                self._copies[node] = self.graph.rebuild(node, [self._copies[argument] for argument in node.args])
+        return self._copies[root]
+
+    @cached_property
+    def _coordinates(self) -> list[Node]:
+        if missing := [label for label in self.ours.coordinates if label not in self.theirs.index]:
+            raise _differs(missing[0].removeprefix("_"), "bounds")
+        return [self.theirs.names[label] for label in self.ours.coordinates]
+
+    def require_equal(self, where: str, ours: Term, theirs: Term) -> None:
+        if not _are_equal(self.copy(self.ours.lower(where, ours)), self.theirs.lower(where, theirs)):
+            raise _differs(where, "value")
+
+    def require_same_domain(self, conditions: Callable[[System], Iterable[Obligation]], on: Goal) -> None:
+        """Each condition of one statement is a condition of the other, or always holds."""
+        ours = {part for c in conditions(self.ours) for part in _elements(self.copy(c.goal.node), c.goal.strict)}
+        theirs = {part for c in conditions(self.theirs) for part in _elements(c.goal.node, c.goal.strict)}
+        for own, others in (ours, theirs), (theirs, ours):
+            for node, strict in own - others:
+                is_shared = any(strict == flag and _are_equal(node, other) for other, flag in others)
+                if not is_shared and not is_proved(on.about(node, strict)):
+                    raise _differs("its system", "domain")
+
+
+def _elements(node: Node, strict: bool) -> set[Condition]:
+    """A condition as several of the forms z >= 0 and z**2 > 0, in which z is no product or power."""
+    found = set() if node.op is op.ABS else {(node, False)}
+    pending = [node] if strict else []
+    while pending:
+        part = pending.pop()
+        is_scaled = part.op is op.SUM and len(part.args) == 1 and part.data[0] == 0
+        if is_scaled or part.op in (op.ABS, op.MUL, op.RECIPROCAL) or isinstance(part.op, op.NaturalPower | op.Root):
+            pending += part.args
+        else:
+            found.add((part**2, True))
+    return found
+
+
+def _are_equal(a: Node, b: Node) -> bool:
+    return identical(a, b) or identical(_without_kinks(a), _without_kinks(b))
+
+
+def _without_kinks(root: Node) -> Node:
+    """Abs and Max as roots of squares, whose algebra the kernel knows."""
+    new: dict[Node, Node] = {}
+    for node in ordered([root]):
+        args = [new[argument] for argument in node.args]
+        if node.op is op.ABS:
+            new[node] = (args[0] ** 2) ** HALF
+        elif node.op is op.MAX:
+            new[node] = HALF * (args[0] + args[1] + ((args[0] - args[1]) ** 2) ** HALF)
+        else:
+            new[node] = root.graph.rebuild(node, args) if args else node
+    return new[root]
