@@ -355,7 +355,7 @@ class Play:
         and what a rule gives for that key is ignored.
         """
         gradient, mixed = self.gradient(), {x for shares in self.simplices for x in shares}
-        strategies = [{x: gradient[x] for x in shares} for shares in self.simplices]
+        strategies = [{x: self.define(f"grad_{x}", gradient[x]) for x in shares} for shares in self.simplices]
         for x in (x for x in self.variables if x not in mixed):
             if len(player := self._owner[x]) > 1:
                 raise InputError(f'region: this rule moves mixed strategies; add simplex = ["{", ".join(player)}"]')

@@ -16,6 +16,7 @@ from certify.runtime.workers import Workers
 from .advice import explain
 from .driver import Driver, Settings, prove_goal
 from .outcomes import Disproved, Stuck
+from .tactics.shares import proofs_on_simplices
 from .task import Outcome
 
 Proofs = dict[str, list[Step]]
@@ -75,15 +76,18 @@ class Search:
 
     def _prove_stage(self, obligations: list[Obligation], proofs: Proofs, failures: list[Exception]) -> None:
         """A goal that is stuck does not end the search, since a later one may still refute the claim."""
-        driver = Driver(self.settings, [obligation.goal for obligation in obligations])
-        owners = dict(zip(driver.tasks, obligations, strict=True))
+        short = proofs_on_simplices(self.checker, [obligation.goal for obligation in obligations])
+        proofs |= {obligation.label: proof for obligation, proof in zip(obligations, short, strict=True) if proof}
+        left = [obligation for obligation in obligations if obligation.label not in proofs]
+        driver = Driver(self.settings, [obligation.goal for obligation in left])
+        owners = dict(zip(driver.tasks, left, strict=True))
         before = len(proofs) + len(failures)
         try:
             for _ in driver.work():
                 while driver.finished:
                     task = driver.finished.popleft()
                     _record(owners.pop(task), task.outcome, proofs, failures)
-                    self.progress(len(proofs) + len(failures), before + len(obligations))
+                    self.progress(len(proofs) + len(failures), before + len(left))
         except OutOfTime:
             if not owners:
                 raise

@@ -6,7 +6,7 @@ from typing import Any
 from certify.kernel.bounds.grid import Grid
 from certify.kernel.errors import InputError, Rejected, expect, expect_pair, quote
 from certify.kernel.expressions import operators as op
-from certify.kernel.expressions.algebra import identical
+from certify.kernel.expressions.algebra import Abstraction, identical
 from certify.kernel.expressions.arithmetic import Arithmetic, is_positive
 from certify.kernel.expressions.graph import Node, bit_set
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO, bounded, read_number
@@ -16,6 +16,7 @@ from .checker import Checker
 from .goal import Given, Goal
 from .partition import partition
 from .softmax import softmax
+from .vertices import vertices
 
 Step = list[Any]
 MAX_EXTRA_COORDINATES = 1000
@@ -161,6 +162,15 @@ def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None, ti
     return [Goal(goal.space, restated, goal.strict, lifted.box, (*goal.given, *ties))]
 
 
+def restate(checker: Checker, goal: Goal, text: object, number: object) -> list[Goal]:
+    """Like `rewrite`, but polynomials in which no coordinate of a hypothesis occurs are not multiplied out."""
+    restated, own = goal.read(text), goal.hypothesis(number).node.variables
+    checker.require_implied(goal.space.graph.conditions([restated]), goal)
+    if not identical(*Abstraction(goal.pinned(goal.node, restated), own).roots):
+        raise Rejected("the identity does not hold")
+    return [goal.about(restated, goal.strict)]
+
+
 def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> list[Goal]:
     """The goal is exactly a sum of products of factors whose signs are known or left as subgoals."""
     graph, subgoals = goal.space.graph, []
@@ -257,8 +267,8 @@ def forget(checker: Checker, goal: Goal, numbers: object) -> list[Goal]:
 RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
     for rule in (
-        *(split, enclose, exclude, linear, monotone, slope, grid, partition),
-        *(rewrite, softmax, combine, argument, cancel, eliminate, forget),
+        *(split, enclose, exclude, linear, monotone, slope, grid, partition, vertices),
+        *(rewrite, restate, softmax, combine, argument, cancel, eliminate, forget),
     )
 }
 
