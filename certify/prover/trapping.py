@@ -5,7 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
+from certify.kernel.bounds.simplices import Simplex, simplices_of
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.obligations import Role, distinct
 from certify.kernel.claims.principles.convexity import convex
@@ -103,6 +105,8 @@ def find_inside(cell: Cell, search: Search) -> tuple[dict[str, str], Proofs]:
 def _candidates(cell: Cell, search: Search) -> Iterator[Point]:
     scope, box = cell.scope, cell.goal.box
     centre = {index: (low + high) / 2 for index, (low, high) in enumerate(box)}
+    if (simplices := simplices_of(cell.goal)) and len(simplices) == len(cell.slacks):
+        yield centre | {k: x for simplex in simplices.values() for k, x in _barycentre(simplex)}
     # The region is empty exactly if some slack is negative everywhere, so a witness against that is a point of it.
     violations = [-slack for slack in cell.slacks]
     for index in cell.goal.moving(cell.goal.constrained & scope.state_bits):
@@ -125,6 +129,11 @@ def _candidates(cell: Cell, search: Search) -> Iterator[Point]:
         return
     else:
         raise InputError("region.constraints: no point meets all the bounds and constraints, so the region is empty")
+
+
+def _barycentre(simplex: Simplex) -> Iterator[tuple[int, fmpq]]:
+    for k, low, step in zip(simplex.coordinates, simplex.lows, simplex.steps, strict=True):
+        yield k, low + step / (len(simplex.steps) + 1)
 
 
 def _impossible(goal: Goal) -> Goal:

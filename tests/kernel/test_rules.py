@@ -32,7 +32,11 @@ def partition(*moves, coordinates="x", forms=False):
 
 HALVE, TO_LOW_END, TO_HIGH_END = [1, 128], {"to": [1, 0, 0]}, {"to": [1, 256, 256]}
 SOFTMAX = "exp(9*x + y)/(exp(9*x + y) + exp(9*x))"  # from 0.5 to 0.7311
+V, SIMPLEX, EDGE = ["vertices"], ["1 - x - y >= 0"], ["1 - x - y = 0"]
 ACCEPTED = [
+    row("3*x + 2*y + 4*(1 - x - y) - 2 >= 0", V, given=SIMPLEX),
+    row("x*exp(y) + y*cos(x) - 0.54 > 0", V, given=EDGE),
+    row("1 - x/(x + y + 1) - y/(x + y + 1) > 0", ["restate", "1/(x + y + 1)", 1], V, given=SIMPLEX),
     row("1/(2*x + y) - 0.9 > 0", ["eliminate", 1, "x"], E, given=["2*x + y - 1 = 0"]),
     row("y - 0.4 > 0", ["eliminate", 1, "x"], ["linear", "1", [[2, "1"]]], given=["x + y - 3/2 = 0"]),
     row("x**3 - x + 0.5 > 0", partition(HALVE, {}, HALVE, {}, {})),
@@ -91,6 +95,14 @@ ACCEPTED = [
 
 # The goal is false in every row, so accepting one would be a false theorem.
 FALSE = [
+    row("3*x + 2*y + 4*(1 - x - y) - 2 > 0", V, given=SIMPLEX),
+    row("x*exp(y) + y*cos(x) - 0.54 > 0", V, given=SIMPLEX),
+    row("1 - x - y >= 0", V, given=["1 - x - y/2 >= 0"]),
+    row("1 - x - y >= 0", V, given=["1 - x + y >= 0"]),
+    row("1 - x - y >= 0", V, given=["1 - x - y**2 >= 0"]),
+    row("x + y - 1 >= 0", V, given=SIMPLEX),
+    row("x - y**2 >= 0", ["restate", "x", 1], V, given=["1 - x >= 0"]),
+    row("x > 0", ["restate", "1/(1/x)", 1], ["argument", "1/x"], E, given=SIMPLEX),
     row("1/(2*x + y) - 0.9 > 0", ["eliminate", 1, "x"], E, given=["2*x + y - 1 >= 0"]),
     row("y - 0.6 > 0", ["eliminate", 1, "x"], ["linear", "1", [[2, "1"]]], given=["x + y - 3/2 = 0"]),
     row("1/2 - y > 0", ["eliminate", 1, "x"], ["linear", "1", [[1, "1"]]], given=["x + y - 3/2 = 0"]),

@@ -129,7 +129,7 @@ def test_the_last_share_of_a_simplex_is_as_easy_as_the_others(mutation, verdict)
         certify.Problem(field, certify.Simplex("a, b, c, d, e", floor=0.02), definitions=definitions)
     )
     assert result.verdict == verdict
-    assert verdict == "refuted" or "eliminate" in {step[0] for step in rules_used(result)}
+    assert verdict == "refuted" or {"eliminate", "restate"} & {step[0] for step in rules_used(result)}
 
 
 def test_running_out_of_time_is_undecided():

@@ -40,7 +40,7 @@ def simplices_of(goal: Goal) -> dict[int, Simplex]:
             continue
         room = constant + sum((weight * goal.box[x.data][0] for x, weight in weights.items()), ZERO)
         if room >= 0:
-            members = sorted((x.data, weight) for x, weight in weights.items())
+            members = sorted(((x.data, w) for x, w in weights.items()), key=lambda pair: goal.space.name_of(pair[0]))
             steps = tuple(ZERO if goal.box[k][0] == goal.box[k][1] else room / -weight for k, weight in members)
             lows = tuple(goal.box[k][0] for k, _ in members)
             found[number] = Simplex(tuple(k for k, _ in members), lows, steps, relation == "=")
@@ -55,9 +55,12 @@ class Share(NamedTuple):
     least: fmpq
     rises: Mapping[int, fmpq]
 
+    def rank(self) -> tuple[int, int, list[tuple[int, fmpq]], fmpq]:
+        return len(self.rises), self.simplex, sorted(self.rises.items()), self.least
+
 
 class Ranges:
-    """`simplices` hold every coordinate that is asked about, each once. `spend` is told of the work done."""
+    """`simplices` hold every coordinate that is asked about, each once."""
 
     def __init__(self, A: Arithmetic, simplices: Sequence[Simplex]) -> None:
         self.A, self.simplices = A, simplices
@@ -68,6 +71,7 @@ class Ranges:
         self._splits: dict[Node, tuple[Share, Node] | None] = {}
 
     def of(self, root: Node, spend: Callable[[int], None]) -> Range:
+        """It holds wherever `root` is defined. `spend` is told of the work done."""
         if root not in self._known:
             for node in ordered([root], stop=self._known):
                 spend(1 + len(node.args))
@@ -113,9 +117,9 @@ class Ranges:
         low = high = self.A.number(constant)
         for weight, (least, most) in parts:
             scale = self.A.number(weight)
-            low, high = (
-                (low + scale * least, high + scale * most) if weight > 0 else (low + scale * most, high + scale * least)
-            )
+            if weight < 0:
+                least, most = most, least
+            low, high = low + scale * least, high + scale * most
         return low, high
 
     def _vertices(self, n: int) -> list[int]:
@@ -157,4 +161,4 @@ class Ranges:
         for one, other in (term.args, term.args[::-1]) if term.op is MUL and depth else ():
             if (inner := self._find_split(one, depth // 2 if other.op is MUL else depth - 1)) is not None:
                 options.append((inner[0], inner[1] * other))
-        return min(options, key=lambda option: (len(option[0].rises), option[0].simplex), default=None)
+        return min(options, key=lambda option: option[0].rank(), default=None)

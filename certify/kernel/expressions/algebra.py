@@ -140,8 +140,8 @@ class Abstraction:
     """
 
     def __init__(self, roots: Sequence[Node], own: int) -> None:
-        graph, polynomials = Graph(), set()
-        nodes = ordered(roots)
+        graph, nodes = Graph(), ordered(roots)
+        polynomials: set[Node] = set()
         for node in nodes:
             if (node.op is VARIABLE or not _is_atom(node)) and polynomials.issuperset(node.args):
                 polynomials.add(node)
@@ -170,7 +170,7 @@ class Abstraction:
 
 def identical(a: Node, b: Node) -> bool:
     """True only if `a` and `b` are equal wherever both are defined."""
-    if a is b or linear_form(a - b) == (0, {}):
+    if a is b or linear_form(a - b) == (ZERO, {}):
         return True
     algebra = Algebra([a, b])
     return algebra.is_zero(algebra.of[a] - algebra.of[b])

@@ -79,9 +79,9 @@ def _along_wall(goal: Goal, number: int) -> Node:
     atoms, graph = abstraction.concrete(algebra.atoms), goal.space.graph
 
     def node(polynomial: Polynomial) -> Node:
-        powers = (
-            ([atoms[k] ** int(e) for k, e in enumerate(exponents) if e], c) for exponents, c in polynomial.terms()
-        )
-        return graph.sum([graph.scaled_product(factors, weight) for factors, weight in powers])
+        terms = []
+        for exponents, weight in polynomial.terms():
+            terms.append(graph.scaled_product([atoms[k] ** int(e) for k, e in enumerate(exponents) if e], weight))
+        return graph.sum(terms)
 
     return graph.product([wall * node(quotient) + node(remainder), *(atoms[k] ** n for k, n in inverses.items())])
