@@ -34,6 +34,8 @@ HALVE, TO_LOW_END, TO_HIGH_END = [1, 128], {"to": [1, 0, 0]}, {"to": [1, 256, 25
 SOFTMAX = "exp(9*x + y)/(exp(9*x + y) + exp(9*x))"  # from 0.5 to 0.7311
 V, SIMPLEX, EDGE = ["vertices"], ["1 - x - y >= 0"], ["1 - x - y = 0"]
 ACCEPTED = [
+    row("log(1 - x - y) + 4.7 > 0", partition({}, coordinates="xy"), given=["1.98 - 2*x - 2*y >= 0"]),
+    row("2.8 - exp(x + y) > 0", partition({}, coordinates="xy"), given=["x + y - 1 = 0"]),
     row("3*x + 2*y + 4*(1 - x - y) - 2 >= 0", V, given=SIMPLEX),
     row("x*exp(y) + y*cos(x) - 0.54 > 0", V, given=EDGE),
     row("1 - x/(x + y + 1) - y/(x + y + 1) > 0", ["restate", "1/(x + y + 1)", 1], V, given=SIMPLEX),
@@ -95,6 +97,10 @@ ACCEPTED = [
 
 # The goal is false in every row, so accepting one would be a false theorem.
 FALSE = [
+    row("log(1 - x - y) + 4.6 > 0", partition({}, coordinates="xy"), given=["1.98 - 2*x - 2*y >= 0"]),
+    row("2.8 - exp(x + y) > 0", partition({}, coordinates="xy"), given=["x + y - 1 >= 0"]),
+    row("2.8 - exp(x + y) > 0", partition({}, coordinates="xy"), given=["1 - x - y/2 >= 0"]),
+    row("exp(x + y) - 1.5 > 0", partition({}, coordinates="xy"), given=["1 - x - y >= 0"]),
     row("3*x + 2*y + 4*(1 - x - y) - 2 > 0", V, given=SIMPLEX),
     row("x*exp(y) + y*cos(x) - 0.54 > 0", V, given=SIMPLEX),
     row("1 - x - y >= 0", V, given=["1 - x - y/2 >= 0"]),

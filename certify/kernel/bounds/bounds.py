@@ -3,9 +3,11 @@
 Everything holds at the points of the box where the nodes concerned are defined.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
+
+from flint import fmpq
 
 from certify.kernel.expressions.arithmetic import Arithmetic, Number, Range, is_positive
 from certify.kernel.expressions.graph import Graph, Node
@@ -14,6 +16,8 @@ from certify.kernel.expressions.operators import MUL, Operator, Regularity, Rela
 
 from .layout import Layout, Link, Operations, Rows, Single, Sums, Table
 from .quotient import QUOTIENT
+
+SLIVER = fmpq(1, 2**16)
 
 
 class Affine(NamedTuple):
@@ -32,9 +36,12 @@ class Forms(NamedTuple):
 
 
 class Bounds:
-    """`low` and `high` come with the sides of the box, and are filled with the range of every node."""
+    """`low` and `high` come with the sides of the box, and are filled with the range of every node.
 
-    def __init__(self, layout: Layout, low: Table, high: Table) -> None:
+    `limits` has ends for the nodes of some layers, by number, or NaN. All bounds then hold only within those.
+    """
+
+    def __init__(self, layout: Layout, low: Table, high: Table, limits: Mapping[int, Range] | None = None) -> None:
         self.layout, self.A, self.low, self.high = layout, layout.A, low, high
         # For each layer of operations: the ranges that went in, the range that came out, and its relaxation.
         self.arguments: dict[int, list[Range]] = {}
@@ -52,7 +59,9 @@ class Bounds:
             if self.forms:
                 self.extend(self.forms, number)
                 if isinstance(layer, Sums) or layer.operator in (MUL, QUOTIENT):
-                    ends = self._intersect(ends, self.forms, layer.rows)
+                    ends = self._intersect(ends, self._span_of(self.forms, layer.rows))
+            if limits and number in limits:
+                ends = self._limited(ends, limits[number])
             low[layer.rows], high[layer.rows] = ends
 
     def relaxation(self, number: int, layer: Operations) -> Relaxation:
@@ -109,11 +118,20 @@ class Bounds:
             reach = reach + self.layout.total(abs(slope))
         return self.A.interval(centre - reach, centre + reach)
 
-    def _intersect(self, ends: Range, forms: Forms, rows: Rows) -> Range:
-        A = self.A
-        least, most = self._span(forms.centre[rows], [table[rows] for table in forms.slopes], forms.error[rows])
-        known = A.is_finite(least) & A.is_finite(most)
-        return A.where(known, A.max(ends[0], least), ends[0]), A.where(known, A.min(ends[1], most), ends[1])
+    def _span_of(self, forms: Forms, rows: Rows) -> Range:
+        return self._span(forms.centre[rows], [table[rows] for table in forms.slopes], forms.error[rows])
+
+    def _intersect(self, ends: Range, other: Range) -> Range:
+        A, (low, high), (least, most) = self.A, ends, other
+        return A.where(A.is_finite(least), A.max(low, least), low), A.where(A.is_finite(most), A.min(high, most), high)
+
+    def _limited(self, ends: Range, limit: Range) -> Range:
+        """A sliver of the range is kept, since the slope of a chord over no width would be mere rounding."""
+        A, (low, high) = self.A, ends
+        sliver = (high - low) * A.number(SLIVER)
+        floor = A.min(limit[0], high - sliver)
+        ceiling = A.max(limit[1], A.where(A.is_finite(floor), A.max(low, floor), low) + sliver)
+        return self._intersect(ends, A.interval(floor, ceiling))
 
     def plain(self, weights: Table) -> Number:
         """A lower bound on sum(weight*root) from the ranges of the roots."""

@@ -1,7 +1,7 @@
 """The cells of a partition, and the one inequality by which a cell is closed or narrowed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from flint import fmpq
@@ -9,12 +9,13 @@ from flint import fmpq
 from certify.kernel.bounds.bounds import Bounds, least_product
 from certify.kernel.bounds.layout import Layout, Single, Table
 from certify.kernel.errors import Rejected
-from certify.kernel.expressions.arithmetic import Arithmetic
+from certify.kernel.expressions.arithmetic import Arithmetic, Range
 from certify.kernel.expressions.graph import Node, ordered
-from certify.kernel.expressions.numbers import ONE
+from certify.kernel.expressions.numbers import ONE, ZERO
 from certify.kernel.expressions.operators import MUL, SUM, VARIABLE
 
 from .goal import Box, Goal
+from .limits import limits
 
 LATTICE = 2**52  # the ends of a cell are whole numbers of these parts of each side
 FOCUS_PARTS = 9
@@ -47,6 +48,7 @@ class Chart:
         constrained = 0
         for hypothesis in self.roots[1:]:
             constrained |= reach[hypothesis]
+        self.limits = limits(self.inner, goal.given)
         self.is_free = [not constrained >> k & 1 for k in range(len(coordinates))]
         self.is_affine = [not (constrained | bent[goal.node]) >> k & 1 for k in range(len(coordinates))]
 
@@ -81,6 +83,7 @@ class Tables(NamedTuple):
     focus: Table | None
     goal: Table
     is_free: Table
+    limits: Mapping[int, Range]
     under_weights: Table | None = None
     under_goal: Table | None = None
 
@@ -88,7 +91,7 @@ class Tables(NamedTuple):
 def passes(layout: Layout, tables: Tables) -> Any:
     """Whether each test is confirmed. Each slab that narrowing cuts off is closed, or the goal falls away from it."""
     A, (low, high) = layout.A, tables.cell
-    bounds = Bounds(layout, low, high)
+    bounds = Bounds(layout, low, high, tables.limits)
     least, coefficients = bounds.affine(tables.weights, tables.under_weights, tables.focus)
     if tables.narrowed is None:
         return (least > 0) | (bounds.plain(tables.weights) > 0)
@@ -129,7 +132,15 @@ class OneByOne:
         stays = [old == new for old, new in zip(test.ends, test.narrowed or test.ends, strict=True)]
         narrowed = _sides(layout, chart.box(test.narrowed)) if test.narrowed else None
         cell = _sides(layout, box)
-        tables = Tables(cell, narrowed, (stays[:count], stays[count:]), weights, focus, goal, chart.is_free, used)
+        nan = A.reciprocal(A.number(ZERO))
+        known = {
+            layout.row[node] - count: (nan if low is None else A.number(low), nan if high is None else A.number(high))
+            for node, (low, high) in chart.limits.items()
+            if node in layout.row
+        }
+        tables = Tables(
+            cell, narrowed, (stays[:count], stays[count:]), weights, focus, goal, chart.is_free, known, used
+        )
         return bool(passes(layout, tables))
 
     def _layout(self, A: Arithmetic, weighted: tuple[Node, ...]) -> tuple[Single, list[bool]]:

@@ -1,6 +1,6 @@
 """The state of one check: its arithmetics, its time limit, and its share of the work."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from math import inf
 from time import monotonic
@@ -120,12 +120,14 @@ class Checker:
     def finish(self) -> None:
         """Makes the tests that are waiting."""
         waiting, self._waiting, self._waiting_tests = self._waiting, [], 0
-        left: Iterable[tuple[Chart, CellTest]] = ((chart, test) for chart, tests in waiting for test in tests)
-        if self.arrays and sum(len(chart.inner) * len(tests) for chart, tests in waiting) > FEW_ENTRIES:
+        if next(self.failing(waiting), None) is not None:
+            raise Rejected("the bounds on a cell of a partition do not show what is said of it")
+
+    def failing(self, work: Sequence[tuple[Chart, Sequence[CellTest]]]) -> Iterator[CellTest]:
+        left: Iterable[tuple[Chart, CellTest]] = ((chart, test) for chart, tests in work for test in tests)
+        if self.arrays and sum(len(chart.inner) * len(tests) for chart, tests in work) > FEW_ENTRIES:
             from .in_arrays import unconfirmed
 
-            left = unconfirmed(waiting, self.check_time)
-        testers = {chart: OneByOne(chart) for chart, _ in waiting}
-        for chart, test in left:
-            if not self.holds(partial(testers[chart].passes, test)):
-                raise Rejected("the bounds on a cell of a partition do not show what is said of it")
+            left = unconfirmed(work, self.check_time)
+        testers = {chart: OneByOne(chart) for chart, _ in work}
+        return (test for chart, test in left if not self.holds(partial(testers[chart].passes, test)))

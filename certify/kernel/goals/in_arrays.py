@@ -12,7 +12,7 @@ from certify.kernel.bounds.arrays import ARRAYS
 from certify.kernel.bounds.batch import ArrayArithmetic, Batch, nearest_float
 from certify.kernel.bounds.grid import Grid, Table
 from certify.kernel.bounds.rounded import Rounded
-from certify.kernel.expressions.arithmetic import Number
+from certify.kernel.expressions.arithmetic import Number, Range
 from certify.kernel.expressions.graph import Node
 
 from .cells import FOCUS_PARTS, LATTICE, CellTest, Chart, Tables, passes
@@ -44,6 +44,13 @@ class Atlas:
             self.is_free[rows, column] = chart.is_free
             scales = zip(*(_scale(*side) for side in chart.sides), strict=True)
             self.base[rows, column], self.step[rows, column], self.origin[rows, column] = scales
+        self._limits = np.full((2, layout.size, len(charts)), np.nan)
+        for column, chart in enumerate(charts):
+            for node, ends in chart.limits.items():
+                self._limits[:, layout.row[node], column] = [
+                    np.nan if end is None else nearest_float(end) for end in ends
+                ]
+        self._limited = [k for k, layer in enumerate(layout.layers) if not np.isnan(self._limits[layer.rows]).all()]
         self.batch_size = max(32, BATCH_ENTRIES // layout.size)
 
     def place(self, ends: Any, owners: Any) -> Number:
@@ -52,6 +59,13 @@ class Atlas:
         offsets = A.from_floats((ends - self.origin[:, owners]).astype(float), exact=True)
         base, step = (A.from_floats(array[:, owners], exact=False) for array in (self.base, self.step))
         return base + step * offsets
+
+    def limits(self, owners: Any) -> dict[int, Range]:
+        ends = {number: self._limits[self.layout.layers[number].rows][..., owners] for number in self._limited}
+        A = self.A
+        return {
+            k: A.interval(A.from_floats(a, exact=False), A.from_floats(b, exact=False)) for k, (a, b) in ends.items()
+        }
 
     def goal_weights(self, owners: Any) -> Any:
         weights = np.zeros((self.layout.size, len(owners)))
@@ -146,6 +160,7 @@ def _tables(atlas: Atlas, batch: list[tuple[int, CellTest]]) -> Tables:
         focus=atlas.focus(low, high, digits) if tests[0].focus else None,
         goal=Rounded(goal),
         is_free=atlas.is_free[:, owners],
+        limits=atlas.limits(owners),
         under_weights=layout.used(weights),
         under_goal=layout.used(goal),
     )

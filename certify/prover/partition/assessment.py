@@ -40,9 +40,9 @@ class Assessment:
     def __init__(self, atlas: Atlas, hypotheses: Hypotheses, cells: Cells) -> None:
         self.atlas, layout = atlas, atlas.layout
         low, high = (atlas.place(ends, cells.owners) for ends in cells.ends)
-        # The kernel's arrays round outward, so nothing here may rest on an end being exact.
-        pad = 1e-14 * np.maximum(-low, high) + 1e-70
-        estimates = Estimates(layout, layout.table(low - pad), layout.table(high + pad))
+        low, high = _padded(low, high)
+        limits = {number: _padded(*ends) for number, ends in atlas.limits(cells.owners).items()}
+        estimates = Estimates(layout, layout.table(low), layout.table(high), limits)
         self.multipliers = hypotheses.multipliers(estimates, cells.owners)
         weights = hypotheses.weights(self.multipliers, cells.owners)
         used = layout.used(weights)
@@ -118,3 +118,9 @@ class Assessment:
             culprits = self._estimates.under_unbounded(self._used)
             scores = np.where(is_known, scores, relative * (culprits + 1e-3))
         return np.where(widths > 0, scores, -1)
+
+
+def _padded(low: Array, high: Array) -> tuple[Array, Array]:
+    """The kernel's arrays round outward, so nothing here may rest on an end being exact."""
+    pad = 1e-14 * np.fmax(abs(low), abs(high)) + 1e-70
+    return low - pad, high + pad

@@ -38,7 +38,7 @@ class Hypotheses:
         is_excluded, first = failures.any(axis=0), abs(failures).argmax(axis=0)
         multipliers[0, is_excluded] = 0
         multipliers[first, columns] += failures[first, columns]
-        matters = is_given & (is_equation | ~(low >= 0)) & ~is_excluded
+        matters = is_given & (is_equation | ~(low > 0)) & ~is_excluded
         if len(columns := np.flatnonzero(matters.any(axis=0))):
             chosen = [array[:, columns] for array in (rows, matters, is_equation)]
             multipliers[:, columns] = _whole_numbers(_by_linear_program(estimates, columns, *chosen))

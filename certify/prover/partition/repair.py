@@ -1,14 +1,12 @@
 """Mends a partition in which rounding misled the floats, so that one bad test costs only its own cell."""
 
 from collections.abc import Generator, Sequence
-from functools import partial
 from typing import Any
 
 from certify.kernel.goals import rules
-from certify.kernel.goals.cells import CellTest, Chart, OneByOne
+from certify.kernel.goals.cells import CellTest, Chart
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
-from certify.kernel.goals.in_arrays import unconfirmed
 from certify.kernel.goals.partition import OPEN
 from certify.kernel.goals.rules import Step
 from certify.prover.precise import PreciseSearch
@@ -20,9 +18,8 @@ class _Auditor(Checker):
     failures: set[int]
 
     def require_cells(self, chart: Chart, tests: Sequence[CellTest]) -> None:
-        tester, numbers = OneByOne(chart), {id(test): number for number, test in enumerate(tests)}
-        left = [test for _, test in unconfirmed([(chart, tests)], self.check_time)]
-        self.failures = {numbers[id(test)] for test in left if not self.holds(partial(tester.passes, test))}
+        numbers = {id(test): number for number, test in enumerate(tests)}
+        self.failures = {numbers[id(test)] for test in self.failing([(chart, tests)])}
 
 
 def repaired(checker: Checker, goal: Goal, proof: list[Step]) -> Generator[float, None, list[Step]]:
@@ -30,7 +27,7 @@ def repaired(checker: Checker, goal: Goal, proof: list[Step]) -> Generator[float
     if proof[0][0] != "partition":
         return proof
     name, coordinates, moves, *forms = proof[0]
-    auditor = _Auditor(seconds=checker.remaining())
+    auditor = _Auditor(seconds=checker.remaining(), arrays=True)
     rules.apply(auditor, goal, proof[0])
     if not auditor.failures:
         return proof
