@@ -1,12 +1,13 @@
-"""The kernel's bounds in plain floats, on many boxes at once. Arrays have a row per node and a column per box."""
+"""Nodes in plain floats, at many points at once. Arrays have a row per node and a column per point."""
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from certify.kernel.bounds.rounded import sparse_product
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.operators import LOG, MUL, POWER, SUM, VARIABLE, Operator, Root
 
@@ -34,15 +35,6 @@ class Layer(NamedTuple):
     constants: Array
 
 
-class Affine(NamedTuple):
-    """A function lies within `error` of centre + sum(slopes * (x - middle of the box))."""
-
-    centre: Array
-    slopes: Array
-    error: Array
-    coefficients: Array
-
-
 class FloatProgram:
     """Evaluates `roots`, given one row for each of `variables`."""
 
@@ -68,7 +60,6 @@ class FloatProgram:
             for start in range(0, len(group), step):
                 self._add_layer(group[start : start + step], row)
         self.roots = np.array([row[root] for root in roots], dtype=int)
-        self.uses = {place: node.variables for node, place in row.items()}
         self._operations = self.size + sum(len(node.args) for node in row if node.op is SUM)
         self._few = 0
         if self._operations <= MAX_SCALAR_OPERATIONS:
@@ -117,7 +108,7 @@ class FloatProgram:
         table[: self.count] = points
         for operator, rows, args, weights, constants in self.layers:
             if operator is SUM:
-                np.add(_weighted(weights, table.take(args[0], axis=0)), constants, out=table[rows])
+                np.add(sparse_product(weights, table.take(args[0], axis=0)), constants, out=table[rows])
             else:
                 table[rows] = operator.value(FLOATS, *[table.take(a, axis=0) for a in args])
         return table
@@ -163,19 +154,6 @@ class FloatProgram:
         function: Callable[..., list[float]] = scope["at_point"]
         return function
 
-    def ranges(self, low: Array, high: Array) -> tuple[Array, Array]:
-        """The range of every node."""
-        least, most = np.empty((2, self.size, low.shape[1]))
-        least[: self.count], most[: self.count] = low, high
-        for operator, rows, args, weights, constants in self.layers:
-            if operator is SUM:
-                a, b = least[args[0]], most[args[0]]
-                centre, radius = _weighted(weights, a + b) / 2 + constants, _weighted(abs(weights), b - a) / 2
-                least[rows], most[rows] = centre - radius, centre + radius
-            else:
-                least[rows], most[rows] = operator.enclose(FLOATS, *((least[a], most[a]) for a in args))
-        return least, most
-
 
 def _source(layer: Layer, k: int, function: str) -> str:
     """Python for node `k` of a layer."""
@@ -184,80 +162,3 @@ def _source(layer: Layer, k: int, function: str) -> str:
         return " + ".join([*terms, str(layer.constants[k, 0])])
     arguments = [f"v{rows[k]}" for rows in layer.args]
     return "*".join(arguments) if layer.operator is MUL else f"{function}(A, {', '.join(arguments)})"
-
-
-def _weighted(weights: Array, values: Array) -> Any:
-    """A matrix product in which a NaN spoils only the sums that use it."""
-    total = weights @ values
-    if len(weights) > 1 and math.isnan(np.vdot(total, total)):
-        bad = ~np.isfinite(values)
-        total = np.where((weights != 0) @ bad, np.nan, weights @ np.where(bad, 0, values))
-    return total
-
-
-class Relaxed:
-    """A program's operators replaced by affine bounds on a batch of boxes."""
-
-    def __init__(self, program: FloatProgram, least: Array, most: Array) -> None:
-        self.program, self.least, self.most = program, least, most
-        self.sizes = np.maximum(-least, most)
-        self.centres, self.radii = np.zeros((2, *least.shape))
-        self.centres[: program.count] = (least[: program.count] + most[: program.count]) / 2
-        self.slopes: list[Sequence[Array]] = []
-        for operator, rows, args, _, constants in program.layers:
-            slopes: Sequence[Array] = ()
-            if operator is SUM:
-                self.centres[rows] = constants
-            else:
-                arguments = ((least[a], most[a]) for a in args)
-                slopes, self.centres[rows], self.radii[rows] = operator.relax(
-                    FLOATS, (least[rows], most[rows]), *arguments
-                )
-            self.slopes.append(slopes)
-
-    def affine(self, weights: Array) -> Affine:
-        """Bounds on the sum of the roots with one row of `weights` each."""
-        coefficients = np.zeros_like(self.least)
-        _scatter(coefficients, self.program.roots, weights)
-        for layer, slopes in zip(reversed(self.program.layers), reversed(self.slopes), strict=True):
-            own = coefficients[layer.rows]
-            if layer.operator is SUM:
-                coefficients[layer.args[0]] += layer.weights.T @ own
-            for rows, slope in zip(layer.args, slopes, strict=False):
-                _scatter(coefficients, rows, own * slope)
-        centre, error = (coefficients * self.centres).sum(axis=0), (abs(coefficients) * self.radii).sum(axis=0)
-        return Affine(centre, coefficients[: self.program.count], error, coefficients)
-
-    def rounding(self, affine: Affine) -> Any:
-        """A generous estimate of what rounding may have added to `affine`."""
-        return 2e-14 * np.fmax(abs(affine.coefficients) * self.sizes, 0).sum(axis=0)
-
-    def blame(self, affine: Affine) -> Any:
-        """The error of `affine`, shared out among the variables whose widths cause it."""
-        widths, errors = self.most - self.least, abs(affine.coefficients) * self.radii
-        per_width = np.zeros_like(widths)
-        for layer, slopes in zip(reversed(self.program.layers), reversed(self.slopes), strict=True):
-            own = per_width[layer.rows]
-            if layer.operator is SUM:
-                per_width[layer.args[0]] += abs(layer.weights.T) @ own
-            for rows, slope in zip(layer.args, slopes, strict=False):
-                fresh = errors[layer.rows] / (len(slopes) * widths[rows] + 1e-300)
-                _scatter(per_width, rows, fresh + own * abs(slope))
-        return (per_width * widths)[: self.program.count]
-
-
-@lru_cache(maxsize=256)
-def _incidence(rows: bytes) -> tuple[Array, Array]:
-    targets, source = np.unique(np.frombuffer(rows, dtype=int), return_inverse=True)
-    return targets, (np.arange(len(targets))[:, None] == source).astype(float)
-
-
-def _scatter(table: Array, rows: Array, values: Array) -> None:
-    """table[rows] += values, where rows may repeat. A small matrix product is several times faster than `add.at`."""
-    if len(rows) == 1:
-        table[rows[0]] += values[0]
-    elif len(rows) > 400:
-        np.add.at(table, rows, values)
-    else:
-        targets, incidence = _incidence(rows.tobytes())
-        table[targets] += incidence @ values

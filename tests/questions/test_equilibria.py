@@ -9,6 +9,7 @@ import pytest
 
 import certify
 from certify.cli import main
+from certify.prover.partition.contractor import Cautious
 
 from .support import CASES, EXAMPLES, assert_rejected, document, ends, problem, recheck
 
@@ -68,6 +69,9 @@ def test_the_origin_is_the_only_one_of_the_dirac_gan(eps):
         (problem({"x": "x**2 - 2"}, (0, "1.41421356237309")), []),
         (problem({"x": "x**2 - 2e-14"}, (-1, 1)), [(-ROOT / 1e7,), (ROOT / 1e7,)]),
         (problem({"x": "x**2 - 2e16"}, (0, 1e9)), [(ROOT * 1e8,)]),
+        (problem({"x": "x*y - 2", "y": "x**2 - y**2"}, ("-1e8", "1e8")), [(-ROOT, -ROOT), (ROOT, ROOT)]),
+        (problem({"x": "sin(x) - x/2 - y", "y": "y"}, {"x": (1, "1e100"), "y": (-1, 1)}), [(1.895494267033981, 0)]),
+        (problem({"x": "x**3 - 2*x", "y": "y - x"}, ("-1e40", "1e40")), [(-ROOT, -ROOT), (0, 0), (ROOT, ROOT)]),
         (problem({"x": "exp(x) - 2"}, (-1000, 1000)), [(math.log(2),)]),
         (problem({"x": "3.5*x*(1 - x)"}, (0, 1), "map"), [(0,), (5 / 7,)]),
         (problem({"x": "Max(0, 1 - 2*y)", "y": "Max(0, 1 - 2*x)"}, (0, 1), "map"), [(0, 1), (1, 0), (1 / 3, 1 / 3)]),
@@ -84,6 +88,20 @@ def test_planted_roots_of_mixed_equations(seed):
     p, q = ("*".join(f"({n} - {root}/7)" for root in own) for n, own in zip("xy", roots, strict=True))
     result = certify.equilibria(problem({"x": f"{p} + {seed}*{q}", "y": f"exp(x)*({q} - {p})"}, (-1, 1)))
     assert_exactly(result, [(a / 7, b / 7) for a, b in product(*roots) if max(abs(a), abs(b)) <= 7])
+
+
+def test_cubics_in_a_ring_within_vast_bounds():
+    field = {f"x{i}": f"x{i}*(2 + 5*x{i}**2) - x{(i + 1) % 8}*(1 + x{(i + 1) % 8}) - 5" for i in range(8)}
+    result = certify.equilibria(problem(field, (-1000, 1000)))
+    assert_exactly(result, [(1,) * 8])
+    assert recheck(document(result)).verdict == "proved"
+
+
+def test_floats_that_mislead_cost_no_equilibrium(monkeypatch):
+    monkeypatch.setattr(Cautious, "interval", lambda self, low, high: (low + 0.05, high - 0.05))
+    result = certify.equilibria(problem({"x": "sin(3*x + y)", "y": "sin(3*y)"}, (-1.1, 1.1)))
+    points = [((i * math.pi - y) / 3, y) for i in (-1, 0, 1) for y in (-math.pi / 3, 0, math.pi / 3)]
+    assert_exactly(result, [point for point in points if abs(point[0]) < 1.1])
 
 
 def test_fifty_firms_that_meet_through_one_total():
@@ -122,6 +140,11 @@ def test_an_omitted_equilibrium_is_rejected(lorenz):
         cover = forged["proof"]["cover"]
         cover[:] = [["exclude", 1] if s == k + 1 else s - (s > k + 1) if type(s) is int else s for s in cover]
         assert_rejected(forged, "cover")
+
+
+def test_a_cell_with_an_equilibrium_cannot_be_closed(lorenz):
+    lorenz["proof"]["cover"] = [["partition", ["x", "y", "z"], [{"solve": "ppnpn"}]]]
+    assert_rejected(lorenz, "do not show")
 
 
 def test_a_box_of_uniqueness_cannot_swallow_the_others(lorenz):

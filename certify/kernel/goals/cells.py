@@ -8,14 +8,16 @@ from flint import fmpq
 
 from certify.kernel.bounds.bounds import Bounds, least_product
 from certify.kernel.bounds.layout import Layout, Single, Table
+from certify.kernel.bounds.narrowing import Network
 from certify.kernel.errors import Rejected
-from certify.kernel.expressions.arithmetic import Arithmetic, Range
+from certify.kernel.expressions.arithmetic import Arithmetic, Exact, Range
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import ONE, ZERO
 from certify.kernel.expressions.operators import MUL, SUM, VARIABLE
 
 from .goal import Box, Goal
 from .limits import limits
+from .solving import failure_network, solves
 
 LATTICE = 2**52  # the ends of a cell are whole numbers of these parts of each side
 FOCUS_PARTS = 9
@@ -64,13 +66,14 @@ class CellTest(NamedTuple):
     """If the goal fails in the cell `ends`, then it fails in `narrowed`. With no `narrowed`, it does not fail there.
 
     `weights` has pairs of a root's number and its weight, such that sum(weight*root) <= 0 where the goal fails.
-    `focus` is empty, or has a digit for each coordinate.
+    `focus` is empty, or has a digit for each coordinate. A test with `stages` has neither, and is made by `solves`.
     """
 
     ends: list[int]
     narrowed: list[int] | None
     weights: Sequence[tuple[int, int]]
     focus: str
+    stages: str = ""
 
 
 class Tables(NamedTuple):
@@ -114,8 +117,12 @@ class OneByOne:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self._layouts: dict[object, tuple[Single, list[bool]]] = {}
+        self._networks: dict[Arithmetic, Network] = {}
 
     def passes(self, test: CellTest, A: Arithmetic) -> bool:
+        if test.stages:
+            # Rationals would grow without limit in a Newton step.
+            return self._solves(test, A.inexact if isinstance(A, Exact) else A)
         chart, count, box = self.chart, len(self.chart.sides), self.chart.box(test.ends)
         totals: Counter[Node] = Counter()
         for number, weight in test.weights:
@@ -142,6 +149,17 @@ class OneByOne:
             cell, narrowed, (stays[:count], stays[count:]), weights, focus, goal, chart.is_free, known, used
         )
         return bool(passes(layout, tables))
+
+    def _solves(self, test: CellTest, A: Arithmetic) -> bool:
+        def sides(ends: list[int]) -> list[Range]:
+            return [(A.number(low), A.number(high)) for low, high in self.chart.box(ends)]
+
+        if A not in self._networks:
+            self._networks[A] = failure_network(A, self.chart.goal, self.chart.coordinates)
+        stays = [old == new for old, new in zip(test.ends, test.narrowed or test.ends, strict=True)]
+        kept = sides(test.narrowed) if test.narrowed else []
+        is_empty, is_inside = solves(self._networks[A], test.stages, sides(test.ends), kept, stays)
+        return bool(is_empty or (test.narrowed and is_inside))
 
     def _layout(self, A: Arithmetic, weighted: tuple[Node, ...]) -> tuple[Single, list[bool]]:
         """The layout of the goal and the weighted roots, and which of its nodes are under those roots."""

@@ -17,9 +17,11 @@ from certify.kernel.expressions.graph import Node
 
 from .cells import FOCUS_PARTS, LATTICE, CellTest, Chart, Tables, passes
 from .goal import Box
+from .solving import failure_network, solves
 
 BATCH_ENTRIES = 80_000  # a table should stay in the processor's cache
 LAYER_ENTRIES = 30_000  # that cost as much as laying out and starting one more batch
+SOLVE_BATCH, FEW_TO_SOLVE = 4000, 30  # cells; Arb is done with a few before arrays have started
 
 Work = tuple[Chart, Sequence[CellTest]]
 
@@ -109,6 +111,13 @@ def _cost(chart: Chart, inner: set[Node], coordinates: set[Node]) -> int:
 
 def unconfirmed(work: Sequence[Work], check_time: Callable[[], None]) -> Iterator[tuple[Chart, CellTest]]:
     """The tests that arrays do not confirm."""
+    for chart, own in work:
+        for stages in sorted({test.stages for test in own if test.stages}):
+            alike = [test for test in own if test.stages == stages]
+            for start in range(0, len(alike), SOLVE_BATCH):
+                check_time()
+                yield from ((chart, test) for test in _unsolved(chart, alike[start : start + SOLVE_BATCH]))
+    work = [(chart, others) for chart, own in work if (others := [test for test in own if not test.stages])]
     for group in in_groups([chart for chart, _ in work], [len(tests) for _, tests in work]):
         atlas = Atlas(ARRAYS, [work[number][0] for number in group])
         kinds: dict[tuple[bool, bool], list[tuple[int, CellTest]]] = {}
@@ -123,6 +132,23 @@ def unconfirmed(work: Sequence[Work], check_time: Callable[[], None]) -> Iterato
                     confirmed = passes(atlas.layout, _tables(atlas, batch))
                 for column in np.flatnonzero(~confirmed):
                     yield atlas.charts[batch[column][0]], batch[column][1]
+
+
+def _unsolved(chart: Chart, tests: list[CellTest]) -> list[CellTest]:
+    """Tests with the same stages."""
+    if len(tests) <= FEW_TO_SOLVE:
+        return tests
+    atlas, count, owners = Atlas(ARRAYS, [chart]), len(chart.sides), np.zeros(len(tests), dtype=int)
+    ends = _columns([test.ends for test in tests], count)
+    narrowed = _columns([test.narrowed or test.ends for test in tests], count)
+    network = failure_network(ARRAYS, chart.goal, chart.coordinates)
+    with np.errstate(all="ignore"):
+        low, high = ARRAYS.interval(*(atlas.place(side, owners) for side in ends))
+        least, most = (atlas.place(side, owners) for side in narrowed)
+        sides, kept = [(low[k], high[k]) for k in range(count)], [(least[k], most[k]) for k in range(count)]
+        is_empty, is_inside = solves(network, tests[0].stages, sides, kept, list(np.concatenate(ends == narrowed)))
+    confirmed = is_empty | (is_inside & np.array([test.narrowed is not None for test in tests]))
+    return [tests[column] for column in np.flatnonzero(~confirmed)]
 
 
 def _tables(atlas: Atlas, batch: list[tuple[int, CellTest]]) -> Tables:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from certify.kernel.bounds.narrowing import STAGES
 from certify.kernel.errors import Rejected, expect, quote
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.numbers import read_number
@@ -11,6 +12,7 @@ from certify.kernel.expressions.operators import VARIABLE
 from .cells import LATTICE, CellTest, Chart
 from .checker import Checker
 from .goal import Goal
+from .solving import MAX_STAGES, allows_newton
 
 PARTS = 256  # a cut is a whole number of these parts of a cell's side
 MAX_WEIGHT = 2**48
@@ -105,6 +107,9 @@ def _divide(chart: Chart, ends: list[int], move: list[Any]) -> list[list[int]]:
 def _read_test(chart: Chart, ends: list[int], move: dict[str, Any]) -> CellTest:
     if not move:
         return CellTest(ends, None, _GOAL_ALONE, "")
+    if "solve" in move and move.keys() <= {"solve", "to"}:
+        narrowed = _trim(ends, _integers(move["to"], 4)) if "to" in move else None
+        return CellTest(ends, narrowed, (), "", _read_stages(chart, move["solve"]))
     if not move.keys() <= _TEST_KEYS:
         raise Rejected(f"the move {quote(move)} has an unknown key")
     focus = expect(move.get("at", ""), str, "at")
@@ -131,6 +136,27 @@ def _narrow(ends: list[int], triples: Iterator[Any]) -> list[int]:
         narrowed[number - 1] = low + (high - low) * start // PARTS
         narrowed[count + number - 1] = high - (high - low) * (PARTS - stop) // PARTS
     return narrowed
+
+
+def _trim(ends: list[int], quadruples: Iterator[Any]) -> list[int]:
+    """Takes whole multiples of a power of 2 off the ends, since [0, 1e8] may have to become [1, 1e8]."""
+    narrowed, count = ends.copy(), len(ends) // 2
+    for number, shift, below, above in quadruples:
+        if not (1 <= number <= count and 0 <= shift < LATTICE.bit_length() and below >= 0 and above >= 0):
+            raise Rejected("a narrower side is not inside its cell")
+        narrowed[number - 1] += below << shift
+        narrowed[count + number - 1] -= above << shift
+        if narrowed[number - 1] > narrowed[count + number - 1]:
+            raise Rejected("a narrower side is reversed")
+    return narrowed
+
+
+def _read_stages(chart: Chart, stages: object) -> str:
+    if type(stages) is not str or not 1 <= len(stages) <= MAX_STAGES or not set(stages) <= STAGES.keys():
+        raise Rejected(f"{quote(stages)} is not a list of stages")
+    if "n" in stages and not allows_newton(chart.goal, chart.coordinates):
+        raise Rejected("a Newton step is past the size limit")
+    return stages
 
 
 def _read_weights(goal: Goal, pairs: Iterator[Any]) -> list[tuple[int, int]]:

@@ -35,7 +35,7 @@ def search_contraction(
     if (rate := step_size(zeros)) is None:
         return None
     slacks = FloatProgram(zeros.system.region.slacks, range(newton.count)).values(points)
-    steps = np.eye(newton.count) + approximate(rate) * newton.evaluate(points[:, (slacks >= -1e-12).all(axis=0)])[1]
+    steps = np.eye(newton.count) + approximate(rate) * newton.jacobians(points[:, (slacks >= -1e-12).all(axis=0)])
     if not len(steps) or not np.isfinite(steps).all() or abs(np.linalg.eigvals(steps)).max() >= 1:
         return None
     names = list(zeros.system.state)

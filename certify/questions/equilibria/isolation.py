@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
+from certify.kernel.bounds.batch import Batch
+from certify.kernel.bounds.bounds import Bounds
 from certify.kernel.claims.kinds.equilibria import write_box
 from certify.kernel.claims.obligations import DEFAULT_PROOF, Key, Obligation, Role, distinct
 from certify.kernel.claims.principles.zeros import inside
@@ -18,7 +20,7 @@ from certify.kernel.expressions.operators import Regularity
 from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Box
-from certify.numerics.program import Array, FloatProgram
+from certify.numerics.program import FLOATS, Array
 from certify.numerics.rationals import approximate, exact, shortest_decimal, simplest
 from certify.prover.normals import normals
 from certify.prover.obligations import GLANCE, Proofs, Search
@@ -29,7 +31,7 @@ from certify.prover.witnesses import value_at
 
 from .newton import Newton
 
-RADII = 0.5 ** np.arange(56)  # of the box around a zero, as shares of the bounds
+RADII = 0.5 ** np.arange(56)  # of the box around a zero, as shares of the scale there
 CLOSE = fmpq(1, 10**30)
 Rows = list[dict[str, str]]
 
@@ -74,14 +76,21 @@ def _decimals_around(x: fmpq, radius: fmpq) -> tuple[fmpq, fmpq]:
 
 class Isolation:
     def __init__(self, newton: Newton, search: Search) -> None:
-        self.newton, self.search, self.zeros = newton, search, newton.zeros
+        self.whole = self.newton = newton
+        self.search, self.zeros = search, newton.zeros
         self.system = system = newton.zeros.system
         smooth = system.conditions(Key("smooth"), Role.SUPPORT, system.components, system.on_box, Regularity.SMOOTH)
         self.normals = normals(system.region)
-        self.smooth = FloatProgram(list({o.goal.node: None for o in smooth}), range(newton.count))
+        conditions, zero = [obligation.goal.node for obligation in smooth], system.graph.node(0)
+        gradients = map(system.graph.gradient, self.zeros.residuals)
+        entries = [gradient.get(j, zero) for gradient in gradients for j in range(newton.count)]
+        self.layout = Batch(FLOATS, [*conditions, *entries], list(system.state.values()), use_forms=False)
+        self.condition_rows = [self.layout.row[node] for node in conditions]
+        self.jacobian_rows = [self.layout.row[node] for node in entries]
 
     def isolate(self, point: Array) -> Isolated | None:
-        jacobian = self.newton.evaluate(point[:, None])[1]
+        self.newton = self.whole.near(point[:, None])
+        jacobian = self.newton.jacobians(point[:, None])
         inverse = self.newton.inverses(jacobian)[0]
         centre = self.newton.polish(self.search.checker, point, inverse)
         if centre is None or (found := self._surround(point, jacobian[0], inverse)) is None:
@@ -109,31 +118,29 @@ class Isolation:
     def _surround(self, point: Array, jacobian: Array, inverse: Array) -> tuple[Box, dict[str, Any]] | None:
         """The largest box on which the plain ranges of the Jacobian matrix show a contraction."""
         newton, count, width = self.newton, self.newton.count, self.newton.width
-        low = np.maximum(point[:, None] - width * RADII, newton.low)
-        high = np.minimum(point[:, None] + width * RADII, newton.high)
-        smooth = (self.smooth.ranges(low, high)[0][self.smooth.roots] > 0).all(axis=0)
-        least, most = (ends[newton.program.roots[count:]].T for ends in newton.program.ranges(low, high))
+        reaches = np.hstack([self.whole.width, width * RADII])
+        low, high = np.maximum(point[:, None] - reaches, newton.low), np.minimum(point[:, None] + reaches, newton.high)
+        bounds = Bounds(self.layout, self.layout.table(low), self.layout.table(high))
+        smooth = (bounds.low[self.condition_rows] > 0).all(axis=0)
+        least, most = bounds.low[self.jacobian_rows].T, bounds.high[self.jacobian_rows].T
         centres, radii = (((most + s * least) / 2).reshape(-1, count, count) for s in (1, -1))
         for k in np.flatnonzero(smooth).tolist():
             # A diagonal matrix makes the goals n times shorter, which is worth a smaller box when n is large.
-            options = [(np.diag(1 / np.diag(centres[j])), j) for j in range(k, min(k + 1 + count // 10, len(RADII)))]
+            options = [(np.diag(1 / np.diag(centres[j])), j) for j in range(k, min(k + 1 + count // 10, len(smooth)))]
             for matrix, j in [*options, (newton.inverses(centres[k : k + 1])[0], k)]:
                 magnitudes = abs(np.eye(count) - matrix @ centres[j]) + abs(matrix) @ radii[j]
                 norm, weights = perron_weights(magnitudes * width.T / width)
                 if norm < 0.98 and smooth[j]:
                     texts = (f"{weight:.4g}" for weight in weights * width[:, 0])
                     hint = {"matrix": self._rows(-matrix, centres[j]), "goals": {}}
-                    return self._shortened(point, j), hint | {
+                    return self._shortened(point, reaches[:, j]), hint | {
                         "weights": dict(zip(self.system.state, texts, strict=True))
                     }
         return None
 
-    def _shortened(self, point: Array, k: int) -> Box:
+    def _shortened(self, point: Array, reaches: Array) -> Box:
         box = []
-        for x, width, (low, high) in zip(
-            map(exact, point), self.newton.width[:, 0], self.system.on_box.box, strict=True
-        ):
-            reach = exact(width * RADII[k])
+        for x, reach, (low, high) in zip(map(exact, point), map(exact, reaches), self.system.on_box.box, strict=True):
             a, b = shortest_decimal(x - reach, x - reach * 9 / 10), shortest_decimal(x + reach * 9 / 10, x + reach)
             box.append(
                 (low if x - reach <= low + reach / 10**9 else a, high if x + reach >= high - reach / 10**9 else b)
@@ -189,7 +196,7 @@ class Isolation:
         """Whether a constraint clearly fails, so that a zero there is of no interest."""
         for slack, normal in zip(self.system.region.slacks, self.normals, strict=True):
             value, *slopes = (self._value(node, list(map(exact, point))) or ZERO for node in (slack, *normal.values()))
-            widths = (exact(self.newton.width[self.system.index[name], 0]) for name in normal)
+            widths = (exact(self.whole.scale(point[:, None])[self.system.index[name], 0]) for name in normal)
             if value < -sum((abs(s) * w for s, w in zip(slopes, widths, strict=True)), ZERO) / 10**9:
                 return True
         return False

@@ -46,11 +46,11 @@ class Census:
 
     def explore(self, starts: Array) -> Array:
         """Certifies the new zeros that Newton's method finds, and returns those that it cannot."""
-        points, regular, singular = self.newton.land(starts)
+        points, regular, singular = self.newton.land_at_scale(starts)
         for point in points[:, regular].T:
-            if ((self._settled[:, 0] <= point) & (point <= self._settled[:, 1])).all(axis=1).any():
+            if self._is_settled(point[:, None])[0]:
                 continue
-            reach = 1e-9 * self.newton.width[:, 0]
+            reach = 1e-9 * self.newton.scale(point[:, None])[:, 0]
             ends = np.array([point - reach, point + reach])
             if not self.isolation.is_outside(point):
                 isolated = None
@@ -64,12 +64,22 @@ class Census:
                     self.surroundings.append(isolated.around)
                     ends = np.array([list(map(float, pair)) for pair in isolated.around]).T
             self._settled = np.concatenate([self._settled, ends[None]])
-        return np.column_stack([points[:, singular], *self.failed])
+        return np.column_stack([self._near_zeros(points[:, singular]), *self.failed])
+
+    def _near_zeros(self, points: Array) -> Array:
+        """Newton's method also calls a point singular where it has merely not settled yet."""
+        sizes = np.einsum("pij,jp->ip", abs(self.newton.jacobians(points)), self.newton.scale(points))
+        return points[:, (abs(self.newton.values(points)) <= 1e-10 * sizes).all(axis=0) & ~self._is_settled(points)]
+
+    def _is_settled(self, points: Array) -> Any:
+        low, high = self._settled[:, 0, :, None], self._settled[:, 1, :, None]
+        return ((low <= points) & (points <= high)).all(axis=1).any(axis=0)
 
 
 def search_equilibria(statement: Statement, search: Search, notes: list[str]) -> tuple[Statement, dict[str, Any]]:
     """If F is undefined in the region, the statement comes back as it is, with the proof of that."""
     require_fixed_system(statement)
+    notes.clear()
     claim = Trapping(statement)
     try:
         search.prove(claim.setup())
@@ -93,8 +103,8 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
             "A constraint is undefined just outside a bound that is not rational; round that bound."
         ) from None
     answer: dict[str, Any] = {"kind": "equilibria"}
-    # Checking takes about as long as searching, so it is left half of the time.
-    search = limited(search, 0.45)
+    # Checking an equilibrium takes about as long as isolating it, so that is left half of the time.
+    whole, search = search, limited(search, 0.45)
     search.activity.append("isolating the equilibria")
     with np.errstate(all="ignore"):
         newton = Newton(zeros)
@@ -111,9 +121,8 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
             answer["contraction"], proof["contraction"] = contraction
             answer |= {} if statement.get(RATE) is None else {"rate": str(statement.get(RATE))}
         else:
-            cover = Cover(newton, search, census.surroundings, census.explore)
+            cover = Cover(newton, whole, census.surroundings, census.explore)
             undecided, proof["cover"] = cover.run()
-            notes.clear()
             if undecided:
                 notes.append(_EXHAUSTED if cover.exhausted else _SINGULAR)
             elif len(census.found) == 1:

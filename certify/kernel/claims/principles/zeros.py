@@ -109,7 +109,7 @@ class Zeros:
             if type(step) is int:
                 if not 1 <= step <= len(boxes) or not inside(goal.box, boxes[step - 1]):
                     raise Rejected(f"cover, step {number}: the piece is not inside box {quote(step)}")
-            elif expect(step, list, "cover")[:1] == ["split"]:
+            elif expect(step, list, "cover")[:1] in (["split"], ["partition"]):
                 pending += reversed(rules.apply(checker, goal, step))
             else:
                 rules.replay(checker, goal, [step], f"cover {number}")
