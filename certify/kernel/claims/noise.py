@@ -131,10 +131,10 @@ class NoisyRuns(RunSets):
                 yield Obligation(key, Role.SETUP, on.about(node, strict), demand)
 
     def sizes(self) -> Iterator[Obligation]:
-        """The size of each step is defined and positive."""
+        """The size of each step is defined and not negative."""
         defined = self.system.conditions(Key("size"), Role.SUPPORT, [self.size], self.system.on_box)
-        positive = Obligation(Key("size"), Role.SUPPORT, self.system.on_box.about(self.size.node, True))
-        return map(self.at_every_step, [*defined, positive])
+        sign = Obligation(Key("size"), Role.SUPPORT, self.system.on_box.about(self.size.node, False))
+        return map(self.at_every_step, [*defined, sign])
 
     def defined(self) -> Iterator[Obligation]:
         for obligation in self.system.defined():

@@ -13,7 +13,7 @@ from certify.kernel.goals.goal import Goal
 from certify.numerics.program import Array
 from certify.numerics.rationals import approximate
 
-from .geometry import Formulas, Geometry
+from .geometry import Formulas, Geometry, Growth
 from .mixture import MAX_LEVEL, SPARE, Fit, Mixture, Plan, log_sum
 from .terrains import RAY_POINTS, Ground, Plane, Ray, directions
 
@@ -72,6 +72,13 @@ class Designer:
         rays = (Ray(self.geometry, hazard, self.anchor, way) for way in found.values())
         return (ray for ray in rays if ray.is_usable)
 
+    def is_coupled_pair(self) -> bool:
+        """Whether a barrier in the plane may do better than those along rays."""
+        if len(self.geometry.names) != 2:
+            return False
+        moved_by = [set(Growth(self.geometry, [index]).inputs) - {index} for index in self.geometry.names]
+        return bool(self.runs.avoid or self.geometry.region.given) or not self.geometry.names.keys().isdisjoint(set().union(*moved_by))
+
     def along_rays(self, margin: float) -> dict[str, Proposal | None]:
         distinct = {ray.signature: ray for rays in self.rays.values() for ray in rays}
         enough = self.enough - log(len(self.hazards))
@@ -84,12 +91,16 @@ class Designer:
 
     def _along(self, name: str, ray: Ray, solved: Solved) -> Proposal:
         hint = self._hint([name], ray.among, np.outer(solved.slopes, ray.direction), solved.plan, solved.mixture)
+        if ray.last < ray.farthest:
+            scale, origin = self.geometry.units(ray.among)
+            slopes = ray.direction / scale
+            hint["fence"] = {"slopes": self._named(ray.among, slopes), "limit": decimal(ray.last + slopes @ origin, 12)}
         return Proposal(hint | ({"tail": solved.tail} if solved.tail else {}), solved.risk)
 
     def _solve(self, ray: Ray, margin: float, enough: float, count: int) -> Solved | None:
         is_coarse = count > MANY
         stages, tail, tail_risk = (6 if is_coarse else 14), None, -np.inf
-        slopes = ray.ladder(0.6 if is_coarse or self.is_scheduled else 0.3)
+        slopes = ray.ladder(0.9 if len(self.hazards) > 4 * MANY else 0.6 if self.is_scheduled else 0.3)
         if self.runs.steps is None:
             if (ending := self._ending([ray], stages, margin)) is None:
                 return None
@@ -189,15 +200,17 @@ class Designer:
         best = gains.argmax()
         return Tail(slopes[best] * size, gains[best], max(growth[:, best].max(), 0) + 0.5)
 
+    def _named(self, among: Sequence[int], slopes: Array) -> dict[str, str]:
+        return {self.geometry.names[i]: decimal(slope, 10) for i, slope in zip(among, slopes, strict=True) if slope}
+
     def _hint(
         self, covers: list[str], among: Sequence[int], slopes: Array, plan: Plan, mixture: Mixture
     ) -> dict[str, Any]:
-        geometry, terms = self.geometry, []
-        scale, origin = (np.array([table[index] for index in among]) for table in (geometry.scale, geometry.origin))
+        (scale, origin), terms = self.geometry.units(among), []
         for own, offsets in zip(slopes / scale, mixture.offsets.T, strict=True):
             if np.isfinite(offsets).any():
                 knots = np.resize(offsets - own @ origin, len(plan.times))
-                named = {geometry.names[i]: decimal(slope, 10) for i, slope in zip(among, own, strict=True) if slope}
+                named = self._named(among, own)
                 terms.append({"slopes": named, "offsets": [_above(a) if np.isfinite(a) else None for a in knots]})
         leaks = list(map(_above, mixture.leaks))
         return {

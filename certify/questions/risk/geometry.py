@@ -60,6 +60,10 @@ class Geometry:
         """The coordinates that `points` leaves out are at the middle of their ranges."""
         return formulas({index: self.middle[index] for index in formulas.inputs} | dict(points))
 
+    def units(self, among: Sequence[int]) -> tuple[Array, Array]:
+        """A variable is its coordinate times the first, plus the second."""
+        return np.array([self.scale[index] for index in among]), np.array([self.origin[index] for index in among])
+
     def size(self, step: float | Array) -> Array:
         return np.asarray(self.at_middle(self._size, {self.runs.clock: np.asarray(step, dtype=float)})[0])
 

@@ -187,7 +187,7 @@ class _BarrierSearch:
             by_hazard = designer.along_rays(margin)
             rays = [proposal for proposal in by_hazard.values() if proposal is not None]
             bound = min(total_risk(rays), 0) if len(rays) == len(by_hazard) else 0
-            if self._is_coupled_pair() and bound > max(designer.enough, SMALL_ENOUGH):
+            if designer.is_coupled_pair() and bound > max(designer.enough, SMALL_ENOUGH):
                 with suppress(OutOfTime):
                     for wider in MARGINS if attempt == 0 else ():
                         if (plane := designer.in_plane(wider)) is None or plane.risk > bound - 0.5:
@@ -199,13 +199,6 @@ class _BarrierSearch:
                 lines.append("A smaller rate, fewer steps or a wider region may help. `certify simulate` shows runs.")
                 return
             yield rays, 0.9
-
-    def _is_coupled_pair(self) -> bool:
-        rays_suffice = not self.runs.avoid and not self.runs.system.region.constraints
-        system, drift = self.runs.system, self.runs.drift
-        own = {name: 1 << system.coordinate_of[name] for name in system.state}
-        is_coupled = any(drift[name].variables & system.state_bits & ~bit for name, bit in own.items())
-        return len(own) == 2 and (is_coupled or not rays_suffice)
 
     def _prove(self, proposals: list[Proposal], search: Search) -> Bounded:
         hints = self.hints | {"barriers": [proposal.hint for proposal in proposals]}

@@ -56,7 +56,7 @@ class Ray:
         self.anchor = float(self.direction @ anchor[self.among])
         self.start = max(-self._least(cell.goal, -1) for cell in geometry.runs.start)
         self.first, self.last = self._least(geometry.region, 1), self._least(hazard, 1)
-        self.width = self.last - self.first
+        self.width, self.farthest = self.last - self.first, -self._least(geometry.region, -1)
         self.is_usable = self.first <= max(self.start, self.anchor) < self.last
         if self.is_usable:
             self._growth = Growth(geometry, self.among)
@@ -114,7 +114,7 @@ class Ray:
         """Corners and inner points of the box, and the corners that each coordinate's own effect points to."""
         low, high = self.geometry.low[used, None], self.geometry.high[used, None]
         if len(used) == 1:
-            return low
+            return np.asarray(low)
         variants = [mostly_corners(np.random.default_rng(0), len(used), RANDOM_VARIANTS)]
         for centre in centres[:, [RAY_POINTS // 2, -1]].T:
             moved = np.stack([np.where(np.eye(len(used)), end, centre[:, None]) for end in (low, high)], axis=1)
@@ -159,10 +159,6 @@ class Plane:
         cells = np.array(list(product(range(GRID), repeat=2)))
         self._grid = low + (high - low) * cells / (GRID - 1)
         is_safe = self._meets(geometry.region, self._grid, 1)
-        for cell in geometry.runs.avoid:
-            ends = corners(cell.goal, self.among)
-            is_boxed = ((self._grid > ends[0]) | (ends[0] == low)) & ((self._grid < ends[1]) | (ends[1] == high))
-            is_safe &= ~(is_boxed.all(axis=1) & self._meets(cell.goal, self._grid, -1))
         self._safe, self._first = self._grid[is_safe], np.flatnonzero((cells[is_safe] % FIRST_GRID == 0).all(axis=1))
         self._hazard = np.vstack([self._rim(goal) for goal in hazards])
         self._start = np.vstack([self._rim(cell.goal) for cell in geometry.runs.start])

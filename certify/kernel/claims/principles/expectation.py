@@ -16,7 +16,7 @@ from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
 from certify.kernel.claims.sets import numbered
 from certify.kernel.errors import Rejected, expect, expect_table, quote
 from certify.kernel.expressions import operators as op
-from certify.kernel.expressions.graph import Node, ordered
+from certify.kernel.expressions.graph import Node, indices, ordered
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO, read_number
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
@@ -30,11 +30,7 @@ Bound = Generator[Obligation, None, Node]
 def hazards(runs: NoisyRuns) -> dict[str, Goal]:
     """By name, the template for goals on each wall of T and on each cell of the avoided set."""
     walls = {str(wall): runs.system.region.active(wall) for wall in runs.walls()}
-    return walls | _avoided(runs)
-
-
-def _avoided(runs: NoisyRuns) -> dict[str, Goal]:
-    return {f"avoid {k}": cell.goal for k, cell in enumerate(runs.avoid, 1)}
+    return walls | {f"avoid {k}": cell.goal for k, cell in enumerate(runs.avoid, 1)}
 
 
 def risk(runs: NoisyRuns, checker: Checker, hints: dict[str, Any]) -> Bound:
@@ -98,9 +94,8 @@ class Barrier:
     def __init__(self, runs: NoisyRuns, number: int, hint: object) -> None:
         self.runs, self.graph, self.number = runs, runs.graph, number
         ending = ["tail"] if runs.steps is None else []
-        self.hints = expect_table(hint, "barrier", ["covers", "times", "terms", "start", "leaks", *ending])
+        self.hints = expect_table(hint, "barrier", ["covers", "times", "terms", "start", "leaks", *ending], ["fence"])
         self.covers = [expect(name, str, "covers") for name in expect(self.hints["covers"], list, "covers")]
-        self._covers_avoided = not _avoided(runs).keys().isdisjoint(self.covers)
         self.times = [expect(time, int, "times") for time in expect(self.hints["times"], list, "times")]
         self.leaks = list(map(read_number, expect(self.hints["leaks"], list, "leaks")))
         if self.times[:1] != [0] or any(a >= b for a, b in pairwise(self.times)):
@@ -108,16 +103,24 @@ class Barrier:
         if runs.steps not in (None, self.times[-1]) or len(self.leaks) != len(self.times) - 1:
             raise Rejected("a barrier must end at the last step, and have one leak for each stage")
         self.terms = list(map(self._read_term, expect(self.hints["terms"], list, "terms")))
+        self.near, self.far = runs.system.region.goal, dict[str, Goal]()
+        if "fence" in self.hints:  # beyond it the barrier has reached 1, so it need not fall there
+            fence = expect_table(self.hints["fence"], "fence", ("slopes", "limit"))
+            _, linear = self._read_linear(fence["slopes"])
+            self.near, self.far["fence"] = _sides(self.near, linear, read_number(fence["limit"]))
+
+    def _read_linear(self, hint: object) -> tuple[dict[str, fmpq], Node]:
+        state = self.runs.system.state
+        slopes = {name: read_number(text) for name, text in sorted(expect_table(hint, "slopes", (), state).items())}
+        return slopes, self.graph.sum([(slope, state[name]) for name, slope in slopes.items()])
 
     def _read_term(self, hint: object) -> Exponential:
-        table, state = expect_table(hint, "term", ("slopes", "offsets")), self.runs.system.state
-        given = expect_table(table["slopes"], "slopes", (), state)
-        slopes = {name: read_number(given[name]) for name in sorted(given)}
+        table = expect_table(hint, "term", ("slopes", "offsets"))
+        slopes, linear = self._read_linear(table["slopes"])
         if self.runs.is_clipped and (len(slopes) != 1 or min(slopes.values()) < 0):
             raise Rejected("with clipped steps, each term must rise in one variable")
         if len(offsets := expect(table["offsets"], list, "offsets")) != len(self.times):
             raise Rejected("a term needs an offset, or null, for each time")
-        linear = self.graph.sum([(slope, state[name]) for name, slope in slopes.items()])
         return Exponential(slopes, linear, {j: read_number(a) for j, a in enumerate(offsets) if a is not None})
 
     def key(self, purpose: str, *about: str | int) -> Key:
@@ -137,18 +140,19 @@ class Barrier:
 
     def separates(self, hazards: dict[str, Goal], anchor: dict[str, Node]) -> Iterator[Obligation]:
         """It is at least 1 on its hazards and below 1 at the anchor, and so, being convex, at least 1 beyond a wall."""
+        covered = {name: hazards[name] for name in self.covers} | self.far
         values = {self.value(knot): knot for knot in range(len(self.times))}
         for value, knot in values.items():
-            for name in self.covers:
-                yield _support(self.key("cover", knot, name), hazards[name], value - 1)
+            for name, on in covered.items():
+                yield _support(self.key("cover", knot, name), on, value - 1)
             if not self.runs.until_exit:
                 there = self._total(_exp(self._at(term, anchor) + term.offsets[knot]) for term in self._present(knot))
-                yield _support(self.key("anchor", knot), self.runs.system.on_box, 1 - there, strict=True)
+                yield _support(self.key("anchor", knot), self.runs.system.on_box, 1 - there)
         if "tail" in self.hints:
             if not (last := self.exponents(len(self.leaks))):
                 raise Rejected("a tail needs a term")
-            for name in self.covers:
-                yield _support(self.key("cover tail", name), hazards[name], greatest(last))
+            for name, on in covered.items():
+                yield _support(self.key("cover tail", name), on, greatest(last))
 
     def _at(self, term: Exponential, point: dict[str, Node]) -> Node:
         return self.graph.sum([(slope, point[name]) for name, slope in term.slopes.items()])
@@ -169,10 +173,10 @@ class Barrier:
     def _decreases(self, stage: int, leak: fmpq) -> Iterator[Obligation]:
         """exp(leak) + B - E(next B) >= 0, divided by exp(leak/2) so that floats can hold both ends of its range."""
         runs, graph, (first, end) = self.runs, self.graph, self.times[stage : stage + 2]
-        on = runs.system.region.goal.within({runs.clock: (fmpq(first), fmpq(end - 1))})
+        on = self.near.within({runs.clock: (fmpq(first), fmpq(end - 1))})
         time, size = on.pinned(graph.variable(runs.clock), runs.size.node)
         unit = fmpq(1, end - first)
-        share, slack, value = unit * (time - first), [_exp(graph.constant(HALF * leak))], []
+        share, slack = unit * (time - first), [_exp(graph.constant(HALF * leak))]
         for k, term in enumerate(self.terms, 1):
             offsets = [term.offsets.get(stage), term.offsets.get(stage + 1)]
             if (top := max((a for a in offsets if a is not None), default=None)) is None:
@@ -184,9 +188,6 @@ class Barrier:
                 growth = yield from self._growth(self.key("moment", stage, k), term, size, on)
                 growth += _exp(-term.linear) if runs.is_clipped else 0
             slack.append(_exp(term.linear + top - HALF * leak) * (now - then * growth))
-            value.append(_exp(term.linear + top) * now)
-        if self._covers_avoided:  # there it may rise, having reached 1 already
-            on = on._replace(given=(*on.given, Given(1 - self._total(value))))
         yield _support(self.key("decrease", stage), on, self._total(slack))
 
     def _growth(self, key: Key, term: Exponential, size: Node, on: Goal) -> Bound:
@@ -198,7 +199,7 @@ class Barrier:
 
     def _tail(self) -> Bound:
         """The leaks after the last knot, where the exponents grow as fast as the steps shrink."""
-        runs, knot, region = self.runs, len(self.leaks), self.runs.system.region.goal
+        runs, knot, region = self.runs, len(self.leaks), self.near
         table = expect_table(self.hints["tail"], "tail", ("span", "size", "depth", "excess"))
         span, size, depth, excess = (read_number(table[key]) for key in ("span", "size", "depth", "excess"))
         decay, rest = decay_of(runs, self.times[-1], span)
@@ -215,6 +216,17 @@ class Barrier:
             yield _support(self.key("tail", k), shallow, 1 - growth)
             yield _support(self.key("excess", k), region, _exp(self.graph.constant(excess)) - growth)
         return len(terms) * (1 + span / (depth * decay - 1)) * _exp(self.graph.constant(excess - depth))
+
+
+def _sides(on: Goal, linear: Node, limit: fmpq) -> tuple[Goal, Goal]:
+    """Templates for where `linear` is at most `limit`, and at least. A bound on one coordinate cuts the box."""
+    for index in indices(linear.variables):
+        (low, high), x = on.box[index], on.space.graph.variable(index)
+        if linear is x and low <= limit <= high:
+            return on.within({index: (low, limit)}), on.within({index: (limit, high)})
+        if linear is -x and low <= -limit <= high:
+            return on.within({index: (-limit, high)}), on.within({index: (low, -limit)})
+    return on._replace(given=(*on.given, Given(limit - linear))), on._replace(given=(*on.given, Given(linear - limit)))
 
 
 def decay_of(runs: NoisyRuns, first: int, span: fmpq) -> tuple[fmpq, Node]:
@@ -245,5 +257,5 @@ def _exp(node: Node) -> Node:
     return node.graph.one if node.rational == 0 else node.graph.apply(op.EXP, node)
 
 
-def _support(key: Key, on: Goal, node: Node, strict: bool = False) -> Obligation:
+def _support(key: Key, on: Goal, node: Node, strict: bool = True) -> Obligation:
     return Obligation(key, Role.SUPPORT, on.about(node, strict))
