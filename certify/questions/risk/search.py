@@ -26,6 +26,7 @@ from certify.prover.trapping import ill_formed
 from certify.questions.runs.start import well_posed
 
 from .barriers import Designer, Proposal, decimal, total_risk
+from .cutting import by_partition
 from .geometry import Formulas, Geometry, corners
 from .mixture import MAX_LEVEL
 
@@ -205,6 +206,8 @@ class _BarrierSearch:
         obligations = list(risk(self.runs, search.checker, hints))
         labels = {obligation.label for obligation in obligations}
         known = {label: proof for label, proof in self.goals.items() if label in labels}
+        if not search.careful:
+            known |= by_partition([each for each in obligations if each.key.purpose == "decrease"], search)
         goals = {label: proof for label, proof in search.prove(obligations, known).items() if proof != DEFAULT_PROOF}
         return Bounded(_rounded_up(total_risk(proposals) + 0.001) if proposals else ZERO, hints | {"goals": goals})
 
