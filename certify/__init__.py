@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from certify.questions.qos.command import qos as qos
     from certify.questions.rate.command import rate as rate
     from certify.questions.result import Result as Result
+    from certify.questions.risk.command import risk as risk
     from certify.questions.simulate.command import simulate as simulate
     from certify.questions.sweep.command import sweep as sweep
 
@@ -44,6 +45,7 @@ _HOMES = {
     "prove": "questions.prove.command",
     "qos": "questions.qos.command",
     "rate": "questions.rate.command",
+    "risk": "questions.risk.command",
     "simulate": "questions.simulate.command",
     "sweep": "questions.sweep.command",
     "InputError": "kernel.errors",

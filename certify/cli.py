@@ -18,6 +18,7 @@ COMMANDS = {
     "prove": "decide a problem's claim",
     "check": "re-verify certificates offline",
     "bound": "enclose the least and the greatest value of an expression on the region",
+    "risk": "bound the probability that a noisy run fails",
     "rate": "bracket the largest safe rate",
     "find": "find a trapping region inside the problem's region",
     "equilibria": "enclose every equilibrium in the region",

@@ -15,7 +15,15 @@ MAX_SENSORS, MAX_ROUTE_STATES = 200, 20_000
 
 
 def power_control(
-    gains: Any, targets: Any, *, background: Any = 0.1, max_power: Any = 1, noise: Any = None, name: str = ""
+    gains: Any,
+    targets: Any,
+    *,
+    background: Any = 0.1,
+    max_power: Any = 1,
+    noise: Any = None,
+    schedule: Any = None,
+    subgaussian: Any = None,
+    name: str = "",
 ) -> Problem:
     """Link n has the power xn and the utility gains[n][n]*xn / (background + sum of gains[m][n]*xm over m != n).
 
@@ -38,6 +46,8 @@ def power_control(
         targets=_each(targets, count, "targets"),
         region=[(0, limit) for limit in _each(max_power, count, "max_power")],
         noise=noise,
+        schedule=schedule,
+        subgaussian=subgaussian,
         name=name or f"Power control with {count} links",
     )
 
@@ -51,6 +61,8 @@ def sensor_network(
     battery: Any = 2,
     max_sleep: Any = 1,
     noise: Any = None,
+    schedule: Any = None,
+    subgaussian: Any = None,
     name: str = "",
 ) -> Problem:
     """Sensor n sleeps with probability xn and has the utility delivery*(sqrt(Pn) - 1) + battery*xn.
@@ -92,6 +104,8 @@ def sensor_network(
         targets=by_sensor(targets, "targets"),
         region=[(0, limit) for limit in by_sensor(max_sleep, "max_sleep")],
         noise=noise,
+        schedule=schedule,
+        subgaussian=subgaussian,
         name=name or f"A network of {len(sensors)} sensors",
     )
 

@@ -73,6 +73,10 @@ def with_dynamics(problem: "Problem | PathLike", only_trapping: bool = False) ->
             raise InputError("a file with [utilities] has no dynamics; use `certify qos`")
         if not problem.statement.form:
             raise InputError(NO_SYSTEM)
+        if problem.statement.drawn:
+            raise InputError(
+                "noise: this command takes no random noise; use `certify risk`, or a range in [parameters]"
+            )
         if only_trapping and "holds" in problem.statement.claim:
             raise InputError("claim.holds: this command decides trapping alone; leave the inequalities out")
     return problem

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.kinds import runs
+from certify.kernel.claims.kinds import probability, runs
 from certify.kernel.claims.kinds.inequalities import HOLDS, assertion
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.runs import Runs
@@ -15,7 +15,7 @@ from certify.kernel.claims.wording import setting
 from certify.kernel.errors import InputError
 from certify.kernel.theorems.english import Line, lines
 from certify.kernel.theorems.phrases import Phrase
-from certify.kernel.theorems.propositions import And, Open
+from certify.kernel.theorems.propositions import And, Open, Proposition
 
 from .latex import MAX_TITLE
 from .mathematics import Typesetter
@@ -37,13 +37,18 @@ def render(verdict: str, theorem: Theorem | None, notes: list[str]) -> str:
 
 def render_problem(statement: Statement, name: str) -> str:
     try:
-        stated = runs.assertion(Runs(statement)) if statement.kind == "runs" else Trapping(statement).assertion()
-        claim = list(lines(Open(stated)))
+        claim = list(lines(Open(_stated(statement))))
     except InputError:
         claim = []  # a quality-of-service game, or a fault that the command will report
     if inequalities := statement.get(HOLDS):
         claim += lines(Open(assertion(statement, inequalities)))
     return "\n\n".join(["**Problem**", *_describe(statement, name, claim)])
+
+
+def _stated(statement: Statement) -> Proposition:
+    if statement.kind == "probability":
+        return probability.assertion(statement, probability.stated_probability(statement))
+    return runs.assertion(Runs(statement)) if statement.kind == "runs" else Trapping(statement).assertion()
 
 
 def _typesetter(statement: Statement) -> Typesetter:

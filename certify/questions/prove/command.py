@@ -20,7 +20,7 @@ def prove(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs
     """Proves or refutes the problem's claim."""
     problem = as_problem(problem)
     statement = problem.statement
-    if statement.form or "holds" not in statement.claim:
+    if not statement.drawn and (statement.form or "holds" not in statement.claim):
         with_dynamics(problem)
     rest = partial(SEARCHES.get(statement.kind, _trapping), problem)
     result = decide(problem, lambda search: with_holds(statement, search, rest), timeout, jobs)
@@ -39,8 +39,14 @@ def _runs(problem: Problem, statement: Statement, search: Search) -> Answer:
     return statement, search_runs(statement, search, problem.hints)
 
 
+def _probability(problem: Problem, statement: Statement, search: Search) -> Answer:
+    from certify.questions.risk.search import search_probability
+
+    return statement, search_probability(statement, search)
+
+
 # By the kind of claim. Each gets the statement without its inequalities, and imports its search only when called.
-SEARCHES = {"trapping": _trapping, "runs": _runs}
+SEARCHES = {"trapping": _trapping, "runs": _runs, "probability": _probability}
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

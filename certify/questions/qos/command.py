@@ -1,7 +1,9 @@
 """Decide whether a game's quality-of-service targets are feasible."""
 
 import argparse
+from functools import partial
 
+from certify.kernel.claims.kinds.alarms import is_asked
 from certify.kernel.errors import InputError
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
@@ -21,7 +23,12 @@ def qos(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: 
     with problem.naming_errors():
         if statement.form != "utilities":
             raise InputError("a quality-of-service game needs [utilities] and [targets]; try `certify prove`")
-    result = decide(problem, lambda search: with_holds(statement, search, search_qos), timeout, jobs)
+        is_asked(statement)
+    notes: list[str] = []
+    result = decide(
+        problem, lambda search: with_holds(statement, search, partial(search_qos, notes=notes)), timeout, jobs
+    )
+    result.notes += dict.fromkeys(notes)
     if result.verdict is Verdict.PROVED and "box" not in result.facts:
         advice = " Try a smaller noise bound." if "noise" in statement.claim else ""
         result.notes.append(f"No trapping box below the greatest actions was found.{advice}")

@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from certify.kernel.claims.kinds.alarms import is_asked
+from certify.kernel.claims.kinds.qos import ASKED
 from certify.kernel.claims.kinds.tug_of_war import CONDITIONS, QosGame, violation
 from certify.kernel.claims.obligations import Role
+from certify.kernel.claims.principles.monotone import Profile
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import OutOfTime
 from certify.kernel.expressions.numbers import write_number
@@ -26,12 +29,12 @@ from .trap import find_trap
 EXTRA_TIME_SHARE = 0.2
 
 
-def search_qos(statement: Statement, search: Search) -> tuple[Statement, dict[str, Any]]:
-    """Raises Undecided, or InputError if the statement turns out to be ill-formed."""
-    question = {"kind": "qos"} | {key: statement.claim[key] for key in statement.claim.keys() & {"noise"}}
+def search_qos(statement: Statement, search: Search, notes: list[str]) -> tuple[Statement, dict[str, Any]]:
+    """Raises Undecided, or InputError if the statement turns out to be ill-formed. Advice is added to `notes`."""
+    question = {"kind": "qos"} | {key: statement.claim[key] for key in statement.claim.keys() & set(ASKED)}
     game = QosGame(statement, search.checker.check_time)
     try:
-        findings = _Findings(game, search, prove_goals(game.basic(), search))
+        findings = _Findings(game, search, prove_goals(game.basic(), search), notes)
     except FalseObligation as false:
         if false.obligation.role is Role.SETUP:
             raise ill_formed(game.system, false) from None
@@ -46,8 +49,8 @@ def _hint(false: FalseObligation) -> dict[str, Any]:
 
 
 class _Findings:
-    def __init__(self, game: QosGame, search: Search, goals: Proofs) -> None:
-        self.game, self.search, self.goals = game, search, goals
+    def __init__(self, game: QosGame, search: Search, goals: Proofs, notes: list[str]) -> None:
+        self.game, self.search, self.goals, self.notes = game, search, goals, notes
         self.conditions: dict[str, bool] = {}
         self.counterexamples: dict[str, Any] = {}
         self.obstacles: dict[str, list[str]] = {}
@@ -68,6 +71,8 @@ class _Findings:
                     if trap := find_trap(game, ascent, self._extra(), high):
                         answer["trap"] = trap[0]
                         self.goals |= trap[1]
+                if is_asked(game.system.statement):
+                    self._bound_alarms(ascent, high, answer, proof)
             proof["chain"] = [dict(zip(self.game.players, map(write_number, p), strict=True)) for p in chain.points[1:]]
         if self.conditions.get("smooth"):
             self._settle("strict", self._extra(), BRIEF_LOOK)
@@ -78,6 +83,16 @@ class _Findings:
         answer["conditions"] = {which: self.conditions[which] for which in CONDITIONS if which in self.conditions}
         verdict = "proved" if answer["feasible"] else "refuted"
         return answer, {"verdict": verdict, **proof, "counterexamples": self.counterexamples, "goals": self.goals}
+
+    def _bound_alarms(self, ascent: Ascent, high: Profile, answer: dict[str, Any], proof: dict[str, Any]) -> None:
+        from .alarms import bound_alarms
+
+        try:
+            answer["alarm"], proof["alarm"] = bound_alarms(self.game, ascent, limited(self.search, 0.7), high)
+        except Undecided as undecided:
+            self.notes += ["No bound on the probability of an alarm was found.", *undecided.lines]
+        except OutOfTime:
+            self.notes.append("Time ran out before the probability of an alarm was bounded.")
 
     def _extra(self) -> Search:
         return limited(self.search, EXTRA_TIME_SHARE)

@@ -77,7 +77,9 @@ class Designer:
         if len(self.geometry.names) != 2:
             return False
         moved_by = [set(Growth(self.geometry, [index]).inputs) - {index} for index in self.geometry.names]
-        return bool(self.runs.avoid or self.geometry.region.given) or not self.geometry.names.keys().isdisjoint(set().union(*moved_by))
+        return bool(self.runs.avoid or self.geometry.region.given) or not self.geometry.names.keys().isdisjoint(
+            set().union(*moved_by)
+        )
 
     def along_rays(self, margin: float) -> dict[str, Proposal | None]:
         distinct = {ray.signature: ray for rays in self.rays.values() for ray in rays}

@@ -56,7 +56,7 @@ def search_risk(statement: Statement, search: Search) -> tuple[Statement, dict[s
 
 def search_probability(statement: Statement, search: Search) -> dict[str, Any]:
     probability, runs = stated_probability(statement), NoisyRuns(statement, search.checker.check_time)
-    goals = _well_formed(runs, is_probability(runs, probability), search)
+    goals = well_formed(runs, is_probability(runs, probability), search)
     allowed = 1 - runs.system.lower("claim.probability", probability)
     with np.errstate(all="ignore"):
         enough = float(np.log(Geometry(runs).at_middle(Formulas([allowed]), {})[0]))
@@ -71,7 +71,7 @@ def search_probability(statement: Statement, search: Search) -> dict[str, Any]:
     )
 
 
-def _well_formed(runs: NoisyRuns, obligations: Iterable[Obligation], search: Search) -> Proofs:
+def well_formed(runs: NoisyRuns, obligations: Iterable[Obligation], search: Search) -> Proofs:
     try:
         return search.prove(obligations)
     except FalseObligation as false:
@@ -88,7 +88,7 @@ def _near(runs: NoisyRuns, false: FalseObligation) -> str:
 
 
 def _least_risk(statement: Statement, runs: NoisyRuns, search: Search, enough: float) -> Bounded:
-    setup = _well_formed(runs, runs.setup(), search)
+    setup = well_formed(runs, runs.setup(), search)
     well_posed(runs, [], search)
     with suppress(*FAILURES, InputError):
         worst = at_worst(statement)

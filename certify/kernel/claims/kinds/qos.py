@@ -6,6 +6,7 @@ from typing import Any
 
 from flint import fmpq
 
+from certify.kernel.claims.noise import SCHEDULE
 from certify.kernel.claims.obligations import Obligation, Role, discharge
 from certify.kernel.claims.principles.monotone import Profile
 from certify.kernel.claims.statement import Kind, Statement
@@ -18,8 +19,10 @@ from certify.kernel.theorems.finding import Finding, Verdict
 from certify.kernel.theorems.phrases import Relation, between, formula, named, number, relation, symbol, words
 from certify.kernel.theorems.propositions import Definition, Domain, ForAll, Not, Open, Proposition, fact
 
+from . import alarms
 from .tug_of_war import CONDITIONS, NOISE, PLAYERS, TARGETS, QosGame, violation
 
+ASKED = ("noise", "schedule", "subgaussian")
 MAX_WIDTH = fmpq(1, 10**9)
 
 _N, _LEAST = symbol("n"), symbol("x*")
@@ -109,7 +112,7 @@ def _trapped(box: list[Relation], noise: fmpq, step: fmpq, clipped: bool) -> lis
 
 
 def _undefined(game: QosGame, claim: object, proof: object, checker: Checker) -> Finding:
-    expect_table(claim, "claim", ("kind",), ("noise",))
+    expect_table(claim, "claim", ("kind",), ASKED)
     hint = expect_table(proof, "proof", ("verdict", "counterexample"))["counterexample"]
     hints = expect_table(hint, "counterexample", ("goal", "witness"))
     example = refute(checker, game.system, game.basic(), Role.DEFINED, hints, game.setup())
@@ -132,10 +135,10 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
         return _undefined(game, claim, proof, checker)
     feasible = expect(claim.get("feasible"), bool, "claim.feasible")
     if feasible:
-        expect_table(claim, "claim", ("kind", "feasible", "conditions", "equilibrium"), ("noise", "trap"))
+        expect_table(claim, "claim", ("kind", "feasible", "conditions", "equilibrium"), (*ASKED, "trap", "alarm"))
     else:
-        expect_table(claim, "claim", ("kind", "feasible", "conditions"), ("noise",))
-    hints = expect_table(proof, "proof", ("verdict", "goals", "counterexamples"), ("chain",))
+        expect_table(claim, "claim", ("kind", "feasible", "conditions"), ASKED)
+    hints = expect_table(proof, "proof", ("verdict", "goals", "counterexamples", *claim.keys() & {"alarm"}), ("chain",))
     verdict = Verdict.PROVED if feasible else Verdict.REFUTED
     if hints["verdict"] != verdict:
         raise Rejected(f"the claim calls for the verdict {verdict}")
@@ -151,8 +154,11 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
     answer.conditions(known, hints["counterexamples"])
     if "trap" in claim:
         answer.trap(claim["trap"])
+    if "alarm" in claim:
+        answer.conclusion += alarms.confirm(game, claim["alarm"], hints["alarm"], checker)
+        answer.facts["risk"] = claim["alarm"]["risk"]
     discharge(checker, chain(*answer.obligations), hints["goals"])
     return Finding(verdict, answer.conclusion, {"feasible": feasible} | answer.facts)
 
 
-KIND = Kind(verify, [TARGETS, NOISE], asked=["noise"])
+KIND = Kind(verify, [TARGETS, NOISE, SCHEDULE, alarms.SUBGAUSSIAN], asked=ASKED)
