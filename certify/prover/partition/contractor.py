@@ -16,7 +16,9 @@ from certify.kernel.goals.solving import allows_newton, failure_network
 from certify.numerics.floats import FLOATS, Array, Floats
 from certify.numerics.rationals import approximate
 
-STAGES = "ppnpn"
+STAGES, PROPAGATION = "ppnpn", "pp"
+HALVINGS_WITHOUT_CUT = 3  # a cell whose volume has just been halved this often is narrowed again before it is cut
+MANY_COORDINATES = 20  # with more, a Newton step is so costly that it waits until propagation stalls
 PRICES = {"p": 0.2, "n": 0.5}  # the halvings of a cell's volume that make a stage worth its replay
 FEW_CELLS = 6  # Arb is done with these before arrays have started
 MAX_DOUBTFUL = 32  # cells of a batch that go to Arb because floats overflow on them or disagree
@@ -94,12 +96,19 @@ class Contractor:
         self.balls = failure_network(LADDER[0], chart.goal, chart.coordinates)
 
     def narrow(self, ends: Array) -> Narrowed:
-        trace, each = self._trace(ends), np.arange(ends.shape[-1])
+        if ends.shape[1] > MANY_COORDINATES:
+            found = self._narrow(ends, PROPAGATION)
+            if (found.halvings > HALVINGS_WITHOUT_CUT).all():
+                return found
+        return self._narrow(ends, self.stages)
+
+    def _narrow(self, ends: Array, stages: str) -> Narrowed:
+        trace, each = self._trace(ends, stages), np.arange(ends.shape[-1])
         shifts, cuts = self._cuts(ends, trace.sides)
         widths = ends[1] - ends[0] + 1
         left = widths - (cuts << shifts[:, None]).sum(axis=1)
         halvings = np.where(trace.is_empty, 1e6, np.log2(widths / left).sum(axis=1))
-        worth = halvings - np.cumsum([PRICES[stage] for stage in self.stages])[:, None]
+        worth = halvings - np.cumsum([PRICES[stage] for stage in stages])[:, None]
         best = worth.argmax(axis=0)
         is_empty, pays = trace.is_empty[best, each], worth[best, each] > 0
         shifts, cuts = shifts[best, :, each].T, np.where(pays & ~is_empty, cuts[best, :, :, each].transpose(1, 2, 0), 0)
@@ -107,14 +116,14 @@ class Contractor:
         moves: list[list[Any]] = []
         for last, empty, sides in zip(best.tolist(), is_empty, np.stack([rows, shifts, *cuts]).T.tolist(), strict=True):
             kept = [number for side in sides if side[2] or side[3] for number in side]
-            move = {"solve": self.stages[: last + 1]}
+            move = {"solve": stages[: last + 1]}
             moves.append([move] if empty else [{**move, "to": kept}] if kept else [])
         narrowed = np.stack([ends[0] + (cuts[0] << shifts), ends[1] - (cuts[1] << shifts)])
         return Narrowed(moves, is_empty, narrowed, np.where(pays, halvings[best, each], 0), self._scores(trace.ranges))
 
     def looks_empty(self, ends: Array) -> Array:
         """A quick look, by propagation alone."""
-        return np.asarray(self._on_arrays(self.loose, ends, "pp").is_empty[-1])
+        return np.asarray(self._on_arrays(self.loose, ends, PROPAGATION).is_empty[-1])
 
     def _room(self, ends: Array, sides: Array) -> Array:
         """How many places a narrowed side is widened by, for another arithmetic. An end near 0 keeps its size."""
@@ -130,20 +139,20 @@ class Contractor:
         shifts, taken = np.log2(room).astype(np.int64), np.nan_to_num(taken, posinf=0) - room[:, None]
         return shifts, np.clip(taken, 0, LATTICE).astype(np.int64) >> shifts[:, None]
 
-    def _trace(self, ends: Array) -> Trace:
+    def _trace(self, ends: Array, stages: str) -> Trace:
         """Floats are believed where it makes no difference how they round. Some of the other cells go to Arb."""
         if ends.shape[-1] <= FEW_CELLS:
-            return self._on_balls(ends)
+            return self._on_balls(ends, stages)
         low, high = self.lattice.points(ends)
         is_delicate = self.careful or (high - low < TINY * (abs(low) + 1)).all(axis=0).any()
-        trace = self._on_arrays(self.loose, ends, self.stages)
-        second = self._on_arrays(self.rigorous if is_delicate else self.tight, ends, self.stages)
+        trace = self._on_arrays(self.loose, ends, stages)
+        second = self._on_arrays(self.rigorous if is_delicate else self.tight, ends, stages)
         differs = self._differ(ends, trace, second)
         is_unbounded = ~np.isfinite(trace.ranges).all(axis=(0, 1)) & ~trace.is_empty[-1]
         is_doubtful = (differs.any(axis=0) & ~(trace.is_empty & ~differs).any(axis=0)) | is_unbounded
         trace.is_empty[differs], trace.sides.transpose(0, 3, 1, 2)[differs] = False, np.nan
         if len(columns := np.flatnonzero(is_doubtful)[:MAX_DOUBTFUL]):
-            for whole, part in zip(trace, self._on_balls(ends[..., columns]), strict=True):
+            for whole, part in zip(trace, self._on_balls(ends[..., columns], stages), strict=True):
                 whole[..., columns] = part
         return trace
 
@@ -167,12 +176,12 @@ class Contractor:
 
         return self._traced(Narrowing(network, sides), stages, floats)
 
-    def _on_balls(self, ends: Array) -> Trace:
+    def _on_balls(self, ends: Array, stages: str) -> Trace:
         A, traces = self.balls.A, []
         A.activate()
         for cell in ends.reshape(-1, ends.shape[-1]).T.tolist():
             sides = [(A.number(low), A.number(high)) for low, high in self.chart.box(cell)]
-            traces.append(self._traced(Narrowing(self.balls, sides), self.stages, _floats_of_balls))
+            traces.append(self._traced(Narrowing(self.balls, sides), stages, _floats_of_balls))
         return Trace(*(np.concatenate(parts, axis=-1) for parts in zip(*traces, strict=True)))
 
     def _traced(self, narrowing: Narrowing, stages: str, floats: Callable[[list[Any]], Array]) -> Trace:

@@ -13,14 +13,15 @@ from certify.kernel.goals.rules import Step
 from certify.numerics.program import Array
 
 from .charts import coordinate_hints
-from .contractor import Contractor, Lattice
+from .contractor import HALVINGS_WITHOUT_CUT, Contractor, Lattice
 
-HALVINGS_WITHOUT_CUT = 3  # a cell whose volume has just been halved this often is narrowed again before it is cut
 FEWEST_PLACES = 4 * PARTS  # along a side that the lattice still resolves
 WIDE = 8  # a longer side is cut by orders of magnitude
 BATCH = 4000
 SLABS = np.array([32, 64, 96, 116, 126, 160, 200, 240, 254])  # in parts of a side
-MAX_SLABS, FEWEST_TO_SHAVE, HALVINGS_BY_SHAVING = 6000, 5, 3
+MAX_SLABS = 6000  # in one look; a level with many cells is better halved
+FEWEST_TO_SHAVE = 5  # coordinates
+HALVINGS_BY_SHAVING = 3  # of a cell's volume, which make its slabs worth their tests
 
 
 class Level(NamedTuple):
