@@ -4,13 +4,14 @@ import pytest
 
 from .. import writing
 from ..campaign import run
-from . import equilibria, prove, qos, rate, smtlib, sweep
+from . import equilibria, limits, prove, qos, rate, smtlib, sweep
 
 SLICES = [
     (prove, 120, ["prove: proved", "prove: refuted", "prove: undefined", "oracle: proof confirmed by Z3"]),
     (rate, 20, ["rate: proved", "rate: refuted"]),
     (sweep, 8, ["sweep, part: proved", "sweep, part: refuted"]),
     (equilibria, 25, ["equilibria: complete", "equilibria: incomplete", "equilibria: with a contraction"]),
+    (limits, 12, ["limits: goal proved", "limits: convergence proved with a rate", "limits: refuted by a recurrence"]),
     (qos, 20, ["qos: proved", "qos: refuted", "qos: with a trapping box"]),
     (smtlib, 40, ["smtlib: Z3 agreed with proved", "smtlib: Z3 agreed with refuted"]),
 ]

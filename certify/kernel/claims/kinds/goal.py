@@ -1,15 +1,65 @@
 """Every run is in the goal from some step or time on."""
 
+from collections.abc import Iterator
+from copy import copy
+
+from certify.kernel.claims.dynamics import Flow
+from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
+from certify.kernel.claims.principles.decrease import Zone, arrive, onwards
+from certify.kernel.claims.principles.recurrence import Recurrence
 from certify.kernel.claims.principles.safety import Held
+from certify.kernel.claims.principles.subset import intersection, maps_into
 from certify.kernel.claims.runs import Runs
-from certify.kernel.errors import Rejected
+from certify.kernel.claims.wording import for_all_constants
+from certify.kernel.errors import Rejected, expect_table
+from certify.kernel.expressions.numbers import write_number
+from certify.kernel.expressions.operators import Regularity
 from certify.kernel.goals.checker import Checker
-from certify.kernel.theorems.finding import Finding
+from certify.kernel.goals.goal import Given
+from certify.kernel.theorems.finding import Finding, Verdict
+from certify.kernel.theorems.propositions import ForAll, fact
+
+
+def in_goal(claim: Runs, zone: Zone) -> Iterator[Obligation]:
+    part = copy(claim.system.region)
+    part.goal = zone.goal()
+    return maps_into(Key("goal"), Role.SUPPORT, claim.system.state, [part], claim.goal)
+
+
+def circles(claim: Runs, zone: Zone) -> Iterator[Obligation]:
+    """The conditions of Poincare-Bendixson: a smooth flow in the plane, with no equilibrium in the zone."""
+    system, on = claim.system, zone.goal()
+    if not isinstance(claim.dynamics, Flow) or len(system.state) != 2 or claim.statement.ranged:
+        raise Rejected("a periodic orbit needs a flow in two variables, with no parameter that ranges")
+    yield from system.conditions(Key("smooth"), Role.SUPPORT, system.components, on, Regularity.SMOOTH)
+    at_rest = on._replace(given=(*(Given(speed, "=") for speed in system.field.values()), *on.given))
+    yield Obligation(Key("moves"), Role.SUPPORT, at_rest.about(-system.graph.one, True))
 
 
 def confirm(claim: Runs, held: Held, checker: Checker, proof: object) -> Finding:
-    raise Rejected("this checker knows no proof of a goal")
+    hints = expect_table(proof, "goal", ("chain", "goals"), ("periodic",))
+    _, zone, time = arrive(claim, held, checker, hints["chain"])
+    discharge(checker, in_goal(claim, zone), hints["goals"])
+    bodies = [fact("it is in the goal {onwards}", onwards=onwards(claim.dynamics, time))]
+    if "periodic" in hints:
+        discharge(checker, circles(claim, zone), hints["periodic"])
+        bodies.append(fact("it tends to a periodic orbit that lies in the goal and is not an equilibrium"))
+    conclusion, *corollaries = (for_all_constants(claim.statement, ForAll(claim.runs(), body)) for body in bodies)
+    facts = {"arrival": write_number(time), "periodic": "periodic" in hints}
+    return Finding(Verdict.PROVED, [conclusion], facts, corollaries)
+
+
+def stays_away(claim: Runs, recurrence: Recurrence) -> Iterator[Obligation]:
+    yield from claim.setup()
+    yield from recurrence.obligations()
+    for k, cell in enumerate(claim.goal, 1):
+        if (both := intersection(recurrence.on, cell.goal)) is not None:
+            yield Obligation(Key("outside", (k,)), Role.SUPPORT, both.about(-claim.system.graph.one, True))
 
 
 def refute(claim: Runs, checker: Checker, proof: object) -> Finding:
-    raise Rejected("this checker knows no refutation of a goal")
+    hints = expect_table(proof, "goal", ("recurrence", "goals"))
+    recurrence = Recurrence(claim, hints["recurrence"])
+    discharge(checker, stays_away(claim, recurrence), hints["goals"])
+    facts = {"failure": "a run is outside the goal again and again", "recurrences": [recurrence.to_json()]}
+    return Finding(Verdict.REFUTED, [recurrence.proposition("a point outside the goal")], facts)

@@ -1,0 +1,111 @@
+"""Goals and convergence, from the problem alone to a checked theorem."""
+
+import math
+from fractions import Fraction
+
+import pytest
+
+import certify
+
+SQUARE, WIDE = dict.fromkeys("xy", (-1, 1)), dict.fromkeys("xy", (-2, 2))
+HOPF = {"x": "x - y - x*(x**2 + y**2)", "y": "x + y - y*(x**2 + y**2)"}
+RING = {"constraints": ["x**2 + y**2 >= 0.9", "x**2 + y**2 <= 1.1"]}
+LOGISTIC = {"region": {"x": (0, 1)}, "start": {"x": (0.3, 0.6)}}
+
+
+def answer(*arguments, **keywords):
+    return certify.prove(certify.Problem(*arguments, **keywords), jobs=1)
+
+
+def proved(*arguments, **keywords):
+    result = answer(*arguments, **keywords)
+    assert result.verdict == "proved", str(result)
+    assert certify.check(result.certificate).verdict == "proved"
+    return result
+
+
+def enclosure(result, name):
+    return [Fraction(end) for end in result.facts["equilibrium"][name]]
+
+
+def test_the_stated_step_is_no_earlier_than_the_true_one():
+    result = proved({"x": "-x"}, {"x": (-1, 1)}, rate=0.1, goal={"x": (-0.01, 0.01)})
+    true = math.log(0.01) / math.log(0.9)
+    assert true <= int(result.facts["arrival"]) <= 20 * true
+    assert f"in the goal from step {result.facts['arrival']} on" in str(result)
+
+
+def test_a_ring_around_a_repeller_holds_a_periodic_orbit():
+    result = proved(HOPF, WIDE, start={"x": (0.1, 1), "y": (0, 1)}, goal=RING)
+    assert result.facts["periodic"]
+    assert not proved(HOPF, WIDE, goal={"constraints": ["x**2 + y**2 <= 1.1"]}).facts["periodic"]
+
+
+def test_a_goal_that_is_a_union_on_both_sides_of_a_saddle():
+    start, goal = [{"x": (0.2, 2)}, {"x": (-2, -0.2)}], [{"x": (0.9, 1.1)}, {"x": (-1.1, -0.9)}]
+    proved({"x": "x - x**3", "y": "-y"}, WIDE, start=start, goal=goal, rate=0.1)
+
+
+def test_a_goal_under_disturbance_or_that_moves_with_a_constant():
+    proved({"x": "y/2 - x + w", "y": "-x/2 - y"}, SQUARE, parameters={"w": (0, 0.05)}, goal={"x": (-0.1, 0.1)})
+    proved({"x": "a - x"}, {"x": (-1, 1)}, family={"a": (0, 0.5)}, goal={"x": ("a - 0.01", "a + 0.01")}, rate=0.1)
+
+
+def test_an_irrational_equilibrium_is_enclosed_with_a_rate():
+    result = proved({"x": "2 - x**2"}, {"x": (0, 2)}, rate=0.1, converges=True)
+    low, high = enclosure(result, "x")
+    assert low**2 < 2 < high**2
+    assert high - low < 1e-9
+    assert 1 - 0.2 * math.sqrt(2) <= Fraction(result.facts["contraction"]["factor"]) < 1
+
+
+def test_an_equilibrium_in_a_corner():
+    field = {"p": "p*(1 - p)*(2*q - 1)", "q": "q*(1 - q)*(2*p - 1)"}
+    unit, start = dict.fromkeys("pq", (0, 1)), dict.fromkeys("pq", (0.51, 1))
+    assert enclosure(proved(field, unit, start=start, converges=True), "p") == [1, 1]
+
+
+def test_no_rate_is_stated_where_the_equilibrium_is_not_hyperbolic():
+    result = proved({"x": "y - x**3", "y": "-x - y**3"}, SQUARE, converges=True)
+    assert (enclosure(result, "x"), "contraction" in result.facts) == ([0, 0], False)
+
+
+def test_an_equilibrium_that_moves_with_a_constant_is_enclosed_for_all():
+    result = proved({"x": "a - x"}, {"x": (-9, 9)}, family={"a": (0.1, 0.5)}, converges=True)
+    low, high = enclosure(result, "x")
+    assert -1 < low <= 0.1 < 0.5 <= high < 1
+    assert "all runs with these constants" in str(result)
+
+
+def test_many_agents_converge_in_a_weighted_maximum_norm():
+    names = [f"x{k}" for k in range(15)]
+    field = {x: f"0.1 - 0.5*{x}/(0.1 + 0.05*({' + '.join(y for y in names if y != x)}))" for x in names}
+    result = proved(field, dict.fromkeys(names, (0, 1)), rate=0.1, converges=True)
+    low, high = enclosure(result, "x0")
+    assert low <= Fraction(2, 86) <= high
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"dynamics": HOPF, "region": WIDE, "goal": RING},
+        {"dynamics": {"x": "2 - x**2"}, "region": {"x": (0, 2)}, "goal": {"x": (0, 1.41)}},
+        {"dynamics": {"x": "x - x**3"}, "region": {"x": (0, 2)}, "converges": True},
+        {"dynamics": {"x": "w - x"}, "region": {"x": (0, 2)}, "parameters": {"w": (1, 1.01)}, "converges": True},
+        {"map": {"x": "3.2*x*(1 - x)"}, **LOGISTIC, "converges": True},
+        {"map": {"x": "3.2*x*(1 - x)"}, **LOGISTIC, "goal": {"x": (0.6, 0.9)}},
+    ],
+)
+def test_a_run_that_rests_or_cycles_refutes(keywords):
+    result = answer(**keywords)
+    assert (result.verdict, certify.check(result.certificate).verdict) == ("refuted", "refuted")
+    assert result.facts["recurrences"]
+
+
+@pytest.mark.parametrize("hint", ["x**2", "log(x)", "1/(x - 0.5)"])
+def test_a_stalling_run_is_shown_whatever_the_hint(hint):
+    sets = {"start": {"x": (0.6, 1)}, "goal": {"x": (-0.1, 0.1)}}
+    result = answer({"x": "-x*(x - 0.5)**2"}, {"x": (-1, 1)}, **sets, rate=0.1, hints={"lyapunov": hint})
+    assert result.verdict == "undecided"
+    assert "shown to be safe" in str(result)
+    assert "at x = 0.5" in str(result)
