@@ -15,6 +15,7 @@ from .expansion import expand_game
 from .noise import check_noise, is_noisy, noisy_claim
 from .regions import listed, simplex_groups
 from .runs import Layout, check_runs, is_about_runs, read_hints, runs_claim, take_sets
+from .sampled import with_sampling
 from .simplices import BuiltStatement, eliminate_shares, uses_calculus
 from .sketch import Sketch
 from .tables import FromSympy, Tables, as_text, check_layout, check_pair, expression_text
@@ -32,6 +33,7 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     from_sympy = FromSympy(list(symbols))
     texts = as_text({section: table for section, table in tables.items() if section != "name"}, from_sympy)
     check_layout(texts)
+    texts = with_sampling(texts)
     sets, hints = take_sets(texts), texts.pop("hints", {})
     if is_about_runs(texts, sets):
         texts["claim"] = runs_claim(texts.get("claim", {}))

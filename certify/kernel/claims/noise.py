@@ -60,6 +60,12 @@ def without_noise(statement: Statement, ranges: Mapping[str, Iterable[Term]]) ->
     return Statement(data | {"parameters": parameters, "claim": claim | {"kind": "runs"}})
 
 
+def with_placeholders(statement: Statement) -> tuple[Statement, str]:
+    """Each noise, and the number of the step, as a parameter in [0, 1] that stands for it; and the name of the last."""
+    clock = next(name for name in ("t" + "_" * k for k in count()) if name not in statement.sections)
+    return without_noise(statement, dict.fromkeys([clock, *statement.drawn], (number(ZERO), number(ONE)))), clock
+
+
 def affine_parts(root: Node, among: int) -> dict[int, Node] | None:
     """The coefficient of each variable of the set `among`, if `root` is built as an affine function of them."""
     graph, parts = root.graph, dict[Node, dict[int, Node]]()
@@ -99,9 +105,8 @@ class NoisyRuns(RunSets):
     def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
         check_steps(statement)
         self.draws, self.check_time = statement.get(NOISE) or [], check_time
-        clock = next(name for name in ("t" + "_" * k for k in count()) if name not in statement.sections)
-        names = [clock, *(name for draw in self.draws for name in draw.names)]
-        system = System(without_noise(statement, dict.fromkeys(names, (number(ZERO), number(ONE)))), check_time)
+        quiet, clock = with_placeholders(statement)
+        system = System(quiet, check_time)
         super().__init__(system)
         self.steps, self.until_exit = statement.get(STEPS), bool(statement.get(UNTIL_EXIT))
         self.clock, self.graph = system.index[clock], system.graph

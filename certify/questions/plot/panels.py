@@ -6,8 +6,10 @@ from matplotlib.figure import Figure
 from certify.kernel.certificate import Theorem
 from certify.kernel.claims.dynamics import RATE, is_flow
 from certify.kernel.claims.kinds.tug_of_war import TARGETS
+from certify.kernel.claims.runs import STEPS
 from certify.numerics.floats import Array
 from certify.questions.qos.plot import draw_peace
+from certify.questions.risk.plot import draw_noisy_runs
 from certify.questions.simulate.runs import Options, simulated
 from certify.questions.sweep.plot import draw_sweep
 from certify.report.figures import canvas
@@ -28,6 +30,15 @@ def compose(scene: Scene, shown: list[str], options: Options) -> Figure:
         targets = scene.numbers((scene.still.get(TARGETS) or {}).values())
         simulation = simulated(scene.noisy, options, scene.checker.check_time)
         draw_peace(actions, utilities, simulation, equilibrium, targets, scene.checker.check_time)
+    elif scene.statement.drawn:
+        figure, panels = canvas(len(shown), 4 + 2 * len(shown), 4)
+        steps = min(options.steps, scene.statement.get(STEPS) or options.steps)
+        simulation = simulated(
+            scene.noisy, options._replace(steps=steps, runs=options.runs or 1), scene.checker.check_time
+        )
+        for axes, name in zip(panels, shown, strict=True):
+            row = scene.names.index(name)
+            draw_noisy_runs(axes, simulation, name, scene.low[row], scene.high[row])
     elif len(shown) == 1:
         figure, (axes,) = canvas(1, 5, 4.4)
         draw_line(axes, scene, scene.names.index(shown[0]))
@@ -62,6 +73,10 @@ def status(theorem: Theorem | None) -> str:
         return "Verified: an inequality of the claim fails at the witness"
     if verdict == "undefined":
         return "Verified: the system is undefined at a point of the region"
+    if statement.kind == "probability":
+        return f"Verified: a run is safe with probability at least {facts['probability']}"
+    if statement.kind == "qos" and "risk" in facts:
+        return f"Verified: the targets are feasible, and the probability of an alarm is at most {facts['risk']}"
     if statement.kind == "qos":
         return f"Verified: the targets are {'feasible' if facts['feasible'] else 'not feasible'}"
     if theorem.finding.headline:

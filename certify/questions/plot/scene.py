@@ -16,6 +16,7 @@ from certify.numerics.floats import Array
 from certify.numerics.sample import at_all_scales
 from certify.numerics.shares import Shares
 from certify.numerics.system import FloatSystem, Functions
+from certify.questions.simulate.batch import with_room_for_noise
 
 POINTS_AT_ONCE = 4000  # between two looks at the clock
 
@@ -61,6 +62,9 @@ class Scene:
         self.noisy = pinned(moving, located | dict(at), [n for n in self.ranges if n in statement.family or n in at])
         checker.check_time()
         self.still = pinned(moving, located | dict(at), self.ranges)
+        if statement.drawn:
+            quiet = with_room_for_noise(self.still)
+            self.still = pinned(quiet, {}, list(quiet.ranged))
         self.is_flow = is_flow(moving)
         checker.check_time()
         self._system = FloatSystem(self.still, checker.check_time)

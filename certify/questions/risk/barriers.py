@@ -30,6 +30,9 @@ class Proposal(NamedTuple):
     risk: float
 
 
+NOTHING = Proposal({}, MAX_LEVEL)
+
+
 class Tail(NamedTuple):
     """A term that falls wherever its exponent is above -gain/size, if its slope is `scale`/size."""
 
@@ -81,14 +84,15 @@ class Designer:
             set().union(*moved_by)
         )
 
-    def along_rays(self, margin: float) -> dict[str, Proposal | None]:
-        distinct = {ray.signature: ray for rays in self.rays.values() for ray in rays}
+    def along_rays(self, names: Sequence[str], margin: float) -> dict[str, Proposal]:
+        distinct = {ray.signature: ray for name in names for ray in self.rays[name]}
+        count = len({ray.signature for rays in self.rays.values() for ray in rays})
         enough = self.enough - log(len(self.hazards))
-        solved = {key: self._solve(ray, margin, enough, len(distinct)) for key, ray in distinct.items()}
-        proposals: dict[str, Proposal | None] = {}
-        for name, rays in self.rays.items():
-            found = [self._along(name, ray, own) for ray in rays if (own := solved[ray.signature])]
-            proposals[name] = min(found, key=lambda proposal: proposal.risk, default=None)
+        solved = {key: self._solve(ray, margin, enough, count) for key, ray in distinct.items()}
+        proposals = {}
+        for name in names:
+            found = [self._along(name, ray, own) for ray in self.rays[name] if (own := solved[ray.signature])]
+            proposals[name] = min(found, key=lambda proposal: proposal.risk, default=NOTHING)
         return proposals
 
     def _along(self, name: str, ray: Ray, solved: Solved) -> Proposal:
@@ -102,25 +106,30 @@ class Designer:
     def _solve(self, ray: Ray, margin: float, enough: float, count: int) -> Solved | None:
         is_coarse = count > MANY
         stages, tail, tail_risk = (6 if is_coarse else 14), None, -np.inf
-        slopes = ray.ladder(0.9 if len(self.hazards) > 4 * MANY else 0.6 if self.is_scheduled else 0.3)
+        spacing = 0.6 if self.is_scheduled else 0.3
+        if is_coarse or len(self.hazards) > 4 * MANY:
+            spacing = 0.9
+        if self.is_scheduled:
+            margin *= 2
         if self.runs.steps is None:
             if (ending := self._ending([ray], stages, margin)) is None:
                 return None
             times, (slope,), tail, tail_risk = ending
-            slopes = np.append(slopes[slopes < 2 * slope], slope)
+            slopes = np.append(ray.ladder(spacing, 2 * slope), slope)
             plans = [Plan(times, last=np.append(np.full(len(slopes) - 1, -np.inf), _touching(ray, slope)))]
         else:
+            slopes = ray.ladder(spacing, ray.steepest(self.runs.steps - 1))
             plans = self._plans(self.runs.steps, stages, may_vary=not is_coarse)
         best = self._best(ray.ground(slopes), plans, margin, enough, RAY_WORK / count)
         return best and Solved(slopes, *best, tail, float(np.logaddexp(best[1].risk, tail_risk)))
 
-    def in_plane(self, margin: float) -> Proposal | None:
+    def in_plane(self, margin: float) -> Proposal:
         plane, steps = Plane(self.geometry, list(self.hazards.values()), self.anchor), self.runs.steps
         tail, tail_risk = None, -np.inf
         if steps is None:
             rays = [own[0] for own in self.rays.values() if own]
             if len(rays) < len(self.rays) or (ending := self._ending(rays, 4, margin)) is None:
-                return None
+                return NOTHING
             times, steepness, tail, tail_risk = ending
             own = [[dict(zip(r.among, r.direction, strict=True)).get(i, 0) for i in plane.among] for r in rays]
             slopes = np.vstack([plane.slopes(times[-2], 0, 2), np.array(own) * np.array(steepness)[:, None]])
@@ -133,7 +142,7 @@ class Designer:
         if not all(map(len, ground.terrain[:-1])) or not (
             best := self._best(ground, plans, margin, self.enough, PLANE_WORK)
         ):
-            return None
+            return NOTHING
         hint = self._hint(list(self.hazards), plane.among, slopes, *best)
         return Proposal(hint | ({"tail": tail} if tail else {}), float(np.logaddexp(best[1].risk, tail_risk)))
 
@@ -194,10 +203,9 @@ class Designer:
         return self._times(first, stages), steepness, hint, risk
 
     def _tail(self, ray: Ray, margin: float) -> Tail:
-        slopes, size = ray.ladder(0.1), float(self.geometry.size(0))
-        slopes = np.concatenate([slopes[0] * np.geomspace(1e-3, 1, 40), slopes, slopes[-1] * np.geomspace(1, 1e4, 60)])
+        slopes, size = np.geomspace(1e-3, 1e7, 200) / ray.width, float(self.geometry.size(0))
         growth = ray.growth(0, np.arange(RAY_POINTS), slopes * (1 + 2 * margin))
-        reach = np.where(growth >= 0, ray.positions[:, None], ray.first).max(axis=0) + ray.width / RAY_POINTS
+        reach = np.where(growth >= 0, np.append(ray.positions[1:], ray.last)[:, None], ray.first).max(axis=0)
         gains = np.where(growth.max(axis=0) < 20, slopes * size * (ray.last - reach), 0)
         best = gains.argmax()
         return Tail(slopes[best] * size, gains[best], max(growth[:, best].max(), 0) + 0.5)

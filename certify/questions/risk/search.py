@@ -1,6 +1,6 @@
 """Finds the hints and the proofs that bound the probability of failure."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from math import ceil, floor, log
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ from certify.prover.trapping import ill_formed
 from certify.questions.runs.start import well_posed
 
 from .barriers import Designer, Proposal, decimal, total_risk
-from .cutting import by_partition
+from .cutting import LooksFalse, Partitions
 from .geometry import Formulas, Geometry, corners
 from .mixture import MAX_LEVEL
 
@@ -119,6 +119,7 @@ class _BarrierSearch:
         self.anchor, self.hazards = self._anchor(), hazards(runs)
         point = {name: self._value(index) for index, name in self.geometry.names.items()}
         self.hints: dict[str, Any] = {"anchor": point}
+        self._partitions = Partitions()
         self._drop_walls_never_crossed()
 
     def _preliminaries(self) -> Proofs:
@@ -171,43 +172,50 @@ class _BarrierSearch:
         if self.runs.steps is None and not self.runs.size.node.variables >> self.runs.clock & 1:
             raise Undecided(FOR_EVER)
         self.search.activity.append("looking for barriers")
-        designer, lines = Designer(self.geometry, self.hazards, self.anchor, enough), list[str]()
-        for proposals, share in self._candidates(designer, lines):
-            try:
-                return self._prove(proposals, limited(self.search, share))
-            except FalseObligation as false:
-                lines[:] = [f"The barriers that were found on samples fail the goal '{false.obligation.label}'."]
-            except (Undecided, Rejected) as error:
-                lines[:] = [f"The barriers that were found on samples were not proved. {error.args[0]}"]
-            self.search.activity.append("looking for barriers")
-        raise Undecided(*lines)
+        designer = Designer(self.geometry, self.hazards, self.anchor, enough)
+        rays = designer.along_rays(list(self.hazards), MARGINS[0])
+        bound = min(total_risk(list(rays.values())), 0)
+        if designer.is_coupled_pair() and bound > max(enough, SMALL_ENOUGH):
+            with suppress(OutOfTime):
+                if found := self._in_plane(designer, bound):
+                    return found
+        return self._along_rays(designer, rays)
 
-    def _candidates(self, designer: Designer, lines: list[str]) -> Iterator[tuple[list[Proposal], float]]:
-        """Sets of barriers, the best first, each with the share of the time that its proof may take."""
-        for attempt, margin in enumerate(MARGINS):
-            by_hazard = designer.along_rays(margin)
-            rays = [proposal for proposal in by_hazard.values() if proposal is not None]
-            bound = min(total_risk(rays), 0) if len(rays) == len(by_hazard) else 0
-            if designer.is_coupled_pair() and bound > max(designer.enough, SMALL_ENOUGH):
-                with suppress(OutOfTime):
-                    for wider in MARGINS if attempt == 0 else ():
-                        if (plane := designer.in_plane(wider)) is None or plane.risk > bound - 0.5:
-                            break
-                        yield [plane], 0.85
-            if bound == 0:
-                worst = max(by_hazard, key=lambda name: own.risk if (own := by_hazard[name]) else np.inf)
-                lines.append(f"No barrier was found that gives a risk below 1; the weakest is that for '{worst}'.")
-                lines.append("A smaller rate, fewer steps or a wider region may help. `certify simulate` shows runs.")
-                return
-            yield rays, 0.9
+    def _in_plane(self, designer: Designer, to_beat: float) -> Bounded | None:
+        for margin in MARGINS:
+            if (plane := designer.in_plane(margin)).risk > to_beat - 0.5:
+                break
+            with suppress(FalseObligation, Undecided, Rejected):
+                return self._prove([plane], limited(self.search, 0.85))
+        return None
+
+    def _along_rays(self, designer: Designer, rays: dict[str, Proposal]) -> Bounded:
+        """A barrier that fails between the samples is designed again with a wider margin."""
+        names, wider = list(rays), iter(MARGINS[1:])
+        while total_risk(list(rays.values())) < 0:
+            try:
+                return self._prove(list(rays.values()), self.search)
+            except LooksFalse as false:
+                keys = [obligation.key for obligation in false.obligations]
+            except FalseObligation as false:
+                keys = [false.obligation.key]
+            numbers = {key.about[0] for key in keys if key.about}
+            failed = [name for number, name in enumerate(names, 1) if number in numbers]
+            if not failed or (margin := next(wider, None)) is None:
+                raise Undecided(f"The barriers that were found on samples fail the goal '{keys[0]}'.")
+            rays = rays | designer.along_rays(failed, margin)
+        worst = max(names, key=lambda name: rays[name].risk)
+        raise Undecided(
+            f"No barrier was found that gives a risk below 1; the weakest is that for '{worst}'.",
+            "A smaller rate, fewer steps or a wider region may help. `certify simulate` shows runs.",
+        )
 
     def _prove(self, proposals: list[Proposal], search: Search) -> Bounded:
         hints = self.hints | {"barriers": [proposal.hint for proposal in proposals]}
         obligations = list(risk(self.runs, search.checker, hints))
-        labels = {obligation.label for obligation in obligations}
-        known = {label: proof for label, proof in self.goals.items() if label in labels}
+        known = {each.label: self.goals[each.label] for each in obligations if each.label in self.goals}
         if not search.careful:
-            known |= by_partition([each for each in obligations if each.key.purpose == "decrease"], search)
+            known |= self._partitions.prove([each for each in obligations if each.key.purpose == "decrease"], search)
         goals = {label: proof for label, proof in search.prove(obligations, known).items() if proof != DEFAULT_PROOF}
         return Bounded(_rounded_up(total_risk(proposals) + 0.001) if proposals else ZERO, hints | {"goals": goals})
 

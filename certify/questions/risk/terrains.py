@@ -12,10 +12,10 @@ from certify.numerics.program import Array
 from certify.numerics.sample import mostly_corners
 
 from .geometry import Geometry, Growth, Points, corners
-from .mixture import MAX_GROWTH, Terrain
+from .mixture import MAX_GROWTH, MAX_LEVEL, Terrain
 
 RAY_POINTS, FIRST_RAY_POINTS = 400, 40
-MAX_RAY_EXPONENT = 4000.0  # across the region
+MAX_RAY_EXPONENT = 1e5  # across the region
 GRID, FIRST_GRID = 73, 3  # points on a side, and the stride of the first program
 MAX_RINGS, MAX_PLANE_EXPONENT = 16, 250.0
 RANDOM_VARIANTS = 24
@@ -60,7 +60,8 @@ class Ray:
         self.is_usable = self.first <= max(self.start, self.anchor) < self.last
         if self.is_usable:
             self._growth = Growth(geometry, self.among)
-            self.positions = np.linspace(self.first, self.last, RAY_POINTS)
+            back = np.linspace(1, 0, RAY_POINTS)  # the barrier is steepest near the hazard, so points crowd there
+            self.positions = self.last - self.width * back * (0.03 + 0.97 * back)
             self._points, self.signature = self._worst(anchor)
 
     def _least(self, goal: Goal, sign: int) -> float:
@@ -75,12 +76,19 @@ class Ray:
         worst: Array = self._growth(step, points, [share * slopes for share in self.direction]).max(axis=0)
         return worst
 
-    def ladder(self, spacing: float) -> Array:
+    def ladder(self, spacing: float, steepest: float) -> Array:
         """Slopes whose square roots are evenly spaced, as the widths of the terms ask, and then spread out."""
         roots = [0.7]
-        while roots[-1] ** 2 < MAX_RAY_EXPONENT:
+        while roots[-1] ** 2 < steepest * self.width:
             roots.append(roots[-1] + spacing * max(1, roots[-1] / 7))
         return np.array([float(f"{root**2 / self.width:.4g}") for root in roots])
+
+    def steepest(self, step: int) -> float:
+        """A slope past which terms are of no use: they fall nowhere, and are negligible at the start anyway."""
+        slopes = np.geomspace(1, MAX_RAY_EXPONENT, 30) / self.width
+        falls = (self.growth(step, np.arange(RAY_POINTS - 8, RAY_POINTS), slopes) < 0).any(axis=0)
+        needed = max(2 * slopes[falls].max(initial=0), 2 * MAX_LEVEL / (self.last - self.start))
+        return float(min(needed, slopes[-1]))
 
     def ground(self, slopes: Array) -> Ground:
         def growth(step: int, rows: Array, columns: Array) -> Array:

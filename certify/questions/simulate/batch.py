@@ -5,12 +5,31 @@ from typing import Any
 
 import numpy as np
 
+from certify.kernel.claims.noise import SCHEDULE, with_placeholders
+from certify.kernel.claims.runs import AVOID, START
+from certify.kernel.claims.sets import Shape
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, expect_table, quote, suggest
+from certify.kernel.expressions.numbers import ZERO
 from certify.kernel.expressions.syntax import Term
+from certify.kernel.theorems.phrases import number
 from certify.numerics.floats import Array
 from certify.numerics.sample import in_region
 from certify.numerics.shares import SystemOfShares
+
+from .noise import Noise
+
+ROUNDING = 1e-9
+
+
+def with_room_for_noise(statement: Statement) -> Statement:
+    """A statement with a ranged parameter in the place of each noise, and of the t of a schedule."""
+    if statement.drawn:
+        return with_placeholders(statement)[0]
+    if statement.get(SCHEDULE) is None:
+        return statement
+    parameters = statement.data.get("parameters", {}) | {"t": ["0", "1"]}
+    return statement.replace(parameters=parameters, claim={"kind": statement.kind})
 
 
 class Batch:
@@ -20,7 +39,7 @@ class Batch:
         self, statement: Statement, runs: int, seed: int, family: Mapping[str, float], check_time: Callable[[], None]
     ) -> None:
         self.statement, self.runs, self.random = statement, runs, np.random.default_rng(seed)
-        self._whole = SystemOfShares(statement, check_time)
+        self._whole = SystemOfShares(with_room_for_noise(statement), check_time)
         self.system, self.shares, self.settle = self._whole.system, self._whole.shares, self._whole.settle
         self.settings = np.zeros((len(self.system.settings), runs))
         if unknown := sorted(family.keys() - statement.family.keys()):
@@ -28,6 +47,7 @@ class Batch:
             raise InputError(f"family: the problem has no family constant {quote(unknown[0])}{advice}")
         self.family = {name: self._fix(name, family.get(name)) for name in statement.family}
         self.redraw_parameters()
+        self._noise = Noise(statement, self.system) if statement.drawn else None
         self.low, self.high = self.system.bounds(self.settings)
         for name, ordered in zip(self.system.names, self.low <= self.high, strict=True):
             if not ordered.all():
@@ -50,9 +70,13 @@ class Batch:
         return self.system.fixed(terms, self.settings)
 
     def redraw_parameters(self) -> None:
-        if count := len(self.statement.ranged):
-            least, most = self.system.least[-count:], self.system.most[-count:]
-            self.settings[-count:] = least + (most - least) * self.random.random((count, self.runs))
+        if rows := [self.system.settings.index(name) for name in self.statement.ranged]:
+            least, most = self.system.least[rows], self.system.most[rows]
+            self.settings[rows] = least + (most - least) * self.random.random((len(rows), self.runs))
+
+    def redraw_noise(self, x: Array) -> None:
+        if self._noise is not None:
+            self._noise.redraw(self.random, x, self.settings)
 
     def field(self, x: Array) -> Array:
         return self._whole.field(x, self.settings)
@@ -78,6 +102,46 @@ class Batch:
         if points is None:
             raise InputError("region.constraints: no point of the region was found to start from; give a start")
         return complete(points)
+
+    def starting_points(self) -> Array:
+        """Random points of the statement's start, or else of the region."""
+        if (shapes := self.statement.get(START)) is None:
+            return self.random_points()
+        found = np.array([self._points_of(shape) for shape in shapes])
+        return np.asarray(found[self.random.integers(len(shapes), size=self.runs), :, np.arange(self.runs)].T)
+
+    def _points_of(self, shape: Shape) -> Array:
+        size, complete, (low, high) = self.shares.size, self.shares.complete, self._corners(shape)
+        miss = self._miss(shape)
+        points = in_region(self.random, low[:size], high[:size], lambda x: np.maximum(miss(complete(x)) - ROUNDING, 0))
+        if points is None:
+            raise InputError("start: no point of it was found in floats; give one, as in --start x=0.5")
+        return complete(points)
+
+    def _corners(self, shape: Shape) -> tuple[Array, Array]:
+        low, high = self.low.copy(), self.high.copy()
+        for name, bounds in shape.bounds.items():
+            low[self.system.names.index(name)], high[self.system.names.index(name)] = self.fixed(bounds)
+        return low, high
+
+    def _miss(self, shape: Shape) -> Callable[[Array], Array]:
+        """How far one point of each run is from meeting the constraints of a shape."""
+        slacks = [constraint.slack() for constraint in shape.constraints]
+        slacks += [Term("sum", "-", (c.slack(),)) for c in shape.constraints if c.relation == "=="]
+        functions = self.system.functions(self.system.nodes([*slacks, number(ZERO)]))
+        return lambda x: np.nan_to_num(
+            np.maximum(-functions.values(np.vstack([x, self.settings])), 0).sum(0), nan=np.inf
+        )
+
+    def avoided(self, states: Array) -> Array:
+        """For states that are indexed first by step: whether each is in the avoided set."""
+        found = np.zeros((len(states), self.runs), dtype=bool)
+        for shape in self.statement.get(AVOID) or ():
+            (low, high), miss = self._corners(shape), self._miss(shape)
+            within = np.asarray(((low <= states) & (states <= high)).all(axis=1))
+            for step in np.flatnonzero(within.any(axis=1)):
+                found[step] |= within[step] & (miss(states[step]) == 0)
+        return found
 
     def read_start(self, start: Any) -> Array:
         """A point, a row for each run, or a mapping from names to either. The last shares may be left out."""

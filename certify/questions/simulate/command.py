@@ -8,20 +8,24 @@ from typing import Any
 
 import numpy as np
 
+from certify.kernel.claims.runs import STEPS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
 from certify.model.problem import Problem
 from certify.questions.common import NO_SYSTEM, as_problem
+from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 
 from .runs import OFFSET, PEACE_DECAY, Options, simulated
 from .simulation import Simulation
 
+DEFAULT_STEPS, MAX_DEFAULT_STEPS = 1000, 10_000
+
 
 def simulate(
     problem: Problem | PathLike,
     *,
-    steps: int = 1000,
+    steps: int | None = None,
     runs: int = 10,
     seed: int = 0,
     start: Any = None,
@@ -33,15 +37,19 @@ def simulate(
     noise: float | None = None,
     delta: float = 0,
     alarm: bool = True,
+    certificate: Result | PathLike | bytes | None = None,
 ) -> Simulation:
     """Runs the problem's step, map or flow, or Tug-of-Peace if it has utilities.
 
     `start` is a point, one point per run, or a mapping from variables to either. Step t has the size
     rate*(1 + t/offset)**-decay. `time` is the length of a flow; `noise`, `delta` and `alarm` belong to Tug-of-Peace.
+    `certificate` is checked against the problem, and its bound on the risk is shown beside the observed frequency.
     """
     problem = as_problem(problem)
     if not problem.statement.form:
         raise InputError(NO_SYSTEM)
+    if steps is None:
+        steps = min(problem.statement.get(STEPS) or DEFAULT_STEPS, MAX_DEFAULT_STEPS)
     for name, count, least in ("steps", steps, 0), ("runs", runs, 1), ("seed", seed, 0):
         if not isinstance(count, Integral) or count < least:
             raise InputError(f"{name}: must be a whole number, at least {least}, not {quote(count)}")
@@ -61,7 +69,25 @@ def simulate(
     )
     _refuse_misplaced(options, problem.statement)
     with problem.naming_errors():
-        return simulated(problem.statement, options)
+        simulation = simulated(problem.statement, options)
+    if certificate is not None:
+        if any(own is not None for own in (start, rate, decay, noise)) or delta or not alarm:
+            raise InputError(
+                "certificate: its bound is for the problem as stated; leave out the options that change it"
+            )
+        simulation.certified_risk = _certified_risk(certificate, problem)
+    return simulation
+
+
+def _certified_risk(certificate: Result | PathLike | bytes, problem: Problem) -> str:
+    from certify.questions.check.command import check
+
+    checked = check(certificate, against=problem)
+    if not checked and problem.statement.drawn:
+        checked = check(certificate, against=problem, kind="risk")
+    if not checked or not checked.facts.keys() & {"risk", "probability"}:
+        raise InputError(" ".join(["certificate: it bounds no probability for this problem.", *checked.notes]))
+    return checked.facts.get("risk") or f"1 - ({checked.probability})"
 
 
 def _refuse_misplaced(options: Options, statement: Statement) -> None:
@@ -97,10 +123,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a problem file")
     add("-o", "--output", metavar="CSV", help="write every state here")
-    add("--steps", type=int, default=1000, help="default: %(default)s")
+    add("--steps", type=int, help=f"default: the claim's, up to {MAX_DEFAULT_STEPS}, or {DEFAULT_STEPS}")
     add("--runs", type=int, default=10, help="default: %(default)s")
     add("--seed", type=int, default=0, help="default: %(default)s")
-    add("--start", metavar="x=1,y=2", help="default: random points of the region; 0 for Tug-of-Peace")
+    add("--start", metavar="x=1,y=2", help="default: random points of the start or the region; 0 for Tug-of-Peace")
     add("--rate", type=float, help="the size of the first step, in place of the file's rate")
     add(
         "--decay", type=float, help=f"step t is rate*(1 + t/offset)**-decay; default: 0, for Tug-of-Peace {PEACE_DECAY}"
@@ -110,6 +136,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--family", metavar="eps=0.1", help="family constants; default: drawn for each run")
     add("--noise", type=float, help="Tug-of-Peace: the bound on reward noise; default: the file's, or 0")
     add("--delta", type=float, default=0, help="Tug-of-Peace: draw targets from [target, target + DELTA]")
+    add("--certificate", metavar="CERT", help="show its bound on the risk beside the observed frequency")
     add("--no-alarm", dest="alarm", action="store_false", help="Tug-of-Peace: the variant with no alarm and no reset")
 
 
@@ -127,7 +154,7 @@ def run(options: argparse.Namespace) -> Simulation:
 
     if options.output is not None and Path(options.output).resolve() == Path(options.file).resolve():
         raise InputError(f"{options.output}: the output would overwrite the problem file")
-    plain = "steps runs seed rate decay offset time noise delta alarm".split()
+    plain = "steps runs seed rate decay offset time noise delta alarm certificate".split()
     simulation = simulate(
         load(options.file),
         start=_assignments("--start", options.start),

@@ -28,7 +28,19 @@ class Simulation:
     utilities: Array | None = None  # without the noise
     alarms: Array | None = None  # true where the state is a reset
     targets: Array | None = None  # as drawn by each run
+    has_failed: Array | None = None  # with noise or an avoided set: whether each state breaks the claim
+    certified_risk: str | None = None  # from a certificate that was checked
     verdict = "simulated"
+
+    @property
+    def failures(self) -> list[int | None]:
+        """The step at which each run first breaks the claim."""
+        broken = ~self.inside if self.has_failed is None else self.has_failed
+        return [int(row.argmax()) if row.any() else None for row in broken]
+
+    @property
+    def failed(self) -> int:
+        return sum(step is not None for step in self.failures)
 
     def __getitem__(self, name: str) -> Array:
         """A variable or a last share, by run and step."""
@@ -59,6 +71,8 @@ class Simulation:
             "final": {name: _final(values) for name, values in self._series().items()},
             "first_step_outside": [None if row.all() else int(row.argmin()) for row in self.inside],
         }
+        if self.has_failed is not None:
+            data |= {"frequency": self.failed / len(self.states), "certified_risk": self.certified_risk}
         if self.utilities is not None and self.alarms is not None:
             data["final_utilities"] = {name: _final(self.utilities[:, :, k]) for k, name in enumerate(self.variables)}
             data["alarms"] = self.alarms.sum(axis=1).tolist()
@@ -71,6 +85,10 @@ class Simulation:
             lines.append(f"Runs that were outside the region at some step: {(~self.inside).any(axis=1).sum()}.")
         else:
             lines.append(f"Alarms: {self.alarms.sum()}, in {self.alarms.any(axis=1).sum()} of the runs.")
+        if self.has_failed is not None:
+            lines.append(f"Runs that failed: {self.failed}, an observed frequency of {self.failed / runs:.3g}.")
+        if self.certified_risk is not None:
+            lines.append(f"Certified bound on the probability of failure: {self.certified_risk}.")
         if not finite.all():
             lines.append(f"Runs that overflowed or became undefined, left out below: {(~finite).sum()}.")
         if finite.any():
