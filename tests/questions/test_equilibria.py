@@ -249,3 +249,35 @@ def test_command_line(tmp_path, capsys):
     assert (answer["complete"], answer["equilibria"][1]) == (True, {name: ["0", "0"] for name in "xyz"})
     assert main(["check", saved, "--against", file]) == 5
     assert main(["check", saved, "--against", file, "--kind", "equilibria"]) == 0
+
+
+WELLS = {"x": "y", "y": "x - x**3 - y/2"}
+
+
+@pytest.mark.parametrize(
+    ("dynamics", "rate", "labels"),
+    [
+        (WELLS, None, ["stable", "unstable", "stable"]),
+        (WELLS, 0.5, ["unstable", "unstable", "unstable"]),
+        ({"x": "y", "y": "x - x**3"}, None, [None, "unstable", None]),
+        ({"x": "2 - x**2", "y": "x/2 - y"}, 0.1, ["unstable", "stable"]),
+    ],
+)
+def test_stability_is_that_of_the_files_own_dynamics(dynamics, rate, labels):
+    result = certify.equilibria(certify.Problem(dynamics, dict.fromkeys("xy", (-2, 2)), rate=rate))
+    assert result.facts["stability"] == labels
+    for k in (k for k, label in enumerate(labels) if label):
+        forged = document(result)
+        hint = forged["proof"]["equilibria"][k]["stability"]
+        hint |= {"growing": 0 if hint["growing"] else 1, "euclidean": True}
+        assert certify.check(json.dumps(forged).encode()).verdict == "rejected"
+
+
+def test_convergence_where_no_norm_contracts_the_whole_region():
+    square = dict.fromkeys("xy", (-1, 1))
+    result = certify.equilibria(certify.Problem({"x": "y - x**3", "y": "-x - y**3 - y/2"}, square))
+    assert result.facts["convergence"]["equilibrium"] == {"x": ["0", "0"], "y": ["0", "0"]}
+    forged = document(certify.equilibria(certify.Problem({"x": "y - x**3", "y": "-x - y**3 + y/2"}, square)))
+    assert "runs" not in forged["proof"]
+    forged["proof"]["runs"] = document(result)["proof"]["runs"]
+    assert certify.check(json.dumps(forged).encode()).verdict == "rejected"

@@ -17,6 +17,7 @@ from certify.numerics.rationals import approximate, exact, shortest_decimal
 from certify.prover.obligations import BRIEF_LOOK, Search
 from certify.prover.outcomes import Disproved, Stuck, Undecided
 from certify.prover.trapping import search_trapping
+from certify.questions.runs.limits.templates import lyapunov_frames
 
 from .isolation import perron_weights, prove_briefly
 from .newton import Newton
@@ -71,12 +72,8 @@ def _euclidean_norms(steps: Array, names: list[str], width: Array) -> list[Norm]
         return []
     width = np.maximum(width / width.max(), 1e-12)
     matrices = [np.eye(count), np.diag(1 / width[:, 0])]
-    for step, share in product((steps.mean(axis=0), steps[-1]), (0.1, 1)):
-        radius = abs(np.linalg.eigvals(step)).max()
-        scaled = step.T / (radius + share * (1 - radius))
-        with suppress(np.linalg.LinAlgError):
-            form = np.linalg.solve(np.eye(count**2) - np.kron(scaled, scaled), np.diag(width[:, 0] ** -2).ravel())
-            matrices.append(np.linalg.cholesky(form.reshape(count, count)).T)
+    for step in steps.mean(axis=0), steps[-1]:
+        matrices += lyapunov_frames(step - np.eye(count), width, is_flow=False)
     factors = [float(np.linalg.norm(m @ steps @ np.linalg.inv(m), 2, axis=(1, 2)).max()) for m in matrices]
     sampled, best = min(factors), matrices[int(np.argmin(factors))]
     rows = [zip(names, _texts(row, sampled), strict=True) for row in best / abs(best).max()]

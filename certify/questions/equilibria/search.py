@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.dynamics import RATE, dynamics_of
 from certify.kernel.claims.kinds.equilibria import require_fixed_system, write_box, zeros_in_hull
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.obligations import Role
-from certify.kernel.claims.principles.contraction import step_size
 from certify.kernel.claims.principles.zeros import meet
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
@@ -25,6 +24,7 @@ from certify.prover.obligations import FalseObligation, Search
 from certify.prover.outcomes import Undecided
 from certify.prover.trapping import find_inside, ill_formed
 
+from .behaviour import search_attraction, search_stability
 from .contraction import search_contraction
 from .cover import Cover
 from .isolation import Isolated, Isolation
@@ -103,6 +103,8 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
             "A constraint is undefined just outside a bound that is not rational; round that bound."
         ) from None
     answer: dict[str, Any] = {"kind": "equilibria"}
+    if (rate := statement.get(RATE)) is not None:
+        answer["rate"] = str(rate)
     # Checking an equilibrium takes about as long as isolating it, so that is left half of the time.
     whole, search = search, limited(search, 0.45)
     search.activity.append("isolating the equilibria")
@@ -119,14 +121,12 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
             )
         if contraction:
             answer["contraction"], proof["contraction"] = contraction
-            answer |= {} if statement.get(RATE) is None else {"rate": str(statement.get(RATE))}
         else:
             cover = Cover(newton, whole, census.surroundings, census.explore)
             undecided, proof["cover"] = cover.run()
             if undecided:
                 notes.append(_EXHAUSTED if cover.exhausted else _SINGULAR)
-            elif len(census.found) == 1:
-                notes.append(_NO_STEP if step_size(zeros) is None else _NO_NORM)
+        proof |= _behaviour(statement, census, not contraction and not undecided, whole, notes)
     order = sorted(range(len(census.found)), key=lambda k: census.found[k].box)
     if "cover" in proof:
         renumbered = {old + 1: new for new, old in enumerate(order, 1)}
@@ -139,11 +139,26 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
     return statement.replace(claim=answer), proof | {"equilibria": [census.found[k].proof for k in order]}
 
 
+def _behaviour(
+    statement: Statement, census: Census, may_converge: bool, search: Search, notes: list[str]
+) -> dict[str, Any]:
+    """Adds stability to the proofs of the equilibria, and returns any section on convergence."""
+    dynamics = dynamics_of(census.newton.zeros.system)
+    hints = search_stability(dynamics, [each.box for each in census.found], limited(search, 0.2))
+    for isolated, hint in zip(census.found, hints, strict=True):
+        isolated.proof.update({"stability": hint} if hint else {})
+    if not may_converge or len(hints) != 1 or (hints[0] and hints[0]["growing"]):
+        return {}
+    if runs := search_attraction(statement, limited(search, 0.3, 3)):
+        return {"runs": runs}
+    notes.append(_NOT_SHOWN)
+    return {}
+
+
 _EXHAUSTED = "The search reached its limit of time or work. Try a smaller region, or a longer --timeout."
-_NO_STEP = "Convergence to the equilibrium is not shown: that is tried only for a [map] or a rational rate."
-_NO_NORM = (
-    "Convergence to the equilibrium is not shown: T was not shown to be convex and trapping with a step that "
-    "contracts it. Runs may still converge; try a smaller region or rate."
+_NOT_SHOWN = (
+    "Convergence to the equilibrium from all of T is not shown. Runs may still converge: `certify prove` searches "
+    "further, with converges = true in [claim] and perhaps a [start]."
 )
 _SINGULAR = (
     "An undecided box is typical of a singular equilibrium, a continuum of them, or one on a kink of the system "

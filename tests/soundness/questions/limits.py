@@ -4,6 +4,8 @@ import math
 from fractions import Fraction
 from itertools import islice
 
+import numpy as np
+
 import certify
 
 from .. import writing
@@ -147,8 +149,27 @@ def judge_refuted(keywords, recurrences):
     return "limits: refuted by a recurrence"
 
 
+def judge_stability(keywords):
+    """Each label against the eigenvalues of one step or tick, by differences."""
+    system = {key: keywords[key] for key in ("dynamics", "region", "rate")}
+    facts = certify.equilibria(certify.Problem(**system), timeout=writing.TIMEOUT + 2, jobs=1).facts
+    for box, label in zip(facts["equilibria"], facts.get("stability", []), strict=True):
+        rest = {x: low for x, (low, _) in _floats(box).items()}
+
+        def after(x, shift, rest=rest):
+            ((_, state),) = islice(run(keywords, rest | {x: rest[x] + shift}, {}), 1, 2)
+            return np.array(list(state.values()))
+
+        radius = abs(np.linalg.eigvals([(after(x, 1e-6) - after(x, -1e-6)) / 2e-6 for x in rest])).max()
+        if label and (label == "stable") != (radius < 1):
+            raise Wrong(f"{box} is labelled {label}, but the spectral radius is {radius}: {system}")
+        yield f"limits: an equilibrium labelled {label}"
+
+
 def trial(rng):
     keywords = problem(rng)
+    if not keywords.keys() & {"parameters", "family"}:
+        yield from judge_stability(keywords)
     result = certify.prove(certify.Problem(**keywords), timeout=writing.TIMEOUT + 2, jobs=1)
     if result.verdict == "proved":
         yield judge_proved(keywords, result.facts, rng)

@@ -3,9 +3,10 @@
 from itertools import chain, combinations
 from typing import Any
 
-from certify.kernel.claims.dynamics import F_OF_X, G_OF_X, RATE
+from certify.kernel.claims.dynamics import F_OF_X, G_OF_X, RATE, dynamics_of
 from certify.kernel.claims.obligations import discharge
 from certify.kernel.claims.principles.contraction import Contraction
+from certify.kernel.claims.principles.stability import Stability
 from certify.kernel.claims.principles.zeros import Zeros, inside, meet
 from certify.kernel.claims.scope import Scope
 from certify.kernel.claims.statement import Kind, Statement
@@ -19,9 +20,14 @@ from certify.kernel.theorems.finding import Finding, Verdict
 from certify.kernel.theorems.phrases import Phrase, between, joined, named, number, relation, symbol, words
 from certify.kernel.theorems.propositions import Definition, Open, Proposition, fact
 
+from . import runs
 from .trapping import Trapping, trapping_claim
 
 MAX_VARIABLES = 500
+MEANINGS = {
+    "stable": "runs that start near enough stay near and tend to it",
+    "unstable": "some runs from arbitrarily near, perhaps from outside {T}, move away",
+}
 
 
 def require_fixed_system(statement: Statement) -> None:
@@ -73,7 +79,7 @@ def _isolate(checker: Checker, zeros: Zeros, boxes: list[Box], proofs: object) -
     if len(entries) != len(boxes):
         raise Rejected("each equilibrium needs one proof")
     for box, entry in zip(boxes, entries, strict=True):
-        hints = expect_table(entry, "equilibrium", ("around", "unique", "exists"))
+        hints = expect_table(entry, "equilibrium", ("around", "unique", "exists"), ("stability",))
         surroundings.append(around := zeros.read_box(hints["around"]))
         if not inside(box, around):
             raise Rejected("an equilibrium's box is not inside the box where it is unique")
@@ -84,6 +90,31 @@ def _isolate(checker: Checker, zeros: Zeros, boxes: list[Box], proofs: object) -
         if meet(first, second):
             raise Rejected("the boxes of two equilibria meet")
     return surroundings
+
+
+def _label(
+    checker: Checker, statement: Statement, zeros: Zeros, boxes: list[Box], proofs: list[dict[str, Any]]
+) -> tuple[list[Proposition], list[str | None]]:
+    """The sentences about stability, and the label of each equilibrium."""
+    labels: list[str | None] = [None] * len(boxes)
+    if not any("stability" in proof for proof in proofs):
+        return [], labels
+    dynamics = dynamics_of(zeros.system)
+    for k, (box, proof) in enumerate(zip(boxes, proofs, strict=True)):
+        if "stability" in proof:
+            stability = Stability(dynamics, box, proof["stability"])
+            discharge(checker, chain(dynamics.setup(), stability.obligations()), proof["stability"].get("goals", {}))
+            labels[k] = stability.label
+    sentences: list[Proposition] = []
+    for label, meaning in MEANINGS.items():
+        if rows := [_row(statement, box) for box, own in zip(boxes, labels, strict=True) if own == label]:
+            text = "under {motion}, the equilibrium in each of these boxes is {label}, in that {meaning}"
+            sentences.append(fact(text, rows, motion=dynamics.formula, label=label, meaning=words(meaning)))
+    return sentences, labels
+
+
+def convergence_claim(statement: Statement) -> Statement:
+    return statement.claiming("runs", converges=True, rate=statement.get(RATE))
 
 
 def _converge(checker: Checker, statement: Statement, contraction: Contraction, proof: object) -> list[Proposition]:
@@ -103,9 +134,8 @@ def _converge(checker: Checker, statement: Statement, contraction: Contraction, 
 
 def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
     converging = "contraction" in statement.claim
-    optional = ["rate", "contraction"] if converging else []
-    claim = expect_table(statement.claim, "claim", ("kind", "equilibria", "undecided"), optional)
-    expect_table(proof, "proof", ("hull", "goals", "equilibria", "contraction" if converging else "cover"))
+    claim = expect_table(statement.claim, "claim", ("kind", "equilibria", "undecided"), ("rate", "contraction"))
+    expect_table(proof, "proof", ("hull", "goals", "equilibria", "contraction" if converging else "cover"), ("runs",))
     _require_canonical([claim["equilibria"], claim["undecided"], claim.get("contraction", [])])
     zeros = zeros_in_hull(checker, statement, proof["hull"])
     discharge(checker, chain(zeros.system.well_formed(), zeros.system.defined()), proof["goals"])
@@ -114,6 +144,14 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
     conclusion = _census(statement, boxes, undecided)
     facts: dict[str, Any] = {"equilibria": [write_box(statement, box) for box in boxes], "complete": not undecided}
     facts["undecided"] = [write_box(statement, box) for box in undecided]
+    labelled, facts["stability"] = _label(checker, statement, zeros, boxes, proof["equilibria"])
+    conclusion += labelled
+    if "runs" in proof:
+        attraction = runs.verify(convergence_claim(statement), expect(proof["runs"], dict, "runs"), checker)
+        if attraction.verdict is not Verdict.PROVED:
+            raise Rejected("the section on runs does not prove convergence")
+        conclusion += attraction.conclusion
+        facts["convergence"] = attraction.facts
     if not converging:
         zeros.cover(checker, [*surroundings, *undecided], proof["cover"])
     elif len(boxes) == 1:

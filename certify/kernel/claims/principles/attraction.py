@@ -102,7 +102,7 @@ def quadratic_loss(dynamics: Dynamics, slopes: Nodes, signs: Sequence[int], gap:
     return [[entry(min(i, j), max(i, j)) for j in range(count)] for i in range(count)]
 
 
-def dominant(on: Goal, diagonal: Sequence[Node], matrix: Nodes) -> Iterator[Obligation]:
+def _dominant(on: Goal, diagonal: Sequence[Node], matrix: Nodes) -> Iterator[Obligation]:
     """Each entry of `diagonal` exceeds the sum of the sizes of the other entries in its row of `matrix`."""
     graph = on.space.graph
     for i, row in enumerate(matrix):
@@ -111,7 +111,17 @@ def dominant(on: Goal, diagonal: Sequence[Node], matrix: Nodes) -> Iterator[Obli
 
 
 def positive_definite(on: Goal, matrix: Nodes) -> Iterator[Obligation]:
-    return dominant(on, [row[i] for i, row in enumerate(matrix)], matrix)
+    return _dominant(on, [row[i] for i, row in enumerate(matrix)], matrix)
+
+
+def shrinks(dynamics: Dynamics, on: Goal, slopes: Nodes, euclidean: bool, gap: fmpq) -> Iterator[Obligation]:
+    """The linear velocity `slopes` shrinks the Euclidean or the maximum norm, by more than `gap`."""
+    if euclidean:
+        return positive_definite(on, quadratic_loss(dynamics, slopes, [1] * len(slopes), gap))
+    own = [row[i] for i, row in enumerate(slopes)]
+    if isinstance(dynamics, Flow):
+        return _dominant(on, [-slope - gap for slope in own], slopes)
+    return _dominant(on, [1 - on.space.graph.apply(ABS, 1 + slope) - gap for slope in own], slopes)
 
 
 def _read_box(scope: Scope, hint: object) -> dict[str, Bounds]:
@@ -156,7 +166,7 @@ class Contracting:
         system = self.dynamics.system
         yield from self.cell.defined(Key("box"), Role.SUPPORT)
         slopes = self.frame.transformed((yield from jacobian(self.dynamics, self.cell.goal)))
-        yield from self._shrinks(self.cell.goal, slopes)
+        yield from shrinks(self.dynamics, self.cell.goal, slopes, self.euclidean, self.gap)
         yield from system.conditions(Key("point"), Role.SUPPORT, self.point.values(), system.on_box)
         point = {name: each.node for name, each in self.point.items()}
         yield from lies_in(Key("point"), Role.SUPPORT, point, self.cell, system.on_box)
@@ -173,14 +183,6 @@ class Contracting:
 
     def holds(self, zone: Goal) -> Iterator[Obligation]:
         return lies_in(Key("near"), Role.SUPPORT, self.dynamics.system.state, self.cell, zone)
-
-    def _shrinks(self, on: Goal, slopes: Nodes) -> Iterator[Obligation]:
-        if self.euclidean:
-            return positive_definite(on, quadratic_loss(self.dynamics, slopes, [1] * len(slopes), self.gap))
-        own = [row[i] for i, row in enumerate(slopes)]
-        if isinstance(self.dynamics, Flow):
-            return dominant(on, [-slope - self.gap for slope in own], slopes)
-        return dominant(on, [1 - on.space.graph.apply(ABS, 1 + slope) - self.gap for slope in own], slopes)
 
     def limit(self) -> dict[str, Bounds]:
         ends = {}

@@ -1,6 +1,6 @@
 """Finds a box around an equilibrium, and a norm in which runs draw together there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -68,6 +68,13 @@ def norms(slopes: Array, width: Array, is_flow: bool) -> Iterator[Norm]:
             yield Norm(matrix / abs(matrix).max(), True)
 
 
+def matrix_hint(names: Sequence[str], matrix: Array, digits: int) -> list[dict[str, str]]:
+    return [
+        {name: rounded(c, digits) for name, c in zip(names, row, strict=True) if abs(c) > 1e-12 * abs(row).max()}
+        for row in matrix
+    ]
+
+
 class Neighbourhood:
     """A box that holds `limits`, the equilibrium for some values of the constants, and keeps much of the norm's gap."""
 
@@ -101,14 +108,10 @@ class Neighbourhood:
     def hint(self, share: float) -> dict[str, Any]:
         landscape, names, gap = self.landscape, self.landscape.names, share * self.gap
         digits = 4 + max(0, int(np.log10(abs(landscape.jacobians(self.limits)).max() / gap + 1)))
-        matrix = [
-            {name: rounded(c, digits) for name, c in zip(names, row, strict=True) if abs(c) > 1e-9 * abs(row).max()}
-            for row in self.norm.matrix
-        ]
         centre = centre_of(landscape, self.limits[:, :1])
         return {
             "box": self._box(),
-            "matrix": matrix,
+            "matrix": matrix_hint(names, self.norm.matrix, digits),
             "euclidean": self.norm.euclidean,
             "gap": write_number(decimal(0.95 * gap, gap)),
             "point": dict(zip(names, map(write_number, centre), strict=True)),
