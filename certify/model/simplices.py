@@ -8,7 +8,8 @@ from flint import fmpq
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, Rejected, expect, quote, suggest
-from certify.kernel.expressions.algebra import Abstraction, identical
+from certify.kernel.expressions.algebra import identical
+from certify.kernel.expressions.fractions import equal_as_fractions
 from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.expressions.syntax import Term, parse
 
@@ -73,9 +74,9 @@ def _require_kept_sum(shares: list[str], terms: dict[str, Term], sketch: Sketch)
     form = sketch.statement.form
     wanted = 1 if form == "map" else 0
     total = sketch.graph.sum([(ONE, sketch.node(term, where)) for where, term in terms.items()])
-    sides, own = [total, sketch.graph.node(wanted)], sketch.node(Term("name", shares[-1]), WHERE).variables
+    goal, own = sketch.graph.node(wanted), sketch.node(Term("name", shares[-1]), WHERE).variables
     try:
-        kept, reason = identical(*Abstraction(sides, own).roots) or identical(*sides), "that is not an identity"
+        kept, reason = equal_as_fractions(total, goal, own, {}) or identical(total, goal), "that is not an identity"
     except Rejected as error:
         kept, reason = False, str(error)
     if not kept:

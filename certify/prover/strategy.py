@@ -10,8 +10,10 @@ from .study import Study
 from .tactics.factoring import divide, expand, factor, has_one_denominator
 from .tactics.gridding import Gridding
 from .tactics.lifting import lift
+from .tactics.maxima import has_maxima, open_maximum
 from .tactics.premises import Proposals
 from .tactics.products import handelman
+from .tactics.quotients import factor_by_factor, has_nested_divisions, is_multiaffine, over_one_denominator
 from .tactics.rescaling import cancel_scale, forget_region
 from .tactics.simplifying import choose_argument, eliminate_by_equation, forget_unrelated
 from .tactics.squares import sum_of_squares
@@ -90,6 +92,14 @@ def _one_denominator(study: Study) -> bool:
     return _roomy_at_the_top(study) and has_one_denominator(study.goal.node)
 
 
+def _tight_and_multiaffine(study: Study) -> bool:
+    return study.is_tight and is_multiaffine(study.goal.node)
+
+
+def _nested_divisions(study: Study) -> bool:
+    return study.is_tight and has_nested_divisions(study.goal.node) and not has_maxima(study.goal)
+
+
 def _squares(study: Study) -> Proposals:
     return sum_of_squares(study.goal, study.suspect_point)
 
@@ -110,6 +120,10 @@ TACTICS = [
     Tactic(_one(lambda study: cancel_scale(study.goal, study.sample)), _free, _always, 8, depth=0),
     Tactic(_one(lambda study: eliminate_by_equation(study.goal)), _free, _tight, 1, LONG),
     # Algebra, for a margin near zero or a curved boundary.
+    Tactic(_one(lambda study: ["corners"]), _free, _tight_and_multiaffine, 8, depth=0),
+    Tactic(open_maximum, _free, _tight, 4, depth=0),
+    Tactic(_one(lambda study: factor_by_factor(study.goal, study.sample)), _free, _tight, 4, LONG),
+    Tactic(_one(lambda study: over_one_denominator(study.goal, study.sample)), _expanding, _nested_divisions, 8),
     Tactic(_factor, _expanding, _tight, 4, LONG),
     Tactic(_squares, _expanding, _tight_or_constrained, 1),
     Tactic(_one(subtract_wall), _expanding, _near_a_wall, 1, LONG),

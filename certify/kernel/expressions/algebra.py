@@ -8,9 +8,9 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from certify.kernel.errors import Rejected
 
-from .graph import MAX_INLINED_TERMS, Graph, Node, ordered
+from .graph import Node, ordered
 from .numbers import ONE, ZERO, bounded
-from .operators import MUL, RECIPROCAL, SUM, VARIABLE, NaturalPower, Root
+from .operators import MUL, RECIPROCAL, SUM, NaturalPower, Root
 
 MAX_WORK = 200_000_000
 MAX_DEGREE = 2000
@@ -131,41 +131,6 @@ def linear_form(root: Node) -> tuple[fmpq, dict[Node, fmpq]]:
                 heappush(sums, (-term.id, term))
             weights[term] = bounded(weights.get(term, ZERO) + scale * weight)
     return constant, {node: weight for node, weight in weights.items() if weight}
-
-
-class Abstraction:
-    """`roots` in a graph of their own, with an unknown for each polynomial in which no variable of `own` occurs.
-
-    What is an identity there is one of the roots. Short sums are kept, since other sums open them.
-    """
-
-    def __init__(self, roots: Sequence[Node], own: int) -> None:
-        graph, nodes = Graph(), ordered(roots)
-        polynomials: set[Node] = set()
-        for node in nodes:
-            if (node.op is VARIABLE or not _is_atom(node)) and polynomials.issuperset(node.args):
-                polynomials.add(node)
-        foreign = (node for node in nodes if node in polynomials and not node.variables & own)
-        hidden = {node for node in foreign if node.op is not SUM or len(node.args) > MAX_INLINED_TERMS}
-        hidden |= {node for node in nodes if node.op is VARIABLE}
-        self.meanings: list[Node] = []
-        copies: dict[Node, Node] = {}
-        kept = ordered(roots, stop=hidden)
-        for node in [*roots, *(argument for parent in kept for argument in parent.args)]:
-            if node in hidden and node not in copies:
-                copies[node] = graph.variable(len(self.meanings))
-                self.meanings.append(node)
-        for node in kept:
-            copies[node] = graph.rebuild(node, [copies[argument] for argument in node.args])
-        self.graph, self.roots = roots[0].graph, [copies[root] for root in roots]
-
-    def concrete(self, roots: Sequence[Node]) -> list[Node]:
-        """Nodes of the abstraction, back in the graph that it came from."""
-        copies: dict[Node, Node] = {}
-        for node in ordered(roots):
-            args = [copies[argument] for argument in node.args]
-            copies[node] = self.meanings[node.data] if node.op is VARIABLE else self.graph.rebuild(node, args)
-        return [copies[root] for root in roots]
 
 
 def identical(a: Node, b: Node) -> bool:

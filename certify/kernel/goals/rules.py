@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from flint import fmpq
+
 from certify.kernel.bounds.grid import Grid
 from certify.kernel.errors import InputError, Rejected, expect, expect_pair, quote
 from certify.kernel.expressions import operators as op
-from certify.kernel.expressions.algebra import Abstraction, identical
+from certify.kernel.expressions.algebra import identical, linear_form
 from certify.kernel.expressions.arithmetic import Arithmetic, is_positive
+from certify.kernel.expressions.fractions import equal_as_fractions
 from certify.kernel.expressions.graph import Node, bit_set
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO, bounded, read_number
 from certify.kernel.expressions.operators import Regularity
@@ -16,7 +19,7 @@ from .checker import Checker
 from .goal import Given, Goal
 from .partition import partition
 from .softmax import softmax
-from .vertices import vertices
+from .vertices import corners, vertices
 
 Step = list[Any]
 MAX_EXTRA_COORDINATES = 1000
@@ -162,13 +165,37 @@ def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None, ti
     return [Goal(goal.space, restated, goal.strict, lifted.box, (*goal.given, *ties))]
 
 
-def restate(checker: Checker, goal: Goal, text: object, number: object) -> list[Goal]:
-    """Like `rewrite`, but polynomials in which no coordinate of a hypothesis occurs are not multiplied out."""
-    restated, own = goal.read(text), goal.hypothesis(number).node.variables
-    checker.require_implied(goal.space.graph.conditions([restated]), goal)
-    if not identical(*Abstraction(goal.pinned(goal.node, restated), own).roots):
+def fixed_values(goal: Goal) -> dict[int, fmpq]:
+    return {index: low for index, (low, high) in enumerate(goal.box) if low == high}
+
+
+def restate(checker: Checker, goal: Goal, text: object, number: object, scale: object = None) -> list[Goal]:
+    """The goal, times a positive `scale`, is exactly `text`.
+
+    With a hypothesis `number` other than 0, polynomials that have none of its coordinates are not multiplied out.
+    """
+    graph, restated = goal.space.graph, goal.read(text)
+    factor = graph.one if scale is None else goal.read(scale)
+    own = None if expect(number, int, "hypothesis") == 0 else goal.hypothesis(number).node.variables
+    checker.require_implied(graph.conditions([restated, factor]), goal)
+    if not equal_as_fractions(goal.node * factor, restated, own, fixed_values(goal)):
         raise Rejected("the identity does not hold")
-    return [goal.about(restated, goal.strict)]
+    positive = [] if scale is None else [goal.about(factor, True)]
+    return [*positive, goal.about(restated, goal.strict)]
+
+
+def maximum(checker: Checker, goal: Goal, choice: object, text: object = None) -> list[Goal]:
+    """A term Max(a, b) is one of a and b, and at least each. `text` names it if the goal has several."""
+    graph, (constant, weights) = goal.space.graph, linear_form(goal.node)
+    named = weights if text is None else weights.keys() & {goal.read(text)}
+    if len(terms := [term for term in named if term.op is op.MAX]) != 1:
+        raise Rejected("the goal does not have exactly one such Max among its terms")
+    (term,), cases = terms, {"both": (0, 1), "first": (0,), "second": (1,)}
+    if expect(choice, str, "choice") not in cases or (choice != "both" and weights[term] < 0):
+        raise Rejected("only a Max with a positive weight can give way to its first or its second argument")
+    rest = [(weight, other) for other, weight in weights.items() if other is not term]
+    opened = (graph.sum([*rest, (weights[term], term.args[k])], constant) for k in cases[str(choice)])
+    return [goal.about(node, goal.strict) for node in opened]
 
 
 def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> list[Goal]:
@@ -267,8 +294,8 @@ def forget(checker: Checker, goal: Goal, numbers: object) -> list[Goal]:
 RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
     for rule in (
-        *(split, enclose, exclude, linear, monotone, slope, grid, partition, vertices),
-        *(rewrite, restate, softmax, combine, argument, cancel, eliminate, forget),
+        *(split, enclose, exclude, linear, monotone, slope, grid, partition, vertices, corners),
+        *(rewrite, restate, softmax, combine, argument, maximum, cancel, eliminate, forget),
     )
 }
 

@@ -1,15 +1,21 @@
-"""The rule `vertices`: a range that knows that shares sum to 1."""
+"""The rules that look only at the vertices of simplices, or at the corners of the box."""
 
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from certify.kernel.bounds.simplices import Ranges, Simplex, simplices_of
+from certify.kernel.errors import Rejected
 from certify.kernel.expressions.arithmetic import Number, is_positive
+from certify.kernel.expressions.fractions import as_fractions
 from certify.kernel.expressions.graph import Graph, Node, bit_set, indices
+from certify.kernel.expressions.numbers import ZERO
+from certify.kernel.expressions.operators import VARIABLE
 
 from .checker import Checker
 from .goal import Goal
+
+MAX_CORNER_DIMENSION = 14
 
 
 def vertices(checker: Checker, goal: Goal) -> list[Goal]:
@@ -17,6 +23,23 @@ def vertices(checker: Checker, goal: Goal) -> list[Goal]:
         lambda A: is_positive(least_value(A, goal, lambda work: checker.check_time()), goal.strict),
         "the range at the vertices does not show the inequality",
     )
+    return []
+
+
+def corners(checker: Checker, goal: Goal) -> list[Goal]:
+    """A polynomial that is affine in each coordinate is least at a corner of the box."""
+    if goal.node.variables.bit_count() > MAX_CORNER_DIMENSION:
+        raise Rejected(f"the goal has more than {MAX_CORNER_DIMENSION} coordinates")
+    fractions = as_fractions([goal.node])
+    polynomial, divisors = fractions.of[goal.node]
+    if divisors or any(atom.op is not VARIABLE for atom in fractions.atoms) or max(polynomial.degrees()) > 1:
+        raise Rejected("the goal is not a polynomial that is affine in each coordinate")
+    faces = [polynomial]
+    for k, atom in enumerate(fractions.atoms):
+        checker.check_time()
+        faces = [face.subs({k: end}) for face in faces for end in set(goal.box[atom.data])]
+    if not all(is_positive(sum(face.coeffs(), ZERO), goal.strict) for face in faces):
+        raise Rejected("the goal fails at a corner")
     return []
 
 

@@ -5,16 +5,19 @@ from contextlib import suppress
 
 from certify.kernel.bounds.simplices import simplices_of
 from certify.kernel.errors import InputError, Rejected
-from certify.kernel.expressions.algebra import Abstraction, Algebra, Polynomial, linear_form
+from certify.kernel.expressions.algebra import linear_form
 from certify.kernel.expressions.arithmetic import LADDER, is_positive
-from certify.kernel.expressions.graph import Node
-from certify.kernel.expressions.operators import MUL, VARIABLE
+from certify.kernel.expressions.fractions import Fractions, as_fractions
+from certify.kernel.expressions.graph import Node, ordered
+from certify.kernel.expressions.operators import RECIPROCAL, VARIABLE
 from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
 from certify.kernel.goals.vertices import least_value
 from certify.prover.text import write
+
+from .quotients import factors_of, node_of
 
 WORK_PER_OPERAND, LEAST_WORK = 30, 2000
 ALGEBRA_BUDGET = 50_000_000
@@ -28,7 +31,7 @@ def proofs_on_simplices(checker: Checker, goals: list[Goal]) -> Iterator[list[St
     for goal in goals:
         proof = None
         if credit > 0 and (simplices := simplices_of(goal)):
-            with suppress(Rejected, InputError, RecursionError):
+            with suppress(Rejected, InputError, RecursionError, ZeroDivisionError):
                 proof = _prove(checker, goal, list(simplices))
             credit += 1 if proof else -1
         yield proof
@@ -58,30 +61,29 @@ def _holds_at_vertices(checker: Checker, goal: Goal) -> bool:
 def _directness(goal: Goal, number: int) -> int:
     """How many terms of the goal are coordinates of the wall or have one as a factor."""
     own = goal.given[number - 1].node.variables
-    factors = (factor for term in linear_form(goal.node)[1] for factor in _factors(term))
+    factors = (factor for term in linear_form(goal.node)[1] for factor in factors_of(term))
     return sum(factor.op is VARIABLE and factor.variables & own != 0 for factor in factors)
-
-
-def _factors(node: Node) -> list[Node]:
-    return [part for argument in node.args for part in _factors(argument)] if node.op is MUL else [node]
 
 
 def _along_wall(goal: Goal, number: int) -> Node:
     """The goal over one denominator, with the wall taken out: so the last share appears as the others do."""
     wall = goal.given[number - 1].node
-    abstraction = Abstraction([*goal.pinned(goal.node, wall)], wall.variables)
-    algebra = Algebra(abstraction.roots, ALGEBRA_BUDGET)
-    target, divisor = (algebra.of[root] for root in abstraction.roots)
-    numerator, inverses = algebra.clear(target)
-    quotient, remainder = divmod(numerator, divisor) if not divisor.is_constant() else (0 * divisor, numerator)
+    fractions = as_fractions([goal.node, wall], wall.variables, ALGEBRA_BUDGET)
+    above, below = fractions.of[goal.node]
+    quotient, remainder = divmod(fractions.fixing(above, rules.fixed_values(goal)), fractions.of[wall].above)
     if len(quotient) + len(remainder) > MAX_TERMS:
         raise Rejected("the goal is too long when it is multiplied out")
-    atoms, graph = abstraction.concrete(algebra.atoms), goal.space.graph
+    result = wall * node_of(fractions, quotient) + node_of(fractions, remainder)
+    for k, power in below.items():
+        result *= _inverse(fractions, goal.node, k) ** power
+    return result
 
-    def node(polynomial: Polynomial) -> Node:
-        terms = []
-        for exponents, weight in polynomial.terms():
-            terms.append(graph.scaled_product([atoms[k] ** int(e) for k, e in enumerate(exponents) if e], weight))
-        return graph.sum(terms)
 
-    return graph.product([wall * node(quotient) + node(remainder), *(atoms[k] ** n for k, n in inverses.items())])
+def _inverse(fractions: Fractions, root: Node, k: int) -> Node:
+    """One over a divisor, as `root` writes it if it does. That is known to be defined, and has a better range."""
+    for node in ordered([root]):
+        if node.op is RECIPROCAL and node in fractions.of:
+            above, below = fractions.of[node]
+            if above.is_constant() and below == {k: 1}:
+                return (1 / above.leading_coefficient()) * node
+    return node_of(fractions, fractions.divisors[k]) ** -1
