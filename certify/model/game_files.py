@@ -1,5 +1,6 @@
 """The table [game]: arrays of payoffs, or a Gambit file that holds them."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -35,21 +36,13 @@ def with_payoffs(tables: Tables, folder: Path) -> Tables:
 
 
 def read_gambit(path: Path) -> list[Any]:
-    """The exact payoffs of a game in strategic form, or of the reduced strategic form of a tree."""
-    from io import BytesIO
-
+    """The exact payoffs of a game in strategic form."""
     data = read_bytes(path, MAX_GAMBIT_BYTES)
     try:
         import pygambit
     except ImportError:
         raise InputError("game.file: reading a Gambit file needs pygambit; install certify[gambit]") from None
-    read = pygambit.read_efg if data.lstrip().startswith(b"EFG") else pygambit.read_nfg
     try:
-        game = read(BytesIO(data))
+        return list(pygambit.read_nfg(BytesIO(data)).to_arrays())
     except (ValueError, RuntimeError, OSError) as error:
-        raise InputError(f"game.file: {quote(path.name)} is not a Gambit .nfg or .efg file: {quote(error)}") from None
-    return gambit_arrays(game)
-
-
-def gambit_arrays(game: Any) -> list[Any]:
-    return list(game.to_arrays())
+        raise InputError(f"game.file: {quote(path.name)} is not a Gambit .nfg file: {quote(error)}") from None

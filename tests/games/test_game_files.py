@@ -1,0 +1,47 @@
+import sys
+
+import pytest
+
+import certify
+
+RULE = '[learning]\nrule = "logit"\ntemperature = 0.5\n[claim]\nrate = 0.1\n'
+ARRAYS = [[3, "1/3"], [5, 0.1]], [[3, 5], [0, 1]]
+
+
+def load(folder, game):
+    (folder / "game.toml").write_text(f"[game]\n{game}\n{RULE}")
+    return certify.load(folder / "game.toml")
+
+
+def expected_hash():
+    return certify.Game.from_arrays(*ARRAYS).problem("logit", temperature=0.5, rate=0.1).statement.sha256
+
+
+def test_arrays_in_a_file(tmp_path):
+    assert load(tmp_path, f"payoffs = {list(ARRAYS)}").statement.sha256 == expected_hash()
+
+
+def test_a_gambit_file_beside_the_problem(tmp_path):
+    pytest.importorskip("pygambit")
+    (tmp_path / "a.nfg").write_text('NFG 1 R "a" { "row" "column" } { 2 2 }\n3 3 5 0 1/3 5 0.1 1\n')
+    assert load(tmp_path, 'file = "a.nfg"').statement.sha256 == expected_hash()
+    with pytest.raises(certify.InputError, match="not a Gambit"):
+        load(tmp_path, 'file = "game.toml"')
+
+
+@pytest.mark.parametrize(
+    ("game", "message"),
+    [
+        ("", "either payoffs"),
+        ("payoffs = 3", "expected a list"),
+        ("payoffs = [[1, 2], [3, 4]]", "one array for each player"),
+        ("payoffs = [[[1, 2], [3]]]", "different lengths"),
+        ('payoffs = [[[1, 2], [3, 4]]]\n[payoffs]\nx = "x"', "not both"),
+        ('file = "missing.nfg"', "missing.nfg"),
+        ('file = "game.toml"', r"certify\[gambit\]"),
+    ],
+)
+def test_bad_tables(tmp_path, monkeypatch, game, message):
+    monkeypatch.setitem(sys.modules, "pygambit", None)
+    with pytest.raises(certify.InputError, match=message):
+        load(tmp_path, game)
