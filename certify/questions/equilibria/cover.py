@@ -21,7 +21,7 @@ MAX_PARTITIONS = 200
 MAX_SINGULAR = 100  # more cells than this beside singular zeros suggest a continuum
 MAX_REPORTED = 64
 LEVELS_PER_LOOK = 3  # for new zeros
-SHARE_OF_TIME = 0.55  # the rest is for the replay
+SHARE_OF_TIME = 0.68  # the rest is for the replay, which takes about a third as long
 
 
 class Cover:
