@@ -19,7 +19,7 @@ from .oracle import Undefined, Unsure, evaluate, real
 from .problems import PARTIAL, POLYNOMIAL, TOTAL, expression, number
 
 
-def _exact(value):
+def just_above(value):
     """The value, or a rational just above it."""
     return value if isinstance(value, Fraction) else Fraction(int(value * 10**60) + 1, 10**60)
 
@@ -38,10 +38,10 @@ def trial(rng):
     found = [entry for entry in found if abs(real(entry[0])) + abs(real(entry[1])) < 1e30]
     if not found:
         return
-    level = -_exact(-rng.choice(found)[1])
+    level = -just_above(-rng.choice(found)[1])
     value, _, point = min((e for e in found if real(e[1]) >= real(level)), key=lambda entry: real(entry[0]))
     system = System(Statement(statement(region, dynamics={"x": "0", "y": "0"})))
-    subject, slack = (system.lower("goal", parse(f"{t} - ({c})")) for t, c in ((text, _exact(value)), (wall, level)))
+    subject, slack = (system.lower("goal", parse(f"{t} - ({c})")) for t, c in ((text, just_above(value)), (wall, level)))
     goal = Goal(system, subject, True, system.on_box.box, (Given(slack),) * constrained)
     at = [fmpq(*point[name].as_integer_ratio()) for name in "xy"]
     moving = [n for k, n in enumerate("xy") if region[n][0] < region[n][1] and subject.variables >> k & 1]
