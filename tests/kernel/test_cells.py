@@ -1,5 +1,7 @@
 """Forms, tilts, quotients and derivatives hold on random expressions, one box at a time and on arrays."""
 
+import ctypes
+import platform
 import random
 from contextlib import suppress
 from fractions import Fraction as Q
@@ -17,9 +19,11 @@ from certify.kernel.bounds.rounded import Rounded
 from certify.kernel.errors import Rejected
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.in_arrays import unconfirmed
+from certify.kernel.goals.partition import MAX_WEIGHT, read_chart, walk
 from certify.kernel.goals.rules import replay
 
-from .support import at_most, ends, goal, node, rational, space
+from .support import at_most, ends, goal, node, rational, rejection, space
 from .test_bounds import BINARY, PARTIAL, POLYNOMIAL, TOTAL, UNARY, expression
 from .test_rules import ACCEPTED, FALSE
 
@@ -118,3 +122,47 @@ def test_arrays_accept_valid_partitions(claim, given, ranges, steps, monkeypatch
 @pytest.mark.parametrize(("claim", "given", "ranges", "steps"), with_partitions(FALSE))
 def test_arrays_reject_false_goals(claim, given, ranges, steps, monkeypatch):
     assert not confirmed_by_arrays(claim, given, ranges, steps, monkeypatch)
+
+
+def test_multipliers_of_one_node_do_not_wrap_around(monkeypatch):
+    """In 64 bits they would add up to +1 on the hypothesis, which is positive."""
+    target, count = goal("x - 5 > 0", ["x + 1 >= 0"]), 2**64 // MAX_WEIGHT
+    multipliers = [n for k in range(1, count) for n in (k, MAX_WEIGHT)] + [count, MAX_WEIGHT - 1]
+    monkeypatch.setattr("certify.kernel.goals.checker.FEW_ENTRIES", -1)
+    checker, step = Checker(arrays=True), ["partition", ["x"], [{"by": multipliers}]]
+    replay(checker, target._replace(given=target.given * count), [step], "goal")
+    with pytest.raises(Rejected):
+        checker.finish()
+
+
+@pytest.mark.skipif((platform.libc_ver()[0], platform.machine()) != ("glibc", "x86_64"), reason="codes of the modes")
+@pytest.mark.parametrize("mode", [0, 0x400, 0x800, 0xC00], ids=["nearest", "down", "up", "towards zero"])
+def test_an_overflow_is_not_believed_in_any_rounding_mode(mode):
+    """The product is 1e350. Rounded down, x**4 would be the largest float, and the product 1e258."""
+    target = goal("1e280 - x**4*y > 0", x=(10**100, 10**100 + 1), y=(Q(1, 10**50), Q(2, 10**50)))
+    library = ctypes.CDLL("libm.so.6")
+    assert library.fesetround(mode) == 0
+    try:
+        checker = Checker(arrays=True)
+        with pytest.raises(Rejected):
+            replay(checker, target, [["grid", [["x", 1], ["y", 1]]]], "goal")
+        chart = read_chart(checker, goal("x + 1 > 0"), ["x"], False)
+        assert bool(list(unconfirmed([(chart, list(walk(chart, [{}])))], checker.check_time))) == (mode != 0)
+    finally:
+        library.fesetround(0)
+
+
+@pytest.mark.parametrize(
+    ("lifted", "terms", "forms", "cause"),
+    [(1004, 1, False, "coordinates are lifted"), (1000, 1100, True, "forms are past the size limit")],
+)
+def test_a_chart_that_would_fill_the_memory_is_refused(lifted, terms, forms, cause):
+    coordinates = ["x", *([f"x + {k + 1}", "0", "1e4"] for k in range(lifted))]
+    target = goal(" + ".join(f"sin({k + 2}*x)" for k in range(terms)) + " + 1e4 > 0")
+    assert cause in rejection(target, [["partition", coordinates, [{}], forms]])
+
+
+def test_open_cells_are_counted_before_they_are_made():
+    target = goal("x + 1 > 0")
+    wide = target._replace(box=target.box * 5000)
+    assert "too many cells" in rejection(wide, [["partition", ["x"], [[1, 1], "open"] * 2000 + ["open"]]])

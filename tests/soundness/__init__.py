@@ -1,5 +1,5 @@
 """Seeded attempts to get a false theorem.
 
-`questions` starts from what a user writes. `neighbours`, `steps` and `fuzz` attack the kernel. Each of these, and each
-module of `questions`, runs as `python -m tests.soundness.NAME COUNT SEED`.
+`questions` starts from what a user writes. `neighbours`, `steps`, `partitions` and `fuzz` attack the kernel. Each of
+these, and each module of `questions`, runs as `python -m tests.soundness.NAME COUNT SEED`.
 """

@@ -10,9 +10,13 @@ from itertools import product
 from typing import NamedTuple
 from unittest.mock import patch
 
-from kernel.support import node, rational, space
+from flint import fmpq
 
+from certify.kernel.claims.statement import Statement
+from certify.kernel.claims.system import System
 from certify.kernel.errors import Rejected
+from certify.kernel.expressions.arithmetic import LADDER
+from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.cells import LATTICE, OneByOne
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
@@ -21,6 +25,7 @@ from certify.kernel.goals.partition import MAX_WEIGHT, PARTS, _divide, _read_tes
 from certify.kernel.goals.rules import replay
 
 from .campaign import Refused, Wrong, main
+from .certificates import statement
 from .mutation import mutate
 from .oracle import NOISE, Undefined, Unsure, evaluate, mp, real
 from .problems import PARTIAL, POLYNOMIAL, TOTAL, expression, number
@@ -30,7 +35,7 @@ NAMES = "xy"
 FORMS = [*POLYNOMIAL, *POLYNOMIAL, *TOTAL, *PARTIAL, "exp({})", "({0})/({0} + {1})", "({0})**({1})", "({})**1.001"]
 LIFTABLE = ["sin(x)", "tanh(x*y)", "atan(sin(x) + y)", "Abs(cos(y))"]
 WIDTHS = [0, Fraction(1, 10**12), Fraction(1, 100), Fraction(1, 4), 1, 1, 1, 4, 1000, 10**18]
-TESTS_PER_CHART = 24
+TESTS_PER_CHART = 12
 
 
 class Failure(NamedTuple):
@@ -43,9 +48,14 @@ class Failure(NamedTuple):
     point: dict
 
 
+def rational(value):
+    return fmpq(*value.as_integer_ratio())
+
+
 def false_goal(rng, leaves):
-    text = expression(rng, leaves, rng.randint(1, 3), FORMS)
-    walls = [expression(rng, leaves, rng.randint(0, 2), FORMS) for _ in range(rng.choice([0, 0, 1, 2]))]
+    """The expressions of the hypotheses may occur in the goal, so that they limit its ranges."""
+    walls = [expression(rng, leaves, rng.randint(0, 2), FORMS) for _ in range(rng.choice([0, 0, 1, 1, 2]))]
+    text = expression(rng, [*leaves, *(f"({wall})" for wall in walls)], rng.randint(1, 3), FORMS)
     region = {name: (low := number(rng, -2, 2), low + rng.choice(WIDTHS)) for name in NAMES}
     found = []
     for _ in range(12):
@@ -57,12 +67,12 @@ def false_goal(rng, leaves):
     if not found:
         raise Refused("no point where all is defined")
     (value, *heights), point = min(found, key=lambda entry: real(entry[0][0]))
-    system, given = space(), []
+    system, given = System(Statement(statement(region, dynamics=dict.fromkeys(NAMES, "0")))), []
     for wall, height in zip(walls, heights, strict=True):
         relation = rng.choice(["=", ">="]) if isinstance(height, Fraction) else ">="
-        given.append(Given(node(system, wall) + rational(just_above(-height)), relation))
-    box = tuple(tuple(map(rational, region.get(name, (0, 1)))) for name in "xyz")
-    goal = Goal(system, node(system, text) - rational(just_above(value)), True, box, tuple(given))
+        given.append(Given(system.lower("wall", parse(wall)) + rational(just_above(-height)), relation))
+    subject = system.lower("goal", parse(text)) - rational(just_above(value))
+    goal = Goal(system, subject, True, system.on_box.box, tuple(given))
     return Failure(goal, text, just_above(value), walls, point)
 
 
@@ -81,7 +91,19 @@ def cell_around(rng, chart, values):
     return lows + highs
 
 
-def any_test(rng, chart, may_narrow):
+def any_solving(rng, ends):
+    """One end moves by a little, by half the side or by all of it."""
+    move, count = {"solve": rng.choice(["p", "pp", "n", "pnp"])}, len(ends) // 2
+    if rng.random() < 0.7:
+        k = rng.randrange(count)
+        trimmed = (ends[count + k] - ends[k]) >> rng.choice([0, 1, 4, 20])
+        move["to"] = [k + 1, 0, *rng.sample([trimmed, 0], 2)]
+    return move
+
+
+def any_test(rng, chart, ends, may_narrow):
+    if rng.random() < 0.3:
+        return any_solving(rng, ends)
     move, count = {}, len(chart.sides)
     if rng.random() < 0.6:
         scale = rng.choice([1, 8, MAX_WEIGHT // 8])
@@ -96,15 +118,17 @@ def any_test(rng, chart, may_narrow):
     return move
 
 
-def keeps_a_bad_point(failure, chart, test):
+def keeps_a_bad_point(failure, chart, test, place):
     """The point must stay, or one that differs from it only by lying at an end of some free coordinates."""
     if test.narrowed is None:
         return False
+    sides = fractions_of(chart.box(test.narrowed))
+    if test.stages:
+        return all(real(a) - NOISE <= real(x) <= real(b) + NOISE for x, (a, b) in zip(place, sides, strict=True))
     choices = []
-    for k, name in enumerate(NAMES):
-        low, high = fractions_of(chart.box(test.narrowed))[k]
+    for k, (low, high) in enumerate(sides):
         ends = fractions_of(chart.box(test.ends))[k] if chart.is_free[k] else ()
-        choices.append([x for x in (failure.point[name], *ends) if low <= x <= high])
+        choices.append([x for x in (place[k], *ends) if low <= x <= high])
     for values in product(*choices):
         try:
             if real(evaluate(failure.text, dict(zip(NAMES, values, strict=True)))) <= real(failure.level) + NOISE:
@@ -116,20 +140,21 @@ def keeps_a_bad_point(failure, chart, test):
     return False
 
 
-def attack_cells(rng, failure, coordinates, texts):
+def attack_cells(rng, failure, coordinates, place):
     """Two charts of one goal are tested together, so that they share a layout where they can."""
     work, forms = [], rng.random() < 0.5
     for own in (coordinates, list(NAMES)):
         chart = read_chart(Checker(), failure.goal, own, forms)
-        values = [evaluate(text, failure.point) for text in texts[: len(own)]]
-        moves = [any_test(rng, chart, len(own) == len(NAMES)) for _ in range(TESTS_PER_CHART // 2)]
-        work.append((chart, [_read_test(chart, cell_around(rng, chart, values), move) for move in moves]))
-    doubted = {id(test) for _, test in unconfirmed(work, lambda: None)}
+        cells = [cell_around(rng, chart, place[: len(own)]) for _ in range(TESTS_PER_CHART)]
+        may_narrow = len(own) == len(NAMES)  # the oracle cannot move a lifted coordinate
+        work.append((chart, [_read_test(chart, ends, any_test(rng, chart, ends, may_narrow)) for ends in cells]))
+    with patch("certify.kernel.goals.in_arrays.FEW_TO_SOLVE", 0):
+        doubted = {id(test) for _, test in unconfirmed(work, lambda: None)}
     for chart, tests in work:
         tester = OneByOne(chart)
         for test in tests:
             on_arrays, on_arb = id(test) not in doubted, Checker().holds(partial(tester.passes, test))
-            if (on_arrays or on_arb) and not keeps_a_bad_point(failure, chart, test):
+            if (on_arrays or on_arb) and not keeps_a_bad_point(failure, chart, test, place[: len(chart.sides)]):
                 raise Wrong(f"{test} passes ({on_arrays=}, {on_arb=}, {forms=}, {coordinates}) on {failure[1:]}")
             yield f"test: {'passes' if on_arb else 'fails'} on Arb, {'passes' if on_arrays else 'fails'} on arrays"
 
@@ -142,9 +167,9 @@ def valid_moves(rng, chart):
         if len(moves) > 30:
             return None
         ends = pending.pop()
-        for move in (any_test(rng, chart, True), {}):
+        for move in (any_test(rng, chart, ends, True), {}):
             test = _read_test(chart, ends, move)
-            if Checker(Checker().ladder[:1]).holds(partial(tester.passes, test)):
+            if Checker(LADDER[:1]).holds(partial(tester.passes, test)):
                 pending += [test.narrowed] if test.narrowed else []
                 break
         else:
@@ -186,7 +211,7 @@ def trial(rng):
     lifted = rng.sample(LIFTABLE, rng.choice([0, 0, 1, 2]))
     failure = false_goal(rng, [*NAMES, *lifted])
     coordinates = [*NAMES, *([text, "-2", "2"] for text in lifted)]
-    yield from attack_cells(rng, failure, coordinates, [*NAMES, *lifted])
+    yield from attack_cells(rng, failure, coordinates, [evaluate(text, failure.point) for text in (*NAMES, *lifted)])
     yield from attack_steps(rng, failure, coordinates)
 
 

@@ -41,7 +41,9 @@ def trial(rng):
     level = -just_above(-rng.choice(found)[1])
     value, _, point = min((e for e in found if real(e[1]) >= real(level)), key=lambda entry: real(entry[0]))
     system = System(Statement(statement(region, dynamics={"x": "0", "y": "0"})))
-    subject, slack = (system.lower("goal", parse(f"{t} - ({c})")) for t, c in ((text, just_above(value)), (wall, level)))
+    subject, slack = (
+        system.lower("goal", parse(f"{t} - ({c})")) for t, c in ((text, just_above(value)), (wall, level))
+    )
     goal = Goal(system, subject, True, system.on_box.box, (Given(slack),) * constrained)
     at = [fmpq(*point[name].as_integer_ratio()) for name in "xy"]
     moving = [n for k, n in enumerate("xy") if region[n][0] < region[n][1] and subject.variables >> k & 1]

@@ -4,7 +4,7 @@ import pytest
 
 from certify.kernel.goals.checker import Checker
 
-from . import fuzz, neighbours, steps, writing
+from . import fuzz, neighbours, partitions, steps, writing
 from .campaign import run
 
 
@@ -24,6 +24,17 @@ def test_no_step_closes_a_false_goal():
     tally, faults = run(steps.trial, 60, seed=0)
     assert faults == []
     assert tally["monotone: left a goal open"]
+
+
+def test_no_partition_loses_a_point_where_the_goal_fails():
+    tally, faults = run(partitions.trial, 40, seed=0)
+    assert faults == []
+    assert tally["test: passes on Arb, passes on arrays"] and tally["step: rejected on the false goal"]
+
+
+def test_bounds_that_are_too_high_are_caught(monkeypatch):
+    monkeypatch.setattr("certify.kernel.bounds.bounds.least_product", lambda A, c, low, high: c * low)
+    assert run(partitions.trial, 6, seed=0)[0]["WRONG"]
 
 
 def test_noise_gives_a_verdict_or_a_clean_error():

@@ -1,8 +1,9 @@
 """Arrays of floats with a bound on their rounding errors. It relies on IEEE 754 for + - * / and sqrt alone.
 
-With u = 2**-52, which covers every rounding mode, an entry stands for a real number within ((1 + u)**steps - 1)*size
-of its value. `size` is the same formula evaluated on absolute values, so a sum or a product costs one more
-operation. Sizes are at least FLOOR, which covers underflow. Use it under `np.errstate(all="ignore")`.
+With u = 2**-52, an entry stands for a real number within ((1 + u)**steps - 1)*size of its value. `size` is the same
+formula evaluated on absolute values, so a sum or a product costs one more operation. Sizes are at least FLOOR, which
+covers underflow. Rounding must be to nearest, so that an overflow is infinite.
+Use it under `np.errstate(all="ignore")`.
 """
 
 from __future__ import annotations
@@ -140,3 +141,9 @@ def sparse_product(matrix: Any, values: Any) -> Any:
         bad = ~np.isfinite(values)
         total = np.where((matrix != 0).astype(float) @ bad, np.nan, matrix @ np.where(bad, 0, values))
     return total
+
+
+def rounds_to_nearest() -> bool:
+    """A library may have set another mode, in which an overflow can give a finite number."""
+    tiny = np.float64(UNIT / 8)
+    return bool(1 + tiny == 1 - tiny)

@@ -19,6 +19,7 @@ from .goal import Box, Goal
 
 MAX_KEPT_OPERANDS = 100_000
 MAX_WAITING_TESTS = 200_000
+MAX_WAITING_ENDS = 20_000_000
 FEW_ENTRIES = 400  # nodes times cells, below which Arb is done before arrays have started
 RUN_OF_TESTS = 32  # a share takes neighbouring tests together, as they use the same programs
 
@@ -42,7 +43,7 @@ class Checker:
         self._programs: dict[tuple[Node, ...], Program] = {}
         self._kept = 0
         self._waiting: list[tuple[Chart, Sequence[CellTest]]] = []
-        self._waiting_tests = 0
+        self._waiting_tests = self._waiting_ends = 0
 
     def program(self, roots: tuple[Node, ...]) -> Program:
         if (program := self._programs.get(roots)) is None:
@@ -114,12 +115,14 @@ class Checker:
         if ours := [test for test in tests if self._takes_next_test()]:
             self._waiting.append((chart, ours))
             self._waiting_tests += len(ours)
-        if not self.arrays or self._waiting_tests > MAX_WAITING_TESTS:
+            self._waiting_ends += len(ours) * len(chart.sides)
+        if not self.arrays or self._waiting_tests > MAX_WAITING_TESTS or self._waiting_ends > MAX_WAITING_ENDS:
             self.finish()
 
     def finish(self) -> None:
         """Makes the tests that are waiting."""
-        waiting, self._waiting, self._waiting_tests = self._waiting, [], 0
+        waiting, self._waiting = self._waiting, []
+        self._waiting_tests = self._waiting_ends = 0
         if next(self.failing(waiting), None) is not None:
             raise Rejected("the bounds on a cell of a partition do not show what is said of it")
 

@@ -11,7 +11,7 @@ from flint import fmpq
 from certify.kernel.bounds.arrays import ARRAYS
 from certify.kernel.bounds.batch import ArrayArithmetic, Batch, nearest_float
 from certify.kernel.bounds.grid import Grid, Table
-from certify.kernel.bounds.rounded import Rounded
+from certify.kernel.bounds.rounded import Rounded, rounds_to_nearest
 from certify.kernel.expressions.arithmetic import Number, Range
 from certify.kernel.expressions.graph import Node
 
@@ -111,6 +111,9 @@ def _cost(chart: Chart, inner: set[Node], coordinates: set[Node]) -> int:
 
 def unconfirmed(work: Sequence[Work], check_time: Callable[[], None]) -> Iterator[tuple[Chart, CellTest]]:
     """The tests that arrays do not confirm."""
+    if not rounds_to_nearest():
+        yield from ((chart, test) for chart, own in work for test in own)
+        return
     for chart, own in work:
         for stages in sorted({test.stages for test in own if test.stages}):
             alike = [test for test in own if test.stages == stages]
@@ -172,7 +175,8 @@ def _tables(atlas: Atlas, batch: list[tuple[int, CellTest]]) -> Tables:
     rows, columns, values = np.array(entries, dtype=np.int64).T
     sums = np.zeros((layout.size, len(tests)), dtype=np.int64)
     np.add.at(sums, (rows, columns), values)
-    weights, goal = np.where(abs(sums) <= 2**53, sums, np.nan), atlas.goal_weights(owners)
+    cannot_wrap = np.bincount(columns, abs(values)) < 2**62  # many hypotheses may share one node
+    weights, goal = np.where(cannot_wrap & (abs(sums) <= 2**53), sums, np.nan), atlas.goal_weights(owners)
 
     def sides(ends: Any) -> tuple[Rounded, Rounded]:
         return ARRAYS.interval(atlas.place(ends[0], owners), atlas.place(ends[1], owners))
@@ -223,4 +227,4 @@ def grid_floor(root: Node, box: Box, cells: Sequence[tuple[int, int]], check_tim
     with np.errstate(all="ignore"):
         least = ArrayGrid(ARRAYS, box, cells, check_time).minimum(root)
         floor = float(least.value - least.error())
-    return fmpq(*floor.as_integer_ratio()) if isfinite(floor) else None
+    return fmpq(*floor.as_integer_ratio()) if isfinite(floor) and rounds_to_nearest() else None

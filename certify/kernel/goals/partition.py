@@ -17,6 +17,9 @@ from .solving import MAX_STAGES, allows_newton
 PARTS = 256  # a cut is a whole number of these parts of a cell's side
 MAX_WEIGHT = 2**48
 MAX_ENDS = 100_000_000
+MAX_EXTRA_LIFTED = 1000  # beyond one for each side of the goal's box
+MAX_FORM_SLOPES = 2_000_000  # coordinates times nodes
+MAX_OPEN_SIDES = 20_000_000
 OPEN = "open"
 _TEST_KEYS = frozenset(("by", "at", "to"))
 _GOAL_ALONE = ((0, 1),)
@@ -29,8 +32,14 @@ class Open(NamedTuple):
 def partition(checker: Checker, goal: Goal, coordinates: object, moves: object, forms: object = False) -> list[Goal]:
     """Each move keeps a point where the goal fails, if there is one, in some pending cell."""
     chart = read_chart(checker, goal, coordinates, expect(forms, bool, "forms"))
+    steps = expect(moves, list, "moves")
+    if steps.count(OPEN) * len(goal.box) > MAX_OPEN_SIDES:
+        raise Rejected("too many cells are left open")
+    if chart.use_forms and len(chart.sides) * (len(chart.sides) + len(chart.inner)) > MAX_FORM_SLOPES:
+        raise Rejected("the forms are past the size limit")
     tests, subgoals = [], []
-    for event in walk(chart, expect(moves, list, "moves")):
+    for event in walk(chart, steps):
+        checker.check_time()
         if type(event) is CellTest:
             tests.append(event)
         elif type(event) is Open:
@@ -76,6 +85,9 @@ def read_chart(checker: Checker, goal: Goal, coordinates: object, use_forms: boo
             nodes.append(goal.read(entry[0]))
             sides.append((read_number(entry[1]), read_number(entry[2])))
             lifted[nodes[-1]] = sides[-1]
+            checker.check_time()
+            if len(lifted) > len(goal.box) + MAX_EXTRA_LIFTED:
+                raise Rejected("too many coordinates are lifted")
         else:
             index = goal.coordinate(entry)
             nodes.append(goal.space.graph.variable(index))
