@@ -44,6 +44,7 @@ class Ladder(NamedTuple):
     levels: list[float]
     rates: list[float]
     arrives: bool
+    grain: float  # how far the last level may be rounded
 
 
 class Climber:
@@ -77,9 +78,10 @@ class Climber:
                 break
         if not rates:
             return None
+        grain = (levels[-2] - levels[-1]) / 1000
         if self.area.goal.given and any(node.op is LOG for node in ordered([function.node])):
             levels, rates = [levels[0], levels[-1]], [min(rates)]  # each shell pays for the edge of a simplex again
-        return Ladder(function, levels, rates, bool(target(points).all()))
+        return Ladder(function, levels, rates, bool(target(points).all()), grain)
 
     def _between(self, function: Function, points: Array, low: float, high: float) -> Array:
         def test(points: Array) -> Array:
@@ -124,7 +126,7 @@ class Climber:
     def hint(self, ladder: Ladder) -> dict[str, Any] | Array:
         """The descent for a certificate, or a point where the function turns out not to fall."""
         function, gaps = ladder.function, -np.diff(ladder.levels)
-        slack = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps)) / 1000
+        slack = np.append(gaps / 1000, ladder.grain)
         levels, falls = [decimal(level, level + room) for level, room in zip(ladder.levels, slack, strict=True)], []
         for (high, low), rate in zip(pairwise(levels), ladder.rates, strict=True):
             shell = assuming(self.zone.below([(function.node, high)]).goal(), function.node - low)
