@@ -8,9 +8,7 @@ import numpy as np
 from certify.kernel.claims.obligations import Key
 from certify.kernel.claims.principles.decrease import Zone, assuming, change, read_function
 from certify.kernel.claims.principles.safety import collected
-from certify.kernel.expressions.graph import ordered
 from certify.kernel.expressions.numbers import write_number
-from certify.kernel.expressions.operators import LOG
 from certify.numerics.program import Array
 
 from .cloud import Area, Test, decimal, evaluator
@@ -44,7 +42,6 @@ class Ladder(NamedTuple):
     levels: list[float]
     rates: list[float]
     arrives: bool
-    grain: float  # how far the last level may be rounded
 
 
 class Climber:
@@ -76,12 +73,7 @@ class Climber:
             points = self._between(function, points, -np.inf, level)
             if is_last:
                 break
-        if not rates:
-            return None
-        grain = (levels[-2] - levels[-1]) / 1000
-        if self.area.goal.given and any(node.op is LOG for node in ordered([function.node])):
-            levels, rates = [levels[0], levels[-1]], [min(rates)]  # each shell pays for the edge of a simplex again
-        return Ladder(function, levels, rates, bool(target(points).all()), grain)
+        return Ladder(function, levels, rates, bool(target(points).all())) if rates else None
 
     def _between(self, function: Function, points: Array, low: float, high: float) -> Array:
         def test(points: Array) -> Array:
@@ -126,7 +118,7 @@ class Climber:
     def hint(self, ladder: Ladder) -> dict[str, Any] | Array:
         """The descent for a certificate, or a point where the function turns out not to fall."""
         function, gaps = ladder.function, -np.diff(ladder.levels)
-        slack = np.append(gaps / 1000, ladder.grain)
+        slack = np.append(gaps, gaps[-1]) / 1000
         levels, falls = [decimal(level, level + room) for level, room in zip(ladder.levels, slack, strict=True)], []
         for (high, low), rate in zip(pairwise(levels), ladder.rates, strict=True):
             shell = assuming(self.zone.below([(function.node, high)]).goal(), function.node - low)
