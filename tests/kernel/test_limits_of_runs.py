@@ -1,6 +1,8 @@
 """Plausible hints for false claims about where runs go: each leaves an obligation that is false."""
 
+import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +19,8 @@ from certify.kernel.errors import InputError, Rejected
 from certify.numerics.program import FloatProgram
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.outcomes import Undecided
+
+CORPUS = Path(__file__).parent.parent / "corpus"
 
 
 def claim_of(field=None, region=None, **keywords):
@@ -252,3 +256,10 @@ def test_one_equilibrium_does_not_refute_convergence():
     for pair in [rest, rest], [rest, other]:
         with pytest.raises(Rejected, match="meet, or have different constants"):
             list(never_settles(claim, pair))
+
+
+@pytest.mark.parametrize(("name", "part"), [("goal-ring", "goal"), ("converges-contraction", "converges")])
+def test_a_chain_with_no_stages_is_rejected(name, part):
+    document = json.loads((CORPUS / "proved" / f"{name}.json").read_bytes())
+    document["proof"][part]["chain"]["stages"] = []
+    assert certify.check(json.dumps(document).encode()).verdict == "rejected"
