@@ -43,7 +43,7 @@ def search_convergence(safety: Safety) -> dict[str, Any]:
             reason = f"the equilibrium near {landscape.describe(limits[:, 0])} was not shown to attract"
         safety.find()
         lines = worst_run(landscape, lambda points: _distances(landscape, points, limits) < 1e-3)
-        raise Undecided(f"Runs were shown to be safe, but {reason}.", *lines)
+        raise Undecided(f"Runs were shown to be safe, but {reason}.", *lines, facts={"part": "convergence"})
 
 
 def _contradictions(landscape: Landscape) -> Iterator[list[dict[str, Any]]]:

@@ -32,7 +32,7 @@ def circles(claim: Runs, zone: Zone) -> Iterator[Obligation]:
     if not isinstance(claim.dynamics, Flow) or len(system.state) != 2 or claim.statement.ranged:
         raise Rejected("a periodic orbit needs a flow in two variables, with no parameter that ranges")
     yield from system.conditions(Key("smooth"), Role.SUPPORT, system.components, on, Regularity.SMOOTH)
-    at_rest = on._replace(given=(*(Given(speed, "=") for speed in system.field.values()), *on.given))
+    at_rest = on._replace(given=(*(Given(system.field[name], "=") for name in sorted(system.field)), *on.given))
     yield Obligation(Key("moves"), Role.SUPPORT, at_rest.about(-system.graph.one, True))
 
 

@@ -258,7 +258,11 @@ def lead_to(landscape: Landscape, safety: Safety, target: Target) -> Found:
         chain = Chain(landscape, safety, safety.search, cells[0])
         if (proofs := chain.reach(target)) is not None:
             return Found({"held": True, "stages": chain.stages}, chain.arrival.zone, proofs)
-    raise Undecided(f"Runs were shown to be safe, but {chain.obstacle}.", *worst_run(landscape, target.contains))
+    raise Undecided(
+        f"Runs were shown to be safe, but {chain.obstacle}.",
+        *worst_run(landscape, target.contains),
+        facts={"part": "arrival"},
+    )
 
 
 def worst_run(landscape: Landscape, target: Test) -> Iterator[str]:
