@@ -18,6 +18,7 @@ from certify.kernel.expressions.operators import SUM, VARIABLE
 from certify.kernel.goals.cells import Chart
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
+from certify.kernel.goals.partition import MAX_FORM_SLOPES
 from certify.numerics.program import Array, FloatProgram
 from certify.numerics.rationals import approximate, exact
 from certify.prover.outcomes import Point
@@ -44,7 +45,8 @@ def chart_goals(checker: Checker, goals: Sequence[Goal], may_lift: bool) -> list
         inner = ordered(_roots(goal), stop=sides) if sides else own
         sides |= {node: goal.box[node.data] for node in inner if node.op is VARIABLE}
         coordinates = sorted(sides, key=lambda node: (node.variables, node.id))
-        use_forms = len(sides) <= MAX_COORDINATES_OF_FORMS and _hides_cancellation(inner)
+        is_small = len(sides) <= MAX_COORDINATES_OF_FORMS and len(sides) * (len(sides) + len(inner)) <= MAX_FORM_SLOPES
+        use_forms = is_small and _hides_cancellation(inner)
         charts.append(Chart(goal, coordinates, tuple(sides[node] for node in coordinates), use_forms))
     return charts
 
