@@ -14,7 +14,7 @@ from .zones import Zone
 ROUNDS, PATIENCE = 40, 8
 FRESH, MAX_SAMPLES = 500, 1500
 RIDGE = 1e-7
-REACH = 0.1  # of the frame: how far from the level set a sample still says something about it
+REACH = 0.2  # of the frame, over the degree: how far from the level set a sample still says something about it
 
 # From seeds anywhere in the box, points of some set.
 Source = Callable[[Array], Array]
@@ -69,7 +69,7 @@ class Barrier:
     """`domain` holds the points that matter, and the motion matters from those that `counts` marks.
 
     `points` are to be held and to be missed, and `sources` give more of each.
-    A point x that moves to y asks that B(y) > 0 or B(x) < 0, with a short move drawn out to REACH. Whichever is nearer
+    A point x that moves to y asks that B(y) > 0 or B(x) < 0, with a short move drawn out to `reach`. Whichever is nearer
     to true is required, which makes each round a convex problem.
     """
 
@@ -82,7 +82,9 @@ class Barrier:
         counts: Callable[[Array], Array],
     ) -> None:
         self.domain, self.polynomial, self.sources = domain, polynomial, sources
-        self.counts, self.points = counts, list(points)
+        self.counts, self.points = counts, [np.unique(each, axis=1) for each in points]
+        self._given = [each.shape[1] for each in self.points]  # these are never dropped
+        self.reach = REACH / len(polynomial.monomials[-1])
         self.movers = self.suspects = points[0][:, :0]
 
     def candidates(self) -> Iterator[str]:
@@ -110,7 +112,7 @@ class Barrier:
 
     def _motion_rows(self, points: Array) -> Array:
         here, slopes, length = self._moves(points)
-        reach, weights = np.maximum(length, REACH), self.polynomial.weights
+        reach, weights = np.maximum(length, self.reach), self.polynomial.weights
         stays, is_out = here + reach * slopes, (reach - length) * slopes - here
         share = (0.5 + weights @ (stays - is_out) / 4).clip(0, 1)
         return np.asarray(share * stays + (1 - share) * is_out)
@@ -126,18 +128,19 @@ class Barrier:
         """Adds samples where B is worst, and counts those at which it fails."""
         polynomial, faults = self.polynomial, 0
         for k, (source, sign) in enumerate(zip(self.sources, (1, -1), strict=True)):
-            points = self.points[k]
-            points = _worst_first(points, sign * polynomial.values(points)[0])
-            fresh = source(self._seeds(points, FRESH // 2))
-            self.points[k] = np.hstack([points[:, :MAX_SAMPLES], fresh])
+            given, added = np.hsplit(self.points[k], [self._given[k]])
+            added = _worst_first(added, sign * polynomial.values(added)[0])
+            worst = _worst_first(self.points[k], sign * polynomial.values(self.points[k])[0])
+            fresh = np.unique(source(self._seeds(worst, FRESH // 2)), axis=1)
+            self.points[k] = np.hstack([given, added[:, : MAX_SAMPLES // 3], fresh])
             faults += int((sign * polynomial.values(self.points[k]) < 0.2).sum())
         old = _worst_first(self.movers, polynomial.weights @ self._motion_rows(self.movers))
         fresh = self._fresh_movers(self._seeds(old, FRESH))
         self.movers = np.hstack([old[:, :MAX_SAMPLES], fresh])
         here, slopes, length = (polynomial.weights @ part if part.ndim > 1 else part for part in self._moves(fresh))
         if self.domain.motion.is_flow:
-            return faults + int((REACH * slopes < 0.1).sum())
-        return faults + int((np.maximum(here, 0) + length * slopes <= 0.1 * np.minimum(length / REACH, 1)).sum())
+            return faults + int((self.reach * slopes < 0.1).sum())
+        return faults + int((np.maximum(here, 0) + length * slopes <= 0.1 * np.minimum(length / self.reach, 1)).sum())
 
     def _seeds(self, worst: Array, count: int) -> Array:
         known = np.hstack([self.suspects, worst[:, :12]])

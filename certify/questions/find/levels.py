@@ -16,6 +16,7 @@ from .zones import Zone
 MAX_ROUNDS, CALM_ROUNDS = 90, 4
 PROBES, KEPT = 48, 6  # for each wall
 MAX_FUNCTIONS = 24
+MARGINS = 0.15, 0  # of the typical margin at a wall
 FIRST_STRIDE = 0.01  # of the spread of a function over the points
 
 
@@ -57,23 +58,23 @@ class Levels:
     def jacobians(self, points: Array) -> Array:
         return self.functions.jacobians(points)
 
-    def close(self) -> list[Inequality]:
+    def close(self, margin: float) -> list[Inequality]:
         """Pushes out each wall that leaks, and gives the walls that are left."""
         probes, calm = self.zone.draw(len(self._walls)), 0
         is_met = np.zeros(self.count, dtype=bool)
         for _ in range(MAX_ROUNDS):
             if not np.isfinite(self.levels).any():
                 break
-            probes, margins = self._probe(probes)
-            leaking = (margins[:, 0] <= 0) & np.isfinite(self.levels)
-            is_met = self._is_met | (is_met & (calm > 0))
+            probes, least, typical = self._probe(probes)
+            leaking = (least <= margin * typical) & np.isfinite(self.levels)
+            is_met = (typical > 0) | (is_met & (calm > 0))
             if (calm := 0 if leaking.any() else calm + 1) == CALM_ROUNDS:
                 return self._inequalities(np.isfinite(self.levels) & is_met)
-            self._push(leaking, self.levels if self.motion.is_flow else self.levels + margins[:, 0])
+            self._push(leaking, self.levels if self.motion.is_flow else self.levels + np.minimum(least, 0))
         return []
 
-    def _probe(self, probes: Array) -> tuple[Array, Array]:
-        """The next probes, and by wall the margins of these, from the worst on."""
+    def _probe(self, probes: Array) -> tuple[Array, Array, Array]:
+        """The next probes, and for each wall the least margin of these and the mean size of those on it."""
         inside, column = self.zone.meeting(self, [">="] * self.count), np.arange(len(self._walls))
         is_pinned = np.isfinite(self.levels)[self._walls] & (self.motion.is_flow | (column % 2 == 0))
         probes, arrived = inside.pull(probes, np.where(is_pinned, len(self.zone.relations) + self._walls, -1))
@@ -83,14 +84,15 @@ class Levels:
         else:
             margins = self.values(self.zone.advanced(probes))[self._walls, column]
         margins = np.where(arrived, np.nan_to_num(margins, nan=-1e300), np.inf).reshape(self.count, PROBES)
-        self._is_met = (arrived & is_pinned).reshape(self.count, PROBES).any(axis=1)
+        on_wall = (arrived & is_pinned).reshape(margins.shape)
+        typical = np.where(on_wall, abs(margins) + 1e-300, 0).sum(axis=1) / np.maximum(on_wall.sum(axis=1), 1)
         order = margins.argsort(axis=1)
         worst = (order[:, np.arange(PROBES) % KEPT] + PROBES * np.arange(self.count)[:, None]).ravel()
         found = probes[: self.motion.size, arrived]
         around = self.zone.within(found.min(axis=1)[:, None], found.max(axis=1)[:, None]) if found.size else self.zone
         later = np.where(column % PROBES < KEPT, probes[:, worst], around.near(probes[:, worst], len(column)))
         fresh = np.where(column % 2 == 0, around.draw(len(column)), self.zone.draw(len(column)))
-        return np.where(column % PROBES < 2 * PROBES // 3, later, fresh), np.take_along_axis(margins, order, axis=1)
+        return np.where(column % PROBES < 2 * PROBES // 3, later, fresh), margins.min(axis=1), typical
 
     def _push(self, walls: Array, reached: Array) -> None:
         """By growing strides, but near the floor by shrinking the gap, which may have to be tiny."""
@@ -112,17 +114,19 @@ class Levels:
         return found
 
 
-def level_walls(zone: Zone, terms: Sequence[Term], points: Array) -> list[Inequality]:
-    """Walls along the variables and `terms`."""
+def level_walls(zone: Zone, terms: Sequence[Term], points: Array) -> Iterator[list[Inequality]]:
+    """Walls along the variables and `terms`: first with a margin that is easy to prove, and then with any."""
     motion: Motion = zone.motion
     steady = [term for term in terms if not _depends_on_parameters(motion, term)]
     if motion.size > MAX_FUNCTIONS // 2 or not points.size:
-        return []
+        return
     functions = [*(parse(motion.term(name)) for name in motion.names), *steady]
     values = motion.system.functions(motion.system.nodes(functions)).values(zone.sample(200))
     is_alike = abs(np.atleast_2d(np.corrcoef(np.nan_to_num(values)))) > 1 - 1e-12
     distinct = [term for k, term in enumerate(functions) if is_alike[k, k] and not is_alike[k, :k].any()]
-    return Levels(zone, distinct[:MAX_FUNCTIONS], points).close() if distinct else []
+    for margin in MARGINS if distinct else ():
+        if walls := Levels(zone, distinct[:MAX_FUNCTIONS], points).close(margin):
+            yield walls
 
 
 def _depends_on_parameters(motion: Motion, term: Term) -> bool:

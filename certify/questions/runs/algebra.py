@@ -1,6 +1,6 @@
 """Functions that a flow keeps constant or of one sign, found by exact algebra."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import comb
 from typing import NamedTuple
 
@@ -41,8 +41,8 @@ class FlowAlgebra:
         terms = (polynomial.derivative(k) * speed for k, speed in zip(self.places, self.field, strict=True))
         return sum(terms, 0 * polynomial)
 
-    def relations(self) -> Iterator[Relation]:
-        """The simplest first, and last the first integrals that have logarithms."""
+    def relations(self, sign: Callable[[str], int]) -> Iterator[Relation]:
+        """The simplest first, and last those with logarithms. `sign` is that of a function on the start, or 0."""
         seen: list[Polynomial] = []
         exact: list[tuple[Polynomial, Polynomial]] = []
         for polynomial in self._candidates():
@@ -50,8 +50,9 @@ class FlowAlgebra:
                 seen.append(polynomial)
                 cofactor, rest = divmod(self.derivative(polynomial), polynomial)
                 yield Relation(*map(self.expansion.text, (polynomial, cofactor, rest)))
-                if rest.is_zero() and not cofactor.is_zero():
-                    exact.append((polynomial, cofactor))
+                is_new_factor = rest.is_zero() and not cofactor.is_zero() and _factors(polynomial) == [polynomial]
+                if is_new_factor and (side := sign(self.expansion.text(polynomial))):
+                    exact.append((side * polynomial, cofactor))
         yield from self._logarithmic(exact[:12])
 
     def _candidates(self) -> Iterator[Polynomial]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from certify.kernel.claims.dynamics import Flow
 from certify.kernel.claims.obligations import Obligation
 from certify.kernel.claims.principles.safety import Confinement, Held, collected
+from certify.kernel.claims.principles.subset import intersection
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import Shape, write_shapes
 from certify.kernel.errors import InputError, OutOfTime, Rejected
@@ -21,7 +22,6 @@ from certify.prover.outcomes import Undecided
 
 Step = list[Any]
 
-MAX_NAMED = 4  # constraints of one avoided cell
 MAX_EXPANDED, EXPANSION_BUDGET = 400, 300_000
 
 
@@ -61,12 +61,15 @@ class Argument(NamedTuple):
         return None if goals is None else Argument(state, [*self.steps, step], self.goals | goals, self.failures)
 
     def proved(self, obligations: Sequence[Obligation], search: Search) -> Proofs | None:
+        """Each goal first forgets the cuts that have nothing to do with it, which would only slow the prover."""
+        known = {o.label: proof for o in obligations if (proof := _evident(o.goal)) is not None}
+        unrelated = {o.label: _unrelated(o) for o in obligations if o.label not in known}
         try:
-            known = {o.label: proof for o in obligations if (proof := _evident(o.goal)) is not None}
-            return search.prove(obligations, known)
+            proofs = search.prove([_forgetting(o, unrelated.get(o.label, [])) for o in obligations], known)
         except (FalseObligation, Undecided, OutOfTime) as failure:
             self.failures.append(failure)
             return None
+        return {k: [["forget", unrelated[k]], *proof] if unrelated.get(k) else proof for k, proof in proofs.items()}
 
     def kept_in(self, shapes: Sequence[Shape], search: Search) -> "Argument | None":
         """With the cut that runs stay in one shape or, for steps, pass through several in turn."""
@@ -111,9 +114,10 @@ class Argument(NamedTuple):
         """With the step that runs miss this avoided cell. Sets that touch are told apart only by a named constraint."""
         if number in self.state.missed:
             return self
-        constraints = self.state.claim.avoid[number - 1].constraints
-        options = [*(c.number for c in constraints[:MAX_NAMED] if c.inequality.relation != "=="), 0]
-        for share in 0.02, 1 / len(options):
+        both = intersection(self.state.claim.avoid[number - 1].goal, self.state.cells[0].goal)
+        numbers = [k for k, given in enumerate(both.given if both else (), 1) if given.relation != "="]
+        options = list(dict.fromkeys([*numbers[:1], 0, *numbers[-1:]]))
+        for share in 0.02, 0.5:
             for constraint in options:
                 if argument := self.then(["misses", number, constraint], limited(search, share)):
                     return argument
@@ -129,6 +133,26 @@ class Argument(NamedTuple):
         if (goals := self.proved(obligations, search)) is None:
             return None
         return Safe({"steps": argument.steps, "goals": argument.goals | goals}, held)
+
+
+def _unrelated(obligation: Obligation) -> list[int]:
+    """The hypotheses that no chain of shared variables links to the goal."""
+    goal = obligation.goal
+    if obligation.key.condition or goal.lemmas or not goal.node.variables:
+        return []
+    linked = goal.node.variables
+    for _ in goal.given:
+        for given in goal.given:
+            if given.node.variables & linked:
+                linked |= given.node.variables
+    return [k for k, given in enumerate(goal.given, 1) if not given.node.variables & linked]
+
+
+def _forgetting(obligation: Obligation, numbers: list[int]) -> Obligation:
+    if not numbers:
+        return obligation
+    kept = tuple(given for k, given in enumerate(obligation.goal.given, 1) if k not in numbers)
+    return obligation._replace(goal=obligation.goal._replace(given=kept))
 
 
 def _evident(goal: Goal) -> list[Step] | None:

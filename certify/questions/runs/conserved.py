@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def cut_by_algebra(progress: Progress) -> None:
 
 def _cut_subsystem(progress: Progress, names: tuple[str, ...]) -> None:
     points = _samples(progress)
-    for relation in FlowAlgebra(progress.claim, names).relations():
+    for relation in FlowAlgebra(progress.claim, names).relations(partial(_sign, progress)):
         for texts in _bounds(progress, relation, points):
             steps = (["darboux", text, relation.cofactor] for text in texts)
             arguments = (progress.argument.then(step, limited(progress.search, SHARE)) for step in steps)
@@ -41,6 +42,12 @@ def _cut_subsystem(progress: Progress, names: tuple[str, ...]) -> None:
                 if names not in map(progress.subsystem, progress.hazards):
                     return
                 points = _samples(progress)
+
+
+def _sign(progress: Progress, text: str) -> int:
+    system = progress.motion.system
+    values = system.functions(system.nodes([parse(text)])).values(progress.trials.points)
+    return int((values > 0).all()) - int((values < 0).all())
 
 
 def _samples(progress: Progress) -> Array:

@@ -17,7 +17,7 @@ from certify.questions.find.zones import Zone
 
 from .progress import EXIT, Progress
 
-MAX_FEATURES = 220
+MAX_FEATURES, MAX_PLANE_VARIABLES = 220, 12
 MAX_CANDIDATES = 5
 
 
@@ -29,6 +29,14 @@ def fit_barriers(progress: Progress, degree: int) -> None:
             for window in _windows(progress, hazard, rows):
                 if hazard in progress.hazards:
                     Fit(progress, hazard, window, rows).attempt(degree)
+
+
+def fit_planes(progress: Progress) -> None:
+    """A plane in front of each bound of T past which runs might still leave."""
+    n = progress.motion.size
+    for wall in range(2 * n if n <= MAX_PLANE_VARIABLES else 0):
+        if EXIT in progress.hazards:
+            Fit(progress, EXIT, progress.region, list(range(n)), wall).attempt(1)
 
 
 def _windows(progress: Progress, hazard: int, rows: list[int]) -> Iterator[Zone]:
@@ -48,36 +56,58 @@ def _windows(progress: Progress, hazard: int, rows: list[int]) -> Iterator[Zone]
 
 
 class Fit:
-    """A barrier in the variables `rows` that keeps runs from the hazard, and from those walls of `window` not in T."""
+    """A barrier in the variables `rows` that keeps runs from the hazard, and from those walls of `window` not in T.
 
-    def __init__(self, progress: Progress, hazard: int, window: Zone, rows: list[int]) -> None:
-        self.progress, self.hazard, self.window, self.rows = progress, hazard, window, rows
+    With `wall`, which counts the low bounds and then the high ones, only exits past that bound matter.
+    """
+
+    def __init__(self, progress: Progress, hazard: int, window: Zone, rows: list[int], wall: int | None = None) -> None:
+        self.progress, self.hazard, self.window, self.rows, self.wall = progress, hazard, window, rows, wall
         self.domain = progress.domain.within(window.low, window.high)
         self.motion = progress.motion
 
     def attempt(self, degree: int) -> None:
         progress, trials = self.progress, self.progress.trials
         outside = self._dangers(self.domain.draw(1500))
-        if self.motion.is_flow and outside.size:
-            earlier = trace(self.domain, self._some(outside, 150), 60, self.window.contains, backward=True).visited
-            outside = np.hstack([outside, self._some(earlier, 1000)])
-        inside = np.hstack([trials.points[:, :500], self._some(progress.orbits.visited, 1000)])
+        if not outside.size:
+            return
+        outside = np.hstack([outside, self._some(self._doomed(outside), 1000)])
+        inside = np.hstack([trials.points[:, :500], self._some(np.unique(progress.orbits.visited, axis=1), 1000)])
         polynomial = Polynomial(self.domain, self.rows, degree)
         barrier = Barrier(self.domain, polynomial, (trials.in_start, self._dangers), (inside, outside), self._counts)
         for text in islice(barrier.candidates(), MAX_CANDIDATES):
             progress.argument.failures.clear()
-            done = progress.confine(Shape(self._bounds(), [parse_inequality(f"{text} >= 0", "barrier")]))
-            if done:
+            before, shape = progress.argument, Shape(self._bounds(), [parse_inequality(f"{text} >= 0", "barrier")])
+            progress.confine(shape, keep=self.wall is not None)
+            if progress.argument is not before:
                 return
             barrier.suspects = progress.witnesses()
             if progress.argument.failures and not barrier.suspects.size:
                 return
 
+    def _doomed(self, dangers: Array) -> Array:
+        """Points from which runs come to the dangers, and which no invariant set can hold either."""
+        window, trials = self.window, self.progress.trials
+        if self.motion.is_flow:
+            return trace(self.domain, self._some(dangers, 150), 60, window.contains, backward=True).visited
+        if self.hazard == EXIT:
+            orbits = trace(window, self.domain.sample(1500), 12, window.contains)
+            return orbits.starts[:, orbits.stopped & self._is_past_wall(orbits.ends)]
+        avoided = trials.avoided[self.hazard - 1]
+        orbits = trace(window, self.domain.sample(1500), 12, lambda x: window.contains(x) & ~avoided.contains(x))
+        return orbits.starts[:, avoided.contains(orbits.ends) & window.contains(orbits.ends)]
+
+    def _is_past_wall(self, points: Array) -> Array:
+        if self.wall is None:
+            return np.ones(points.shape[1], dtype=bool)
+        sides = np.vstack([self.window.low - points[: self.motion.size], points[: self.motion.size] - self.window.high])
+        return np.asarray(sides[self.wall] > 0)
+
     def _dangers(self, seeds: Array) -> Array:
         window, region = self.window, self.progress.region
         found = self.progress.dangers(self.hazard, self.domain, seeds)
         if window is region:
-            return found
+            return found[:, self._is_past_wall(region.advanced(found))]
         rim = window.rim(self.domain, seeds)
         later = window.advanced(rim)
         x = rim[: self.motion.size]

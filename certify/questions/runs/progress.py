@@ -31,7 +31,7 @@ class Progress:
 
     def _has_still_walls(self) -> bool:
         """Whether a flow runs along a wall of T, which it can then keep only in the closed sense."""
-        if not self.motion.is_flow:
+        if not self.motion.is_flow or self.claim.until_exit:
             return False
         rim = self.region.rim(self.region, self.region.draw(200))
         moved = self.region.advanced(rim)

@@ -15,7 +15,7 @@ from certify.questions.find.proposals import Proposals
 
 from .argument import Safe
 from .conserved import cut_by_algebra
-from .fitting import fit_barriers
+from .fitting import fit_barriers, fit_planes
 from .horizon import cut_by_boxes, cut_by_drift
 from .progress import EXIT, FIRST_STEPS, Progress
 
@@ -48,6 +48,7 @@ def _attempts(progress: Progress, hints: Hints) -> Iterator[None]:
         lambda p: _fit(p, 2),
         lambda p: _cut_by_levels(p, hints),
         *late,
+        fit_planes,
         cut_by_boxes,
     ]
     for attempt in cheap:
@@ -106,8 +107,11 @@ def _cut_by_levels(progress: Progress, hints: Hints) -> None:
     terms += [inequality.slack() for inequality in hints.invariant]
     terms += natural_functions(claim.statement)
     terms += [constraint.inequality.slack() for cell in (*claim.start, *claim.avoid) for constraint in cell.constraints]
-    if walls := level_walls(progress.domain, terms, progress.reached()):
-        progress.confine(Shape({}, walls), keep=True)
+    before = progress.argument
+    for walls in level_walls(progress.domain, terms, progress.reached()):
+        progress.confine(Shape({}, walls), keep=progress.argument is before)
+        if EXIT not in progress.hazards or (progress.argument is not before and progress.motion.size > 4):
+            return
 
 
 def _failure(progress: Progress) -> Undecided:

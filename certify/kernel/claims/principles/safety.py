@@ -57,8 +57,8 @@ class Confinement(NamedTuple):
             case ["stays", *hints]:
                 yield from self._stays(checker, Key(name, ("stays",)), hints)
                 return self._replace(stays=True, length=self.length + 1)
-            case ["misses", int(number), int(constraint)]:
-                yield from self._misses(Key(name, ("misses",)), number, constraint)
+            case ["misses", int(number), int(named)]:
+                yield from self._misses(Key(name, ("misses",)), number, named)
                 return self._replace(missed=self.missed | {number}, length=self.length + 1)
             case [str(rule), *hints] if len(self.cells) == 1:
                 cells = yield from self._cut(name, rule, hints)
@@ -82,16 +82,15 @@ class Confinement(NamedTuple):
                 return cutter.drift(parse_inequality(text, "cut"), read_number(factor), read_number(loss))
         raise Rejected(f"there is no cut {quote(rule)} with {len(hints)} hints")
 
-    def _misses(self, key: Key, number: int, constraint: int) -> Iterator[Obligation]:
-        """Where the rest of an avoided cell is met, its `constraint` fails. The number 0 stands for 1 >= 0."""
+    def _misses(self, key: Key, number: int, named: int) -> Iterator[Obligation]:
+        """Of the hypotheses of both cells, the one `named` fails where the others hold. 0 names 1 >= 0."""
         if not 1 <= expect(number, int, "misses") <= len(self.claim.avoid):
             raise Rejected(f"the avoided set has no cell {number}")
-        avoided = self.claim.avoid[number - 1].goal
-        node, relation = (self.claim.system.graph.one, ">=") if constraint == 0 else avoided.hypothesis(constraint)
-        rest = avoided._replace(given=tuple(given for given in avoided.given if given != (node, relation)))
         for own, cell in numbered(key, self.cells):
-            if (both := intersection(cell.goal, rest)) is not None:
-                yield Obligation(own, Role.SUPPORT, both.about(-node, relation != ">"))
+            if (both := intersection(self.claim.avoid[number - 1].goal, cell.goal)) is not None:
+                node, relation = both.hypothesis(named) if named else (cell.scope.graph.one, ">=")
+                others = both._replace(given=tuple(given for given in both.given if given != (node, relation)))
+                yield Obligation(own, Role.SUPPORT, others.about(-node, relation != ">"))
 
     def _stays(self, checker: Checker, key: Key, hints: list[Any]) -> Iterator[Obligation]:
         dynamics, system, cell = self.claim.dynamics, self.claim.system, self.cells[0]
