@@ -21,14 +21,26 @@ FIRST_STRIDE = 0.01  # of the spread of a function over the points
 
 
 def natural_functions(statement: Statement) -> Iterator[Term]:
-    """What the system itself suggests: its constraints, how far a memory lags, and the quotients in a step."""
+    """What the system itself suggests: its constraints, how far a memory lags, and the size of a normalised step."""
     yield from (constraint.slack() for constraint in statement.constraints)
     for name, term in statement.field.items() if statement.form == "map" else ():
         if term.kind == "name" and term.text in statement.field and term.text != name:
             yield parse(f"{term} - {name}")
         for part in term.walk():
-            if part.kind == "product" and "/" in part.text and len(part.names() & statement.field.keys()) == 2:
-                yield part
+            if part.kind == "product" and part.text.endswith("/") and _is_root(part.parts[-1]):
+                numerator = part._replace(text=part.text[:-1], parts=part.parts[:-1]) if part.parts[2:] else part.parts[0]
+                yield parse(f"({numerator})**2/({part.parts[-1].parts[0]})")
+
+
+def _is_root(term: Term) -> bool:
+    return term.kind == "call" and term.text == "sqrt"
+
+
+def _bounded(term: Term, relation: str, end: Term) -> Inequality:
+    """A square over a radicand is multiplied out, which is much easier to prove."""
+    if term.kind == "product" and term.text == "*/" and term.parts[0].kind == "power":
+        return Inequality(term.parts[0], relation, parse(f"({end})*({term.parts[1]})"))
+    return Inequality(term, relation, end)
 
 
 class Levels:
@@ -110,7 +122,7 @@ class Levels:
             level, room = self.levels[k], 0.01 * min(self.strides[k], self.levels[k] - self.floors[k])
             short = shortest_decimal(exact(level - room), exact(level))
             relation, end = (">=", short) if k < half else ("<=", -short)
-            found.append(Inequality(self.terms[k % half], relation, parse(write_number(end))))
+            found.append(_bounded(self.terms[k % half], relation, parse(write_number(end))))
         return found
 
 

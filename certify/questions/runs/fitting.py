@@ -10,6 +10,7 @@ from certify.kernel.claims.sets import Shape
 from certify.kernel.claims.statement import Bounds
 from certify.kernel.expressions.syntax import parse, parse_inequality
 from certify.numerics.floats import Array
+from certify.prover.obligations import FalseObligation
 from certify.questions.find.barriers import Barrier, Polynomial
 from certify.questions.find.candidate import round_up, short_text
 from certify.questions.find.orbits import trace
@@ -18,7 +19,7 @@ from certify.questions.find.zones import Zone
 from .progress import EXIT, Progress
 
 MAX_FEATURES, MAX_PLANE_VARIABLES = 220, 12
-MAX_CANDIDATES = 5
+MAX_CANDIDATES, MAX_STALLS = 6, 2
 
 
 def fit_barriers(progress: Progress, degree: int) -> None:
@@ -75,6 +76,7 @@ class Fit:
         inside = np.hstack([trials.points[:, :500], self._some(np.unique(progress.orbits.visited, axis=1), 1000)])
         polynomial = Polynomial(self.domain, self.rows, degree)
         barrier = Barrier(self.domain, polynomial, (trials.in_start, self._dangers), (inside, outside), self._counts)
+        stalls = 0
         for text in islice(barrier.candidates(), MAX_CANDIDATES):
             progress.argument.failures.clear()
             before, shape = progress.argument, Shape(self._bounds(), [parse_inequality(f"{text} >= 0", "barrier")])
@@ -82,7 +84,8 @@ class Fit:
             if progress.argument is not before:
                 return
             barrier.suspects = progress.witnesses()
-            if progress.argument.failures and not barrier.suspects.size:
+            stalls += not all(isinstance(failure, FalseObligation) for failure in progress.argument.failures)
+            if stalls == MAX_STALLS:
                 return
 
     def _doomed(self, dangers: Array) -> Array:

@@ -1,6 +1,9 @@
 """How far the search for a proof of safety has come, and what is left to rule out."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from flint import fmpq
 
 from certify.kernel.claims.sets import Shape
 from certify.kernel.expressions.numbers import read_number
@@ -8,6 +11,7 @@ from certify.numerics.floats import Array
 from certify.numerics.rationals import approximate
 from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation, Search
+from certify.prover.outcomes import Undecided
 from certify.questions.find.zones import Zone
 
 from .argument import Argument
@@ -87,11 +91,16 @@ class Progress:
         return avoided.project(np.hstack([seeds[:, ::2], avoided.draw(seeds.shape[1] // 2)]))
 
     def witnesses(self) -> Array:
-        """The points at which the prover has found goals to be false."""
+        """Points at which the prover has found a goal to be false, or around which it was stuck."""
         system, motion = self.claim.system, self.motion
-        found = [failure.witness["point"] for failure in self.argument.failures if isinstance(failure, FalseObligation)]
-        labels = [system.coordinates[system.coordinate_of[name]] for name in (*motion.names, *motion.system.settings)]
-        points = np.array([[approximate(read_number(point[label])) for point in found] for label in labels])
+        places = [system.coordinate_of[name] for name in (*motion.names, *motion.system.settings)]
+        blocks = [np.empty((len(places), 0))]
+        for failure in self.argument.failures:
+            if sides := _located(failure):
+                box = [sides.get(system.coordinates[k], system.on_box.box[k]) for k in places]
+                low, high = np.array([list(map(approximate, ends)) for ends in box]).T[:, :, None]
+                blocks.append(low + (high - low) * motion.random.random((len(places), 30)))
+        points = np.unique(np.hstack(blocks), axis=1)
         for row, name in enumerate(motion.names):
             if name not in system.index and name not in motion.relative:
                 points[row] = motion.low[row] + motion.width[row] * points[row]
@@ -109,3 +118,11 @@ class Progress:
             bits |= new
             pending += [system.field[name] for name in system.state if new >> system.coordinate_of[name] & 1]
         return tuple(name for name in system.state if bits >> system.coordinate_of[name] & 1) or tuple(system.state)
+
+
+def _located(failure: Exception) -> dict[str, Sequence[fmpq]]:
+    """The ranges of the coordinates where a goal failed, as far as they are known."""
+    if isinstance(failure, FalseObligation):
+        return {label: [read_number(text)] * 2 for label, text in failure.witness["point"].items()}
+    box = failure.facts.get("box", {}) if isinstance(failure, Undecided) else {}
+    return {label: list(map(fmpq, ends)) for label, ends in box.items()}
