@@ -11,6 +11,7 @@ from certify.prover.text import weighted_sum
 from .candidate import decimal, last_place
 from .zones import Zone
 
+MAX_FEATURES = 220
 ROUNDS, PATIENCE = 40, 8
 FRESH, MAX_SAMPLES = 500, 1500
 RIDGE = 1e-7
@@ -79,12 +80,14 @@ class Barrier:
         polynomial: Polynomial,
         sources: tuple[Source, Source],
         points: tuple[Array, Array],
-        counts: Callable[[Array], Array],
+        counts: Callable[[Array], Array] | None = None,
+        reach: float = REACH,
     ) -> None:
         self.domain, self.polynomial, self.sources = domain, polynomial, sources
         self.counts, self.points = counts, [np.unique(each, axis=1) for each in points]
         self._given = [each.shape[1] for each in self.points]  # these are never dropped
-        self.reach = REACH / len(polynomial.monomials[-1])
+        self.fewest_faults = FRESH
+        self.reach = reach / len(polynomial.monomials[-1])
         self.movers = self.suspects = points[0][:, :0]
 
     def candidates(self) -> Iterator[str]:
@@ -96,6 +99,7 @@ class Barrier:
             if not faults and not (faults := self._probe() + self._probe()):
                 yield self.polynomial.text()
                 self._probe()
+            self.fewest_faults = min(self.fewest_faults, faults)
             best, since = (faults, 0) if 0 < faults < 0.8 * best else (best, since + 1)
             if since > PATIENCE:
                 return
@@ -153,7 +157,7 @@ class Barrier:
         if not self.domain.motion.is_flow:
             tight[::2] = -1
         points = self.domain.meeting(self.polynomial, [">="]).project(seeds, tight)
-        return points[:, self.counts(points)]
+        return points if self.counts is None else points[:, self.counts(points)]
 
 
 def _worst_first(points: Array, margins: Array) -> Array:

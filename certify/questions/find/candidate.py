@@ -23,6 +23,7 @@ class Candidate(NamedTuple):
     normals: Sequence[Array] = ()
     offsets: Sequence[float] = ()
     ellipsoid: tuple[Array, Array] | None = None
+    walls: Sequence[str] = ()  # further inequalities
 
     def statement(self, original: Statement, motion: Motion) -> Statement:
         """Keeps the original constraints, and each original bound that is not tightened."""
@@ -42,7 +43,7 @@ class Candidate(NamedTuple):
             constraints.append(f"{side} <= {write_number(decimal(offset))}")
         if self.ellipsoid is not None:
             constraints.append(f"{_quadratic(terms, *self.ellipsoid)} <= 1")
-        return original.replace(region=region, constraints=constraints + share_bounds)
+        return original.replace(region=region, constraints=[*constraints, *self.walls, *share_bounds])
 
 
 def _quadratic(terms: list[str], centre: Array, form: Array) -> str:

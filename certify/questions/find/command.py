@@ -20,7 +20,7 @@ from certify.runtime.workers import Jobs
 from .search import RegionFinder, Start
 from .table import region_table
 
-SHAPES = ("box", "ellipsoid", "polytope")
+SHAPES = ("box", "ellipsoid", "polytope", "curved")
 SIZES = ("largest", "smallest")
 MAX_POINTS = 1000
 

@@ -1,4 +1,4 @@
-"""The order in which candidates are tried: boxes, then ellipsoids, then polytopes."""
+"""The order in which candidates are tried: boxes, then ellipsoids, then polytopes, then curved regions."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -11,8 +11,9 @@ from certify.numerics.floats import Array
 from . import ellipsoids, polytopes
 from .boxes import Boxes
 from .candidate import Candidate
+from .curved import curved_candidates
 from .ellipsoids import Ellipsoid, Ellipsoids, from_linearisation, from_points
-from .landmarks import equilibria, follow, safe_points
+from .landmarks import equilibria, follow, growth, safe_points
 from .motion import Motion
 from .walls import Walls
 
@@ -47,7 +48,9 @@ class Proposals:
     def by_shape(self, shapes: Sequence[str]) -> list[Iterator[Candidate]]:
         """A stream of candidates for each shape. One ellipsoid goes first if it beats the first box by half."""
         makers = {"box": self._boxes, "ellipsoid": self._ellipsoids, "polytope": self._polytopes}
-        streams = [makers[shape]() for shape in shapes]
+        streams = [makers.get(shape, self._curved)() for shape in shapes]
+        if len(streams) > 1 and not self.largest and self._circles_a_hole():
+            return [streams[-1], *streams[:-1]]
         if len(streams) > 1 and self.motion.size <= MAX_COMPARED and (box := next(streams[0], None)):
             streams[0] = chain([box], streams[0])
             if self._shortfall(box) > np.log(2) and (ellipsoid := next(streams[1], None)):
@@ -55,6 +58,18 @@ class Proposals:
                 if self._shortfall(box) - self._shortfall(ellipsoid) > np.log(2):
                     streams.insert(0, iter([ellipsoid]))
         return streams
+
+    def _circles_a_hole(self) -> bool:
+        """In a plane where every equilibrium repels, the smallest region is a ring."""
+        repels = [growth(self.motion, point) > 0 for point in self.equilibria]
+        return self.motion.size == 2 and bool(repels) and all(repels) and not self.required.size
+
+    def _curved(self) -> Iterator[Candidate]:
+        if self.required.size:
+            yield from curved_candidates(self.motion, self.equilibria, self.required, True)
+            return
+        for whole in (True, False) if self.largest else (False,):
+            yield from curved_candidates(self.motion, self.equilibria, self.runs.starts[:, self.runs.stayed], whole)
 
     def _shortfall(self, candidate: Candidate) -> float:
         """The mean logarithm of the factors by which the candidate's widths fall short of the ideal."""

@@ -129,7 +129,7 @@ class RegionFinder:
             reason = "the bounds of a variable are equal, or too far apart for floats"
             return Undecided(f"No trapping region was found: {reason}.", facts={"reason": reason})
         runs, shares = proposals.runs, Shares(self.statement)
-        *others, final = self.shapes
+        *others, final = ["curved region" if shape == "curved" else shape for shape in self.shapes]
         shapes = f"{', '.join(others)} or {final}" if others else final
         fallback = f"no {shapes} that was tried could be proved"
         reason, run = proposals.obstacle() or (fallback, None if runs.stayed.all() else int(runs.stayed.argmin()))

@@ -176,3 +176,8 @@ class Zone:
         seeds = seeds.copy()
         seeds[rows, columns] = np.where(walls[walls < 0] < -n, self.low[rows, 0], self.high[rows, 0])
         return domain.project(seeds, walls)
+
+    def exits(self, domain: "Zone", seeds: Array) -> Array:
+        """Those points of the rim from which the motion does leave."""
+        rim = self.rim(domain, seeds)
+        return rim[:, ~self.contains(self.advanced(rim))]

@@ -11,14 +11,16 @@ from certify.kernel.claims.statement import Bounds
 from certify.kernel.expressions.syntax import parse, parse_inequality
 from certify.numerics.floats import Array
 from certify.prover.obligations import FalseObligation
-from certify.questions.find.barriers import Barrier, Polynomial
+from certify.questions.find.barriers import MAX_FEATURES, REACH, Barrier, Polynomial
 from certify.questions.find.candidate import round_up, short_text
 from certify.questions.find.orbits import trace
 from certify.questions.find.zones import Zone
 
 from .progress import EXIT, Progress
 
-MAX_FEATURES, MAX_PLANE_VARIABLES = 220, 12
+MAX_PLANE_VARIABLES = 12
+REACHES = 1, 0.2, 0.5, 0.1, 0.3, 0.05, 0.2, 0.1, 0.5, 0.05
+NEAR_MISS = 80  # faults
 MAX_CANDIDATES, MAX_STALLS = 6, 2
 
 
@@ -29,15 +31,17 @@ def fit_barriers(progress: Progress, degree: int) -> None:
         if comb(len(rows) + degree, degree) <= MAX_FEATURES:
             for window in _windows(progress, hazard, rows):
                 if hazard in progress.hazards:
-                    Fit(progress, hazard, window, rows).attempt(degree)
+                    Fit(progress, hazard, window, rows).persist(degree, 2)
 
 
 def fit_planes(progress: Progress) -> None:
     """A plane in front of each bound of T past which runs might still leave."""
-    n = progress.motion.size
-    for wall in range(2 * n if n <= MAX_PLANE_VARIABLES else 0):
+    system, names = progress.claim.system, progress.motion.names
+    for wall, name in enumerate(2 * names if len(names) <= MAX_PLANE_VARIABLES else []):
+        used = system.field[name].variables | system.state[name].variables
+        rows = [row for row, other in enumerate(names) if used >> system.coordinate_of[other] & 1]
         if EXIT in progress.hazards:
-            Fit(progress, EXIT, progress.region, list(range(n)), wall).attempt(1)
+            Fit(progress, EXIT, progress.region, rows, wall).persist(1, len(REACHES))
 
 
 def _windows(progress: Progress, hazard: int, rows: list[int]) -> Iterator[Zone]:
@@ -67,26 +71,34 @@ class Fit:
         self.domain = progress.domain.within(window.low, window.high)
         self.motion = progress.motion
 
-    def attempt(self, degree: int) -> None:
+    def persist(self, degree: int, tries: int) -> None:
+        """A fit can settle in the wrong place, so one that nearly worked is made again."""
+        for reach in REACHES[:tries]:
+            if not self._is_near_miss(degree, reach * REACH):
+                return
+
+    def _is_near_miss(self, degree: int, reach: float) -> bool:
         progress, trials = self.progress, self.progress.trials
         outside = self._dangers(self.domain.draw(1500))
         if not outside.size:
-            return
+            return False
         outside = np.hstack([outside, self._some(self._doomed(outside), 1000)])
         inside = np.hstack([trials.points[:, :500], self._some(np.unique(progress.orbits.visited, axis=1), 1000)])
         polynomial = Polynomial(self.domain, self.rows, degree)
-        barrier = Barrier(self.domain, polynomial, (trials.in_start, self._dangers), (inside, outside), self._counts)
+        sources = trials.in_start, self._dangers
+        barrier = Barrier(self.domain, polynomial, sources, (inside, outside), self._counts, reach)
         stalls = 0
         for text in islice(barrier.candidates(), MAX_CANDIDATES):
             progress.argument.failures.clear()
             before, shape = progress.argument, Shape(self._bounds(), [parse_inequality(f"{text} >= 0", "barrier")])
             progress.confine(shape, keep=self.wall is not None)
             if progress.argument is not before:
-                return
+                return False
             barrier.suspects = progress.witnesses()
             stalls += not all(isinstance(failure, FalseObligation) for failure in progress.argument.failures)
             if stalls == MAX_STALLS:
-                return
+                return False
+        return barrier.fewest_faults < NEAR_MISS
 
     def _doomed(self, dangers: Array) -> Array:
         """Points from which runs come to the dangers, and which no invariant set can hold either."""

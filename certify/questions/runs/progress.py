@@ -83,8 +83,7 @@ class Progress:
     def dangers(self, hazard: int, domain: Zone, seeds: Array) -> Array:
         """Points of the domain, some near the seeds, at which the hazard strikes."""
         if hazard == EXIT:
-            rim = self.region.rim(domain, seeds)
-            return rim[:, ~self.region.contains(self.region.advanced(rim))]
+            return self.region.exits(domain, seeds)
         avoided = domain & self.trials.avoided[hazard - 1]
         if not (avoided.low <= avoided.high).all():
             return seeds[:, :0]

@@ -15,6 +15,7 @@ from certify.questions.find.proposals import Proposals
 
 from .argument import Safe
 from .conserved import cut_by_algebra
+from .covering import cover_by_cells
 from .fitting import fit_barriers, fit_planes
 from .horizon import cut_by_boxes, cut_by_drift
 from .progress import EXIT, FIRST_STEPS, Progress
@@ -56,6 +57,8 @@ def _attempts(progress: Progress, hints: Hints) -> Iterator[None]:
         yield
     if progress.seems_false(10 * FIRST_STEPS):
         return
+    cover_by_cells(progress)
+    yield
     for degree in 2, 3, 4, 6, 8, 10, 12:
         _fit(progress, degree)
         yield

@@ -34,7 +34,7 @@ class Cutter:
     def walls(self, shape: Shape) -> Cut:
         """A flow points strictly inward at each new wall."""
         self._require_flow()
-        cell = yield from self._narrowed(shape)
+        cell = yield from self.narrowed(shape)
         yield from self._holds_start(cell)
         for wall in self._new_walls(cell):
             if cell.inequality(wall).relation not in ("<=", ">="):
@@ -46,7 +46,7 @@ class Cutter:
         """Along a flow, the slack s has ds/dt >= cofactor*s, with equality for an equation. So it keeps its sign."""
         self._require_flow()
         system, on = self.system, self.outer.goal
-        cell = yield from self._narrowed(Shape({}, [inequality]))
+        cell = yield from self.narrowed(Shape({}, [inequality]))
         yield from self._holds_start(cell)
         system.statement.names_in(cofactor, "cofactor")
         slack, factor = system.expression("cut", inequality.slack()), system.expression("cofactor", cofactor)
@@ -62,7 +62,7 @@ class Cutter:
         """The first cell holds the start, and a step leads from each to the next, and from the last to itself."""
         cells = []
         for k, shape in enumerate(shapes):
-            cells.append((yield from self._narrowed(shape, k)))
+            cells.append((yield from self.narrowed(shape, k)))
         yield from self._holds_start(cells[0])
         outlasts_claim = self.horizon is not None and len(cells) > self.horizon
         for k, (source, target) in enumerate(pairwise(cells if outlasts_claim else [*cells, cells[-1]])):
@@ -76,7 +76,7 @@ class Cutter:
         """A step takes the slack s to at least factor*s - loss, and s starts high enough to last."""
         if self.horizon is None or inequality.relation not in ("<=", ">=") or not (factor > 0 and loss >= 0):
             raise Rejected("a drift needs a number of steps, <= or >=, a positive factor and a loss of at least 0")
-        cell = yield from self._narrowed(Shape({}, [inequality]))
+        cell = yield from self.narrowed(Shape({}, [inequality]))
         terms = {"a": number(factor), "b": number(loss), "n": number(fmpq(self.horizon))}
         reserve = formula("n*b" if factor == 1 else "b*(1 - exp(-n*log(a)))/(a - 1)", **terms)
         slack = self.system.lower("cut", inequality.slack())
@@ -87,7 +87,7 @@ class Cutter:
         yield Obligation(Key(self.name, ("step",)), Role.SUPPORT, goal)
         return [cell]
 
-    def _narrowed(self, shape: Shape, position: int = 0) -> Generator[Obligation, None, Cell]:
+    def narrowed(self, shape: Shape, position: int = 0) -> Generator[Obligation, None, Cell]:
         """Each new constraint is defined where those before it hold."""
         system, outer = self.system, self.outer
         check_shapes(system.statement, [shape], "cut")

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, TypeVar
 from certify.kernel.claims.dynamics import Step
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall, discharge
 from certify.kernel.claims.runs import START, Runs, RunSets
-from certify.kernel.claims.sets import RELATIONS, Cell, Set, numbered, read_shapes
+from certify.kernel.claims.sets import RELATIONS, Cell, Set, Shape, numbered, read_shapes
 from certify.kernel.errors import Rejected, expect, expect_table, quote
 from certify.kernel.expressions.numbers import read_number
 from certify.kernel.expressions.operators import Regularity
 from certify.kernel.expressions.syntax import parse, parse_inequality
 from certify.kernel.goals.checker import Checker
 
+from .cover import Cover
 from .cuts import Cut, Cutter
 from .invariance import inward_at, points_inward
 from .subset import intersection, maps_into, slacks_at, stays_in_box
@@ -60,6 +61,11 @@ class Confinement(NamedTuple):
             case ["misses", int(number), int(named)]:
                 yield from self._misses(Key(name, ("misses",)), number, named)
                 return self._replace(missed=self.missed | {number}, length=self.length + 1)
+            case ["cover", window, count, start, rows] if len(self.cells) == 1:
+                cell = yield from Cutter(self.claim, self.cells[0], name, None).narrowed(_box(window))
+                yield from Cover(self.claim, cell, count).obligations(checker, name, start, rows)
+                everything = frozenset(range(1, len(self.claim.avoid) + 1))
+                return self._replace(cells=[cell], stays=True, missed=everything, length=self.length + 1)
             case [str(rule), *hints] if len(self.cells) == 1:
                 cells = yield from self._cut(name, rule, hints)
                 is_walled = rule == "walls" and self.walled is self.cells[0]
@@ -127,6 +133,13 @@ class Confinement(NamedTuple):
             yield from start_in_region(claim)
         yield from claim.system.defined(self.cells if isinstance(claim.dynamics, Step) else [self.walled])
         return Held(self.cells)
+
+
+def _box(hint: object) -> Shape:
+    (shape,) = read_shapes([hint], "cover")
+    if shape.constraints:
+        raise Rejected("the window of a cover is a box")
+    return shape
 
 
 def safe(claim: Runs, checker: Checker, steps: object) -> Generator[Obligation, None, Held]:
