@@ -65,7 +65,7 @@ def as_problem(problem: "Problem | PathLike") -> "Problem":
     return problem if isinstance(problem, Problem) else load(problem)
 
 
-def with_dynamics(problem: "Problem | PathLike", only_trapping: bool = False) -> "Problem":
+def with_dynamics(problem: "Problem | PathLike", only_trapping: bool = False, about_region: bool = False) -> "Problem":
     """The problem, for a command that needs a flow or a step, and perhaps a claim that is about nothing else."""
     problem = as_problem(problem)
     with problem.naming_errors():
@@ -76,6 +76,11 @@ def with_dynamics(problem: "Problem | PathLike", only_trapping: bool = False) ->
         if problem.statement.drawn:
             raise InputError(
                 "noise: this command takes no random noise; use `certify risk`, or a range in [parameters]"
+            )
+        if about_region and problem.statement.kind == "runs":
+            raise InputError(
+                "this command is about a trapping region, and the problem's claim is about runs. Use `certify prove`, "
+                "or leave out [start], [avoid], [goal], converges, steps and until_exit"
             )
         if only_trapping and "holds" in problem.statement.claim:
             raise InputError("claim.holds: this command decides trapping alone; leave the inequalities out")

@@ -70,8 +70,8 @@ class Barrier:
     """`domain` holds the points that matter, and the motion matters from those that `counts` marks.
 
     `points` are to be held and to be missed, and `sources` give more of each.
-    A point x that moves to y asks that B(y) > 0 or B(x) < 0, with a short move drawn out to `reach`. Whichever is nearer
-    to true is required, which makes each round a convex problem.
+    A point x that moves to y asks that B(y) > 0 or B(x) < 0, with a short move drawn out to `reach`. Whichever is
+    nearer to true is required, which makes each round a convex problem.
     """
 
     def __init__(

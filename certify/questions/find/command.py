@@ -39,7 +39,7 @@ def find(
     `contains` is a point or a list of points that the region must hold. A point is a mapping from variables to
     numbers, a sequence of numbers in the order of the variables, or text such as "x=1, y=-2".
     """
-    problem = with_dynamics(problem, only_trapping=True)
+    problem = with_dynamics(problem, only_trapping=True, about_region=True)
     statement = problem.statement
     if size not in SIZES:
         raise InputError(f"size: must be one of {', '.join(SIZES)}, not {quote(size)}")

@@ -28,7 +28,9 @@ def natural_functions(statement: Statement) -> Iterator[Term]:
             yield parse(f"{term} - {name}")
         for part in term.walk():
             if part.kind == "product" and part.text.endswith("/") and _is_root(part.parts[-1]):
-                numerator = part._replace(text=part.text[:-1], parts=part.parts[:-1]) if part.parts[2:] else part.parts[0]
+                numerator = (
+                    part._replace(text=part.text[:-1], parts=part.parts[:-1]) if part.parts[2:] else part.parts[0]
+                )
                 yield parse(f"({numerator})**2/({part.parts[-1].parts[0]})")
 
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from certify.kernel.certificate import Theorem
 from certify.kernel.claims.dynamics import RATE, is_flow
 from certify.kernel.claims.kinds.tug_of_war import TARGETS
-from certify.kernel.claims.runs import STEPS
+from certify.kernel.claims.runs import STEPS, UNTIL_EXIT
 from certify.numerics.floats import Array
 from certify.questions.qos.plot import draw_peace
 from certify.questions.risk.plot import draw_noisy_runs
@@ -56,9 +56,18 @@ def _runs(scene: Scene, shown: list[str], options: Options) -> Array:
     """Indexed by run, step and axis."""
     if not options.runs:
         return np.empty((0, 1, 2))
+    statement = scene.statement
+    options = options._replace(steps=min(options.steps, statement.get(STEPS) or options.steps))
+    if (run := scene.failing_run) and not (statement.family or statement.ranged):
+        first = scene.numbers(run["from"][name] for name in statement.field)
+        options = options._replace(start=first, runs=1)
+        if scene.is_flow and "pace" in run:
+            options = options._replace(time=run["steps"] * scene.numbers([run["pace"]])[0])
+        else:
+            options = options._replace(steps=run.get("steps", 0))
     simulation = simulated(scene.noisy, options, scene.checker.check_time)
     states = np.stack([simulation[name] for name in shown], axis=2)
-    if scene.goals is not None and not scene.statement.claim["strict"]:
+    if statement.get(UNTIL_EXIT) or (scene.goals is not None and not statement.claim["strict"]):
         # With no margin, rounding alone can carry a run out of a region that is proved invariant.
         states[~np.logical_and.accumulate(simulation.inside, axis=1)] = np.nan
     return states
@@ -79,6 +88,8 @@ def status(theorem: Theorem | None) -> str:
         return f"Verified: the targets are feasible, and the probability of an alarm is at most {facts['risk']}"
     if statement.kind == "qos":
         return f"Verified: the targets are {'feasible' if facts['feasible'] else 'not feasible'}"
+    if statement.kind == "runs":
+        return f"Verified: the claim about runs from the start is {'true' if verdict == 'proved' else 'false'}"
     if theorem.finding.headline:
         return f"Verified: {theorem.finding.headline}"
     if is_flow(statement) and verdict == "refuted":

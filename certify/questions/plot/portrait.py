@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 from matplotlib.patches import Polygon, Rectangle
 from matplotlib.transforms import Affine2D
 
@@ -21,6 +22,10 @@ TRIANGLE = Affine2D.from_values(1, 0, 0.5, np.sqrt(3) / 2, 0, 0)
 CORNERS = np.array([[1, 0], [0, 1], [0, 0]])
 REGION_STYLE: dict[str, Any] = {"facecolor": PALE_BLUE, "edgecolor": BLUE, "linewidth": 1.6}
 WITNESS_STYLE: dict[str, Any] = {"color": RED, "linestyle": "", "markersize": 6, "zorder": 8, "clip_on": False}
+
+
+def _layer_style(colour: str) -> dict[str, Any]:
+    return {"facecolor": to_rgba(colour, 0.25), "edgecolor": colour, "linewidth": 1}
 
 
 def _cuts(scene: Scene, plane: list[int]) -> Array:
@@ -63,6 +68,7 @@ class Plane:
     def draw(self, runs: Array) -> None:
         """`runs` is indexed by run, step and axis."""
         self._region()
+        self._sets()
         self._field()
         self._partition()
         self._runs(runs)
@@ -102,6 +108,17 @@ class Plane:
         if depth.max() > 0:
             filled = axes.contourf(x, y, depth, [0, np.inf], transform=self.transform, colors=[PALE_BLUE], zorder=0)
             filled.set(edgecolor=BLUE, linewidth=1.6, antialiased=True)
+
+    def _sets(self) -> None:
+        for label, colour, shapes in self.scene.layers:
+            x, y, points = self._grid(self.low, self.high, FINE if len(self.centre) * len(shapes) <= 20 else 2 * COARSE)
+            depth, style = self.scene.depth_in(shapes, points).reshape(x.shape), _layer_style(colour)
+            if depth.max() > 0:
+                filled = self.axes.contourf(
+                    x, y, depth, [0, np.inf], colors=[style["facecolor"]], transform=self.transform
+                )
+                filled.set(zorder=0.5, antialiased=True, **style)
+            self.axes.fill([], [], label=f"{label} (slice)" if self.is_slice else label, **style)
 
     def _field(self) -> None:
         x, y, points = self._grid(self.low, self.high, COARSE)
@@ -223,6 +240,9 @@ def draw_line(axes: Axes, scene: Scene, row: int) -> None:
     else:
         axes.fill_between(x, scene.low[row], scene.high[row], where=inside, label="region", **REGION_STYLE)
         axes.plot(x, x, color=GREY, linewidth=0.8)
+    for label, colour, shapes in scene.layers:
+        band: dict[str, Any] = {"where": scene.depth_in(shapes, points) > 0, "transform": axes.get_xaxis_transform()}
+        axes.fill_between(x, 0, 1, label=label, **band | _layer_style(colour))
     # Outside the region the curve may have poles, which must not be joined up.
     size = np.max(abs(y), where=inside & np.isfinite(y), initial=0)
     y[~inside & (abs(np.gradient(y)) > 0.05 * (size if scene.is_flow and size else high - low))] = np.nan

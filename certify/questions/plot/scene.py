@@ -8,16 +8,21 @@ import numpy as np
 from certify.kernel.certificate import Theorem
 from certify.kernel.claims.dynamics import RATE, is_flow
 from certify.kernel.claims.kinds.rate import at_rate
+from certify.kernel.claims.runs import START
+from certify.kernel.claims.sets import Shape
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
-from certify.kernel.expressions.syntax import Term, parse
+from certify.kernel.expressions.syntax import Inequality, Term, parse
 from certify.kernel.goals.checker import Checker
+from certify.kernel.theorems.phrases import named
 from certify.numerics.floats import Array
 from certify.numerics.sample import at_all_scales
 from certify.numerics.shares import Shares
 from certify.numerics.system import FloatSystem, Functions
-from certify.questions.simulate.batch import with_room_for_noise
+from certify.questions.runs.plot import layers
+from certify.questions.simulate.batch import Batch, with_room_for_noise
 
+BAND = 0.025  # of the spread of a slack over the picture
 POINTS_AT_ONCE = 4000  # between two looks at the clock
 
 
@@ -55,6 +60,8 @@ class Scene:
             self.failing_rate = at_rate(statement, self.facts["refuted_rate"]).get(RATE)
         self.goals: dict[str, Any] | None = proof["goals"] if self.claim and proof.get("verdict") == "proved" else None
 
+        self.layers = list(layers(statement, proof)) if statement.kind == "runs" else []
+        self.failing_run: dict[str, Any] = proof.get("run", {}) if statement.kind == "runs" else {}
         located = {n: v if isinstance(v, str) else v[0] for n, v in self.facts.get("witness", {}).items()}
         self.names = self.shares.names
         self.ranges = [*statement.family, *statement.ranged]
@@ -122,6 +129,21 @@ class Scene:
         depth: Array = np.nan_to_num(self._evaluate(self._system.slacks, points), nan=-1).min(axis=0, initial=1e100)
         return depth
 
+    def depth_in(self, shapes: list[Shape], points: Array) -> Array:
+        """Positive in the union of the shapes. An equation is widened to a thin band, so that it shows."""
+        depth = np.full(points.shape[1], -1.0)
+        for shape in shapes:
+            inequalities = list(shape.constraints)
+            for name, (low, high) in (self.statement.region | dict(shape.bounds)).items():
+                ends = [("==", low)] if low == high else [(">=", low), ("<=", high)]
+                inequalities += [Inequality(named(name), relation, end) for relation, end in ends]
+            functions = self._system.functions(self._system.nodes(each.slack() for each in inequalities))
+            slacks = np.nan_to_num(self._evaluate(functions, points), nan=-1)
+            slacks /= slacks.std(axis=1, keepdims=True) + 1e-9
+            is_equation = np.array([[each.relation == "=="] for each in inequalities])
+            depth = np.maximum(depth, np.where(is_equation, BAND - abs(slacks), slacks + 1e-6).min(axis=0))
+        return depth
+
     def image(self, point: Array) -> Array | None:
         """Where the failing step takes `point`; None for a flow, or if it is an inequality that fails."""
         if self.facts.get("holds") is False or (self.statement.form == "dynamics" and self.failing_rate is None):
@@ -136,6 +158,8 @@ class Scene:
             point = self.witness
         elif len(equilibria := self.boxes("equilibria")):
             point = equilibria[0].mean(axis=1)
+        elif self.statement.get(START):
+            point = Batch(self.still, 1, 0, {}, self.checker.check_time).starting_points()[:, 0]
         else:
             point = self._central_point()
         point = np.array([self.at.get(name, value) for name, value in zip(self.names, point, strict=True)])

@@ -32,7 +32,7 @@ def rate(
 ) -> Result:
     """Proves one rate and refutes another that is at most 1 + `tolerance` times it, whatever the problem's own."""
     start = monotonic()
-    problem = with_dynamics(problem)
+    problem = with_dynamics(problem, about_region=True)
     check_tolerance(tolerance)
     result = decide(problem, lambda search: search_rate(problem.statement, search, tolerance), timeout, jobs)
     result.facts = {"proved_rate": None, "refuted_rate": None} | result.facts

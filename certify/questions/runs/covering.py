@@ -45,7 +45,9 @@ class Grid:
         points, self.start = progress.reached()[rows], progress.trials.points[rows]
         reach = np.ptp(points, axis=1, keepdims=True) / 2 + 1e-2 * motion.width[rows]
         self.low = np.maximum(-round_up(reach - points.min(axis=1, keepdims=True), reach, 2), progress.domain.low[rows])
-        self.high = np.minimum(round_up(points.max(axis=1, keepdims=True) + reach, reach, 2), progress.domain.high[rows])
+        self.high = np.minimum(
+            round_up(points.max(axis=1, keepdims=True) + reach, reach, 2), progress.domain.high[rows]
+        )
         self.images = [step.next_state()[name] for name in self.names]
         self.cells = [self.system.region, *progress.claim.avoid]
         roots = [*self.images, *(slack for cell in self.cells for slack in cell.slacks)]
@@ -58,7 +60,10 @@ class Grid:
         blocks, seen, rows = first.clip(0, count - 1), set[tuple[int, ...]](), []
         while blocks.size:
             self.progress.search.checker.check_time()
-            if not ((blocks >= 0) & (blocks < count)).all() or (blocks[1] - blocks[0] + 1).prod(axis=0).max() > MAX_BLOCK:
+            if (
+                not ((blocks >= 0) & (blocks < count)).all()
+                or (blocks[1] - blocks[0] + 1).prod(axis=0).max() > MAX_BLOCK
+            ):
                 return None
             spans = {tuple(map(range, low, np.add(high, 1))) for low, high in blocks.astype(int).transpose(2, 0, 1)}
             new = sorted({place for span in spans for place in product(*span)} - seen)

@@ -20,7 +20,7 @@ from .progress import EXIT, Progress
 
 MAX_PLANE_VARIABLES = 12
 REACHES = 1, 0.2, 0.5, 0.1, 0.3, 0.05, 0.2, 0.1, 0.5, 0.05
-NEAR_MISS = 80  # faults
+NEAR_MISS = 120  # faults
 MAX_CANDIDATES, MAX_STALLS = 6, 2
 
 
@@ -35,7 +35,14 @@ def fit_barriers(progress: Progress, degree: int) -> None:
 
 
 def fit_planes(progress: Progress) -> None:
-    """A plane in front of each bound of T past which runs might still leave."""
+    """A plane in front of each bound of T past which runs might still leave, for as long as new ones are found."""
+    before = None
+    while progress.argument is not before:
+        before = progress.argument
+        _fit_each_plane(progress)
+
+
+def _fit_each_plane(progress: Progress) -> None:
     system, names = progress.claim.system, progress.motion.names
     for wall, name in enumerate(2 * names if len(names) <= MAX_PLANE_VARIABLES else []):
         used = system.field[name].variables | system.state[name].variables

@@ -27,7 +27,7 @@ def sweep(
     An undecided part is split until it is at most `tolerance` of each range. If that is not reached, the verdict is
     `undecided`, and the result still holds the parts that were certified.
     """
-    problem = with_dynamics(problem, only_trapping=True)
+    problem = with_dynamics(problem, only_trapping=True, about_region=True)
     if tolerance is not None:
         check_tolerance(tolerance)
     if over is not None:

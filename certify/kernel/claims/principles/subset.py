@@ -89,14 +89,6 @@ def stays_in_box(key: Key, cells: Set) -> Iterator[Obligation]:
             yield Obligation(own.at(wall), Role.SUPPORT, uncut.about(slack, False))
 
 
-def disjoint(key: Key, cells: Set, others: Set) -> Iterator[Obligation]:
-    """No point is in both sets."""
-    for own, cell in numbered(key, cells):
-        for pair, other in numbered(Key(own.purpose, (*own.about, "from")), others):
-            if (both := intersection(cell.goal, other.goal)) is not None:
-                yield Obligation(pair, Role.SUPPORT, both.about(-cell.scope.graph.one, True))
-
-
 def intersection(first: Goal, second: Goal) -> Goal | None:
     """The template for goals on both, or None if their boxes do not meet."""
     box = tuple((max(a, c), min(b, d)) for (a, b), (c, d) in zip(first.box, second.box, strict=True))
