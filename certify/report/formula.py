@@ -27,7 +27,7 @@ def trapping_claim(theorem: Theorem) -> Trapping:
     if "holds" in theorem.statement.claim:
         raise InputError("it states trapping claims only, and this claim has the inequalities `holds`")
     if kind != "trapping":
-        raise InputError(f"it takes certificates from `certify prove`, and this is from `certify {kind}`")
+        raise InputError(f"it states trapping claims only, and this claim is of the kind {kind}")
     return Trapping(theorem.statement)
 
 

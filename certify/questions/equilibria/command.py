@@ -2,6 +2,8 @@
 
 import argparse
 
+from certify.kernel.claims.dynamics import RATE
+from certify.kernel.claims.kinds.trapping import trapping_claim
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
@@ -18,8 +20,11 @@ def equilibria(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT,
     The verdict is `undecided` unless the list is complete. What was certified is in the result either way.
     """
     problem = with_dynamics(problem)
+    statement = problem.statement
+    if statement.kind == "runs":  # only its system and its region matter here
+        statement = trapping_claim(statement, True, statement.get(RATE))
     notes: list[str] = []
-    result = decide(problem, lambda search: search_equilibria(problem.statement, search, notes), timeout, jobs)
+    result = decide(problem, lambda search: search_equilibria(statement, search, notes), timeout, jobs)
     result.facts = {"equilibria": [], "complete": False} | result.facts
     if result.theorem is not None:
         result.notes += notes

@@ -14,7 +14,7 @@ from certify.prover.text import weighted_sum
 from .barriers import MAX_FEATURES, Barrier, Polynomial
 from .candidate import Candidate, decimal, last_place
 from .landmarks import growth
-from .levels import level_walls, natural_functions
+from .levels import MARGINS, Levels, level_walls, natural_functions
 from .motion import Motion
 from .orbits import trace
 from .zones import Zone
@@ -30,6 +30,16 @@ def distances(motion: Motion, equilibria: Sequence[Array]) -> Iterator[Term]:
             pairs = zip(map(motion.term, motion.names), np.round(point / unit) * unit, strict=True)
             offsets = [weighted_sum([(decimal(1), term), (-decimal(value), "")]) for term, value in pairs]
             yield parse(" + ".join(f"{offset}**2" if offset.isidentifier() else f"({offset})**2" for offset in offsets))
+
+
+def holes(motion: Motion, candidate: Candidate, equilibria: Sequence[Array], points: Array) -> list[str]:
+    """Discs around repelling equilibria that runs from `points` seem never to enter."""
+    if not (terms := list(distances(motion, equilibria))):
+        return []
+    found = candidate.statement(motion.system.statement, motion)
+    zone = Zone(motion, Shape(found.region, found.constraints))
+    points = np.vstack([points, zone.draw(points.shape[1])[motion.size :]])
+    return [str(wall) for wall in Levels(zone, terms, points).close(MARGINS[0]) if wall.relation == ">="]
 
 
 def curved_candidates(motion: Motion, equilibria: Sequence[Array], starts: Array, whole: bool) -> Iterator[Candidate]:

@@ -11,9 +11,9 @@ from certify.numerics.floats import Array
 from . import ellipsoids, polytopes
 from .boxes import Boxes
 from .candidate import Candidate
-from .curved import curved_candidates
+from .curved import curved_candidates, holes
 from .ellipsoids import Ellipsoid, Ellipsoids, from_linearisation, from_points
-from .landmarks import equilibria, follow, growth, safe_points
+from .landmarks import equilibria, follow, safe_points
 from .motion import Motion
 from .walls import Walls
 
@@ -49,20 +49,23 @@ class Proposals:
         """A stream of candidates for each shape. One ellipsoid goes first if it beats the first box by half."""
         makers = {"box": self._boxes, "ellipsoid": self._ellipsoids, "polytope": self._polytopes}
         streams = [makers.get(shape, self._curved)() for shape in shapes]
-        if len(streams) > 1 and not self.largest and self._circles_a_hole():
-            return [streams[-1], *streams[:-1]]
         if len(streams) > 1 and self.motion.size <= MAX_COMPARED and (box := next(streams[0], None)):
             streams[0] = chain([box], streams[0])
             if self._shortfall(box) > np.log(2) and (ellipsoid := next(streams[1], None)):
                 streams[1] = chain([ellipsoid], streams[1])
                 if self._shortfall(box) - self._shortfall(ellipsoid) > np.log(2):
                     streams.insert(0, iter([ellipsoid]))
+        if len(streams) > 1 and not self.largest:
+            return list(map(self._with_holes, streams))
         return streams
 
-    def _circles_a_hole(self) -> bool:
-        """In a plane where every equilibrium repels, the smallest region is a ring."""
-        repels = [growth(self.motion, point) > 0 for point in self.equilibria]
-        return self.motion.size == 2 and bool(repels) and all(repels) and not self.required.size
+    def _with_holes(self, candidates: Iterator[Candidate]) -> Iterator[Candidate]:
+        """In a plane, the first is tried without the surroundings of each equilibrium that runs keep away from."""
+        for first in candidates:
+            points = np.hstack([self.required, self.runs.settled()])
+            if self.motion.size == 2 and (walls := holes(self.motion, first, self.equilibria, points)):
+                yield first._replace(walls=[*first.walls, *walls])
+            yield from chain([first], candidates)
 
     def _curved(self) -> Iterator[Candidate]:
         if self.required.size:
