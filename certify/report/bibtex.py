@@ -37,7 +37,7 @@ def bibtex(theorem: Theorem) -> str:
     certificate = {
         "key": "Certificate",
         "title": f"{{{escape(short_title(theorem)) or 'Certificate ' + digest[:12]}}}",
-        "howpublished": rf"Certificate of a {statement.kind} claim, checked by \texttt{{certify}}~{__version__}",
+        "howpublished": rf"Certificate ({escape(statement.kind)}), checked by \texttt{{certify}}~{__version__}",
         "note": rf"Verdict: {theorem.finding.verdict}. Statement SHA-256: \texttt{{{breakable}}}",
         "sha256": digest,
     }

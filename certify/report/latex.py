@@ -3,20 +3,18 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 
 from certify import __version__
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.wording import setting
-from certify.kernel.theorems.english import lines
-from certify.kernel.theorems.propositions import And
 
-from .mathematics import GREEK, Typesetter
+from .names import GREEK
+from .passages import Passage, display, is_formula, lines_of
+from .prose import Prose
 
 MAX_TITLE = 200
-# A list with more lines than this shares them out several to a row, if none is longer than SHORT characters.
-MANY, SHORT = 6, 50
+# A list of more lines than the first goes to the appendix, and one of more than the second stays in the certificate.
+MAX_IN_THEOREM, MAX_IN_APPENDIX = 8, 200
 
 # No brace is left in the text, since BibTeX counts escaped ones too.
 CHARACTERS = {
@@ -45,29 +43,33 @@ DOCUMENT = r"""\documentclass{{article}}
 \begin{{document}}
 
 % Paste from here. It needs the packages and the theorem environment above.
-\begin{{theorem}}{title}\raggedright\leavevmode\par
+\begin{{theorem}}{title}\label{{{label}}}\emergencystretch=\linewidth
 {body}
 \end{{theorem}}
 
-\begin{{proof}}
+\begin{{proof}}\emergencystretch=\linewidth
 The proof is computer-assisted. The checker of \texttt{{certify}}~{version} derives the inequalities from the statement
 and verifies them in exact rational arithmetic and in Arb's ball arithmetic, along the steps that a certificate records.
 % With the entries from `certify export --to bibtex`: \cite{{{keys}}}
-Its verdict is \emph{{{verdict}}}{headline}.
-The SHA-256 hash of the statement, and the command that checks it again, are
-\begin{{flushleft}}\small\ttfamily
-{sha256}\\
-{command}
-\end{{flushleft}}
+The command \texttt{{{command}}} repeats this, prints the statement in full, and gives the verdict
+\emph{{{verdict}}}{headline}. The statement's SHA-256 hash is\\*
+{{\small\texttt{{{sha256}}}}}.
 \end{{proof}}
 % Paste up to here.
-
+{appendix}
 \end{{document}}
 """
-LIST = (
-    r"\par\nopagebreak\begin{list}{}{\leftmargin 3em \itemindent -1.5em "
-    r"\itemsep 2pt \parsep 0pt \topsep 2pt}\raggedright"
-)
+APPENDIX = r"""
+\appendix
+% Paste this into your appendix. LaTeX needs a second run for the references.
+\section{{Data of Theorem~\ref{{{label}}}}}
+\begingroup\allowdisplaybreaks
+{lists}
+\endgroup
+"""
+# For rows that have words or need line breaks.
+HANGING = r"\begin{list}{}{\leftmargin 4em \itemindent -2em \itemsep 2pt \parsep 0pt \topsep 4pt}\raggedright"
+ITEMS = r"\begin{list}{}{\leftmargin 2.6em \labelwidth 2.1em \itemsep 1pt \parsep 0pt \topsep 3pt}"
 
 
 def escape(text: str) -> str:
@@ -96,36 +98,67 @@ def citation_keys(theorem: Theorem) -> list[str]:
 
 def latex(theorem: Theorem, file: str) -> str:
     statement, finding = theorem.statement, theorem.finding
-    typesetter = Typesetter(statement, escape, "${}$".format)
-    rows: list[tuple[int, str]] = []
-    for depth, group in groupby(lines(And(setting(statement))), lambda line: line.depth):
-        phrases = [line.phrase for line in group]
-        items = [typesetter.phrase(phrase, displayed=True) for phrase in phrases]
-        if len(items) > MANY and max(len(str(phrase)) for phrase in phrases) <= SHORT:
-            items = [",\\quad\n".join(rf"\mbox{{{item}}}" for item in items)]
-        rows += [(depth, item) for item in items]
-    rows += [(depth, typesetter.phrase(phrase)) for depth, phrase in finding.lines()]
+    prose, page = Prose(statement, escape), _Page(f"thm:{statement.sha256[:12]}")
+    body = [*page.write(prose.hypotheses()), *page.write(prose.conclusions(finding))]
     return DOCUMENT.format(
         title=f"[{{{escape(title)}}}]" if (title := short_title(theorem)) else "",
-        body="\n".join(map(_fold, _nested(rows))).strip(),
+        label=page.label,
+        body="\n".join(map(_fold, body)),
         version=__version__,
         keys=",".join(citation_keys(theorem)),
         verdict=finding.verdict,
-        headline=f": {typesetter.phrase(finding.headline)}" if finding.headline else "",
+        headline=f" ({prose.typesetter.phrase(finding.headline)})" if finding.headline else "",
         sha256=statement.sha256,
-        command=escape(f"certify check {shlex.quote(file)}"),
+        command=_breakable(f"certify check {shlex.quote(file)}"),
+        appendix=page.appendix(),
     )
 
 
-def _nested(rows: list[tuple[int, str]]) -> Iterator[str]:
-    level = 0
-    for depth, text in [*rows, (0, "")]:
-        yield from [LIST] * (depth - level) + [r"\end{list}"] * (level - depth)
-        if depth:
-            yield rf"\item {text}"
-        elif text:
-            yield text if level else rf"\par\noindent {text}"
-        level = depth
+def _breakable(text: str) -> str:
+    return " ".join(r"\allowbreak{}".join(map(escape, re.findall(".{1,30}", word))) for word in text.split())
+
+
+class _Page:
+    """Writes passages, and keeps the long lists for the appendix."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.lists: list[str] = []
+
+    def write(self, passages: Sequence[Passage]) -> Iterator[str]:
+        for passage in passages:
+            yield passage.in_line() or self._with_rows(passage)
+            if passage.items:
+                yield ITEMS
+                for k, item in enumerate(passage.items, 1):
+                    yield rf"\item[\textup{{({k})}}]" if passage.is_numbered else r"\item[--]"
+                    yield from self.write([item])
+                yield r"\end{list}"
+
+    def _with_rows(self, passage: Passage) -> str:
+        lead, noun, height = passage.lead, passage.noun, passage.height()
+        if height <= MAX_IN_THEOREM:
+            return f"{lead}\n{_rows(passage.rows, passage.stop)}"
+        if height > MAX_IN_APPENDIX:
+            return f"{lead} {noun} in the certificate (too long to print here){passage.stop}"
+        label = f"{self.label}:{len(self.lists) + 1}"
+        heading = rf"\subsection{{{passage.heading}}}\label{{{label}}}"
+        self.lists.append(f"{heading}\n{_rows(passage.rows, '.')}")
+        return rf"{lead} {noun} in Appendix~\ref{{{label}}}{passage.stop}"
+
+    def appendix(self) -> str:
+        return APPENDIX.format(label=self.label, lists="\n".join(map(_fold, self.lists))) if self.lists else ""
+
+
+def _rows(rows: Sequence[str], stop: str) -> str:
+    if lines := lines_of(rows):
+        is_aligned, tex = display(lines, stop)
+        if len(lines) == 1:
+            return rf"\[ {tex} \]"
+        environment = "align*" if is_aligned else "gather*"
+        return f"\\begin{{{environment}}}\n{tex}\n\\end{{{environment}}}"
+    items = [rf"\item $\displaystyle {row[1:]}" if is_formula(row) else rf"\item {row}" for row in rows]
+    return "\n".join([HANGING, ";\n".join(items) + stop, r"\end{list}"])
 
 
 def _fold(text: str) -> str:

@@ -1,8 +1,7 @@
 """Results and problems as Markdown with mathematics, for Jupyter."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from certify.kernel.certificate import Theorem
@@ -11,38 +10,41 @@ from certify.kernel.claims.kinds.inequalities import HOLDS, assertion
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.statement import Statement
-from certify.kernel.claims.wording import setting
 from certify.kernel.errors import InputError
-from certify.kernel.theorems.english import Line, lines
-from certify.kernel.theorems.phrases import Phrase
+from certify.kernel.theorems.english import lines
 from certify.kernel.theorems.propositions import And, Open, Proposition
 
 from .latex import MAX_TITLE
-from .mathematics import Typesetter
+from .passages import Passage, display, lines_of
+from .prose import Prose
 
-# A browser needs minutes for the formulas of a large system, so the rest is left to print().
-MAX_ITEMS, MAX_CHARACTERS = 24, 1500
+# A browser needs minutes for the formulas of a large system, so a list of more lines is left to print().
+MAX_LINES = 24
 
 
 def render(verdict: str, theorem: Theorem | None, notes: list[str]) -> str:
     blocks = [f"**{verdict.upper()}**"]
     if theorem is not None:
+        prose = Prose(theorem.statement, _escape)
         if theorem.finding.headline:
-            blocks[0] += ": " + _typesetter(theorem.statement).phrase(theorem.finding.headline)
-        blocks += _describe(theorem.statement, theorem.title, theorem.finding.lines())
+            blocks[0] += ": " + prose.typesetter.phrase(theorem.finding.headline)
+        blocks += _describe(theorem.title, prose.hypotheses(), prose.conclusions(theorem.finding))
         blocks.append(f"Statement SHA-256: `{theorem.statement.sha256}`")
-    advice = [Line(int(note.startswith(" ")), Phrase((note,))) for note in notes if note.strip()]
-    return "\n\n".join([*blocks, *_blocks(advice, lambda phrase: _escape(str(phrase)))])
+    for is_item, group in groupby(filter(str.strip, notes), lambda note: note.startswith(" ")):
+        texts = list(map(_escape, group))
+        blocks += [_items(texts)] if is_item else texts
+    return _document(blocks)
 
 
 def render_problem(statement: Statement, name: str) -> str:
     try:
-        claim = list(lines(Open(_stated(statement))))
+        claims = [Open(_stated(statement))]
     except InputError:
-        claim = []  # a quality-of-service game, or a fault that the command will report
+        claims = []  # a quality-of-service game, or a fault that the command will report
     if inequalities := statement.get(HOLDS):
-        claim += lines(Open(assertion(statement, inequalities)))
-    return "\n\n".join(["**Problem**", *_describe(statement, name, claim)])
+        claims.append(Open(assertion(statement, inequalities)))
+    prose = Prose(statement, _escape)
+    return _document(["**Problem**", *_describe(name, prose.hypotheses(), prose.sentences(lines(And(claims))))])
 
 
 def _stated(statement: Statement) -> Proposition:
@@ -51,29 +53,33 @@ def _stated(statement: Statement) -> Proposition:
     return runs.assertion(Runs(statement)) if statement.kind == "runs" else Trapping(statement).assertion()
 
 
-def _typesetter(statement: Statement) -> Typesetter:
-    return Typesetter(statement, _escape, lambda tex: "$" + tex.replace(r"\allowbreak ", "") + "$")
+def _document(blocks: list[str]) -> str:
+    return "\n\n".join(blocks).replace(r"\allowbreak ", "").replace("{@{}", "{").replace("@{}}", "}")
 
 
-def _describe(statement: Statement, title: str, conclusion: list[Line]) -> Iterator[str]:
-    typesetter = _typesetter(statement)
+def _describe(title: str, hypotheses: list[Passage], conclusions: list[Passage]) -> Iterator[str]:
     if title:
         yield f"Title (not checked): {_escape(title[:MAX_TITLE])}"
-    yield from _blocks(lines(And(setting(statement))), partial(typesetter.phrase, displayed=True), abridge=True)
-    yield from _blocks(conclusion, typesetter.phrase)
+    yield " ".join(map(_passage, hypotheses)).replace("\n\n ", "\n\n").strip()
+    yield from (_passage(passage).strip() for passage in conclusions)
 
 
-def _blocks(text: Iterable[Line], write: Callable[[Phrase], str], abridge: bool = False) -> Iterator[str]:
-    for indented, group in groupby(text, lambda line: line.depth > 0):
-        rows = list(group)
-        if not indented:
-            yield from (write(line.phrase) for line in rows)
-            continue
-        shown = [row for row in rows[:MAX_ITEMS] if len(str(row.phrase)) <= MAX_CHARACTERS] if abridge else rows
-        items = ["    " * (depth - 1) + "- " + write(phrase) for depth, phrase in shown]
-        if len(shown) < len(rows):
-            items.append(f"- *{len(rows) - len(shown)} of {len(rows)} lines are left out; `print` shows them.*")
-        yield "\n".join(items)
+def _passage(passage: Passage) -> str:
+    if passage.items:
+        return f"{passage.lead}\n\n{_items([_passage(item) for item in passage.items])}\n\n"
+    if text := passage.in_line():
+        return text
+    if passage.height() > MAX_LINES:
+        return f"{passage.lead} {passage.noun} in the full text (too long to show here; `print` it){passage.stop}"
+    if packed := lines_of(passage.rows):
+        is_aligned, tex = display(packed, passage.stop)
+        environment = "aligned" if is_aligned else "gathered"
+        return f"{passage.lead}\n\n$$\\begin{{{environment}}}{' '.join(tex.splitlines())}\\end{{{environment}}}$$\n\n"
+    return f"{passage.lead}\n\n{_items(passage.rows)}\n\n"
+
+
+def _items(texts: Sequence[str]) -> str:
+    return "\n".join("- " + re.sub(r"\n(?=.)", "\n  ", text.strip()) for text in texts)
 
 
 def _escape(text: str) -> str:

@@ -1,66 +1,34 @@
+import json
 import re
 import subprocess
+from functools import cache
 
+import numpy as np
 import pytest
 
 import certify
-from certify.kernel.expressions.syntax import parse
-from certify.kernel.theorems.phrases import between, named, relation, symbol, words
-from certify.report.bibtex import ARB, METHOD
-from certify.report.latex import escape
-from certify.report.mathematics import Typesetter
+from certify.model.learning import RULES
+from certify.report.bibtex import ARB, METHOD, bibtex
+from certify.report.latex import latex
 
 from .support import ROOT, case, decided, every_kind, forged, needs, pinned_values, problem
+from .test_prose import stated, under
 
 KINDS = "proved refuted undefined rate sweep equilibria qos".split()
 AWKWARD = "50% \\input{x} }] $a_b$ #&^~ <b>*x*</b> [l](u) `c` é ψ 中\n\\end{document}"
-
-
-def typeset(slot, names=("x", "y", "psi", "a"), displayed=True):
-    statement = problem(dict.fromkeys(names, "0"), {name: ["0", "1"] for name in names}).statement
-    return Typesetter(statement, escape, "${}$".format).phrase(words("{it}", it=slot), displayed)
-
-
-@pytest.mark.parametrize(
-    ("slot", "expected"),
-    [
-        (relation(symbol("F", named("psi")), "=", parse("-(x - y)*2")), r"$F_{\psi} = -{\left(x - y\right)} \cdot 2$"),
-        (parse("(-y)**2 - (x**2)**3"), r"${\left(-y\right)}^{2} - {\left(x^{2}\right)}^{3}$"),
-        (parse("1/y*x"), r"$\displaystyle \frac{1}{y}\,x$"),
-        (between(*map(parse, ["0", "x", "2.5e-20"])), r"$0 \le x \le 2.5 \cdot 10^{-20}$"),
-        (
-            words("{u} for {n}.", u=symbol("u", symbol("n"), symbol("x*"))),
-            r"$u_{n}(x^{\ast})$ for $n$.",
-        ),
-        ("x + y is a word", "x + y is a word"),
-        ("a non-degenerate 95% of z_1", r"a non-degenerate 95\% of z\_1"),
-    ],
-)
-def test_formulas_in_sentences(slot, expected):
-    assert typeset(slot) == expected
-
-
-def test_an_inline_quotient_is_unambiguous():
-    assert typeset(parse("1/x*y"), displayed=False) == r"$1/x \cdot y$"
-    assert typeset(parse("1/(x*y)"), displayed=False) == r"$1/{\left(x\,y\right)}$"
-
-
-def test_no_two_names_look_the_same():
-    names = ["x1", "x_1", "eps", "epsilon", "ε", "psi", "ψ", "π1", "a_b_c", "ab", "αβ"]
-    assert len({typeset(parse(f"2*{name}"), names) for name in [*names, "pi"]}) == len(names) + 1
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_word_and_number_of_the_finding_is_kept_in_order(kind):
     result = every_kind()[kind]
     finding = result.theorem.finding
-    words = re.findall(r"[0-9.]*[0-9](?!e)|(?<![^ ])[A-Za-z]{3,}(?=[ ,.:])", " ".join(map(str, finding.lines())))
     for text in certify.export(result, "latex").text, result._repr_markdown_():
-        at = 0
-        for word in words:
-            at = text.index(word, at) + len(word)
+        for line in finding.lines():
+            at, said = 0, str(line).lower().removeprefix("corollaries:")
+            for word in re.findall(r"[0-9.]*[0-9](?!e)|(?<![^ ])[a-z]{3,}(?=[ ,.:])", said):
+                at = text.lower().index(word, at) + len(word)
         assert result.statement_sha256 in text and result.verdict in text.lower()
-        assert ("Corollaries" in text) == bool(finding.corollaries)
+        assert ("Moreover" in text) == bool(finding.corollaries)
     assert f"Verdict: {result.verdict}" in certify.export(result, "bibtex").text
 
 
@@ -72,16 +40,52 @@ def pdflatex(folder, source):
     return finished.stdout
 
 
+@cache
+def one_of_each_kind():
+    """The smallest stored certificate of each kind of claim and each verdict."""
+    stored = [path for path in (ROOT / "tests/corpus").glob("*/*.json") if path.parent.name != "rejected"]
+    stored.sort(key=lambda path: (-path.stat().st_size, path))
+    paths = {(json.loads(path.read_bytes())["statement"]["claim"]["kind"], path.parent.name): path for path in stored}
+    return [certify.check(path, jobs=1) for path in paths.values()]
+
+
+def test_every_kind_of_claim_has_its_references_and_its_notebook():
+    assert {result.theorem.statement.kind for result in one_of_each_kind()} >= {"trapping", "runs", "qos"}
+    for result in one_of_each_kind():
+        assert f"Verdict: {result.theorem.finding.verdict}" in bibtex(result.theorem)
+        text = result._repr_markdown_()
+        assert result.statement_sha256 in text and text.count("$") % 2 == 0 and "allowbreak" not in text
+
+
+def together(sources):
+    opening, _, _ = sources[0].partition(r"\begin{document}")
+    bodies = [re.search(r"\\begin\{document\}(.*)\\end\{document\}", source, re.DOTALL)[1] for source in sources]
+    return opening + r"\begin{document}" + "".join(bodies).replace("\\appendix\n", "") + r"\end{document}"
+
+
 @needs("pdflatex")
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_kind_compiles(kind, tmp_path):
-    assert "Output written" in pdflatex(tmp_path, certify.export(every_kind()[kind], "latex").text)
+def test_every_kind_of_claim_compiles_within_the_margins(tmp_path):
+    sources = [latex(result.theorem, "a.json") for result in one_of_each_kind()]
+    assert "Output written" in pdflatex(tmp_path, together(sources))
 
 
 @needs("pdflatex")
 def test_every_operation_and_fifty_agents_compile(tmp_path):
-    for certificate in pinned_values(), case("literature/tug-of-peace-50"), ROOT / "proofs/power-control-50.cert.json":
-        assert "Output written" in pdflatex(tmp_path, certify.export(certificate, "latex").text)
+    certificates = pinned_values(), case("literature/tug-of-peace-50"), ROOT / "proofs/power-control-50.cert.json"
+    sources = [certify.export(certificate, "latex").text for certificate in certificates]
+    assert "Output written" in pdflatex(tmp_path, together(sources))
+    assert "too long to print here" in " ".join(sources[-1].split()) and r"Appendix~\ref" in sources[-1]
+
+
+@needs("pdflatex")
+def test_every_rule_and_long_formulas_stay_within_the_margins(tmp_path):
+    long = " + ".join(f"{k}.25*x**{k}" for k in range(2, 30))
+    factors = "*".join(f"sin({k}*x)" for k in range(2, 30))
+    texts = f"({long})/(1 + {long})", f"2**({long})", f"sqrt({long})", factors, f"Max({long.replace('+', ',')})"
+    problems = [problem({"x": text}, {"x": ["0", "1"]}) for text in texts]
+    problems += [under(rule) for rule in RULES]
+    problems += [certify.Game.from_arrays(np.arange(n * n).reshape(n, n)).problem("replicator") for n in (9, 20)]
+    assert "Output written" in pdflatex(tmp_path, together(list(map(stated, problems))))
 
 
 @needs("pdflatex")
@@ -120,8 +124,9 @@ def test_notebooks_show_results_without_a_theorem():
 def test_a_problem_asserts_nothing_and_a_large_one_says_what_is_left_out():
     names = [f"x{k}" for k in range(100)]
     text = problem({name: f"-{name}" for name in names}, {name: ["-1", "1"] for name in names})._repr_markdown_()
-    assert "$F_{x_{0}} = -x_{0}$" in text and "not decided whether" in text
-    assert text.count("76 of 100 lines are left out") == 2
+    assert r"F_{x_{i}} = -x_{i} \quad (i = 0, \dots, 99)" in text and "not decided whether" in text
+    uneven = problem({name: f"{k}.5 - {name}**3" for k, name in enumerate(names)}, {x: ["-1", "1"] for x in names})
+    assert "too long to show here" in uneven._repr_markdown_()
     assert r"\frac" in certify.load(ROOT / "examples/two_equilibria.toml")._repr_markdown_()
 
 

@@ -1,0 +1,164 @@
+"""A theorem as a mathematician writes it: hypotheses in sentences, then a list of conclusions."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from certify.kernel.claims.runs import AVOID, GOAL, START
+from certify.kernel.claims.sets import Shape
+from certify.kernel.claims.statement import FORMS, Statement
+from certify.kernel.claims.wording import components, ranges
+from certify.kernel.expressions.calculus import is_independent
+from certify.kernel.expressions.syntax import Term
+from certify.kernel.theorems.english import Line, lines
+from certify.kernel.theorems.finding import Finding
+from certify.kernel.theorems.phrases import Slot, joined, named, relation
+from certify.kernel.theorems.propositions import And, Definition
+from certify.model.recognition import recognise
+
+from . import game_prose
+from .mathematics import Typesetter, listed
+from .names import Names
+from .passages import Passage, folded
+from .set_prose import SetProse, last_shares
+
+SYSTEMS = {"dynamics": "vector field", "map": "map", "utilities": "utilities"}
+SETS = {START.place: "start", AVOID.place: "avoided set", GOAL.place: "goal"}
+# "For every run from the start, it stays" reads better as "Every run from the start stays".
+_RUN_THEN_IT = re.compile(
+    r"([Ff])or every ((?:run|solution) of \$[^$]*\$ from (?:the start|a point of \$[^$]*\$)), it "
+)
+
+
+class Prose:
+    """`text` escapes words for the target."""
+
+    def __init__(self, statement: Statement, text: Callable[[str], str]) -> None:
+        self.statement, self.game = statement, recognise(statement)
+        self.names = Names(statement, game_prose.aliases(statement, self.game) if self.game else {})
+        self.typesetter = Typesetter(self.names, text, game_prose.inlined(statement, self.game) if self.game else {})
+
+    def hypotheses(self) -> list[Passage]:
+        """Every table of the statement, and nothing that asserts."""
+        passages = [*self._system(), *self._quantities(), *self._sets()]
+        return [passage._replace(rows=list(folded(passage.rows, self.names.ours("i")))) for passage in passages]
+
+    def _system(self) -> Iterator[Passage]:
+        statement, state = self.statement, self._state()
+        told = {*self.typesetter.inlined, *last_shares(statement)}
+        field = self._rows(components(FORMS.get(statement.form, ""), statement.field))
+        letter = self.names.ours(FORMS.get(statement.form, "F"))
+        if self.game:
+            game = game_prose.GameProse(statement, self.game, self.typesetter)
+            told |= game.told
+            yield from game.payoffs()
+            lead = f"{game.rule()} In the coordinates {state}, this is the {SYSTEMS[statement.form]} ${letter}$ with"
+        elif field:
+            lead = f"Consider the state {state} and the {SYSTEMS[statement.form]} ${letter}$ with"
+        else:
+            lead = f"Write {state}"
+        definitions = {name: term for name, term in statement.definitions.items() if name not in told}
+        constants = {name: term for name, term in statement.constants.items() if name not in told}
+        varied = {name: definitions.pop(name) for name, term in list(definitions.items()) if is_independent(term)}
+        shares = {name: statement.definitions[name] for name in last_shares(statement)}
+        is_varied = any(map(is_independent, shares.values())) or bool(varied)
+        clauses = [
+            Passage("where", self._equations(constants), ",", "the parameters are those", "Parameters"),
+            Passage(
+                "and" if constants else "where",
+                self._equations(definitions),
+                ",",
+                "the other names are those",
+                "Definitions",
+            ),
+        ]
+        yield from _sentence([Passage(lead, field, ",", "the components", "The system", is_displayed=True), *clauses])
+        if rows := self._equations(shares | varied):
+            yield Passage("Here", rows, "," if is_varied else ".", "the shares are those", "Shares")
+        if is_varied:
+            each = "this" if len(shares | varied) == 1 else "each of these"
+            yield Passage(f"but derivatives treat {each} as a variable of its own.")
+
+    def _state(self) -> str:
+        state, variables = self.names.ours("x"), listed(map(self.names, self.statement.region))
+        return f"${state}$" if state == variables else f"${state} = ({variables})$"
+
+    def _quantities(self) -> Iterator[Passage]:
+        if family := self._rows(ranges(self.statement.family)):
+            yield Passage("The constants are fixed during a run, with", family, ".", "the ranges", "Ranges")
+        if ranged := self._rows(ranges(self.statement.ranged)):
+            yield Passage("The parameters may take any value at any time, with", ranged, ".", "the ranges", "Ranges")
+        for entry in self.statement.entries:
+            if entry.place not in SETS and (value := self.statement.get(entry)) is not None:
+                yield from self.sentences(lines(And(list(entry.show(value)))))
+
+    def _sets(self) -> Iterator[Passage]:
+        statement, sets = self.statement, SetProse(self.statement, self.typesetter)
+        yield from sets.region()
+        for entry in statement.entries:
+            shapes: Sequence[Shape] | None = statement.get(entry)
+            if entry.place in SETS and shapes:
+                yield from sets.union(SETS[entry.place], shapes)
+
+    def _equations(self, table: Mapping[str, Term]) -> list[str]:
+        return self._rows(relation(named(name), "=", term) for name, term in table.items())
+
+    def _rows(self, rows: Iterable[Slot]) -> list[str]:
+        return [self.typesetter.phrase(joined([row]), displayed=True) for row in rows]
+
+    def conclusions(self, finding: Finding) -> list[Passage]:
+        definitions = [part for part in finding.conclusion if isinstance(part, Definition)]
+        asserted = [part for part in finding.conclusion if not isinstance(part, Definition)]
+        return [
+            *self.sentences(lines(And(definitions))),
+            *_then(self.sentences(lines(And(asserted)))),
+            *_introduced("Moreover,", self.sentences(lines(And(finding.corollaries)))),
+        ]
+
+    def sentences(self, text: Iterable[Line]) -> list[Passage]:
+        """What is indented below a sentence is either further sentences, or the rows that it lists."""
+        passages = []
+        for head, below in _outline(text):
+            lead = _RUN_THEN_IT.sub(_every_run, self.typesetter.phrase(head.phrase))
+            if not below or below[0].phrase.spans[-1] in (".", ":"):
+                passages.append(Passage(lead, items=self.sentences(below)))
+            else:
+                rows = list(folded(self._rows(line.phrase for line in below), self.names.ours("i")))
+                noun = "inequalities" if r" \le " in rows[0] else "values" if " = " in rows[0] else "list"
+                passages.append(Passage(_without_colon(lead), rows, ".", f"the {noun}", noun.capitalize()))
+        return passages
+
+
+def _without_colon(lead: str) -> str:
+    """A sentence that ends in a verb or a preposition runs on into its rows."""
+    return lead[:-1] if lead.endswith((" at:", " is:", " has:", " satisfies:", " that:", " with:", " if:")) else lead
+
+
+def _outline(text: Iterable[Line]) -> list[tuple[Line, list[Line]]]:
+    outline: list[tuple[Line, list[Line]]] = []
+    for line in text:
+        if outline and line.depth > outline[-1][0].depth:
+            outline[-1][1].append(line)
+        else:
+            outline.append((line, []))
+    return outline
+
+
+def _sentence(clauses: list[Passage]) -> list[Passage]:
+    first, *rest = clauses
+    *others, last = first, *(clause for clause in rest if clause.rows)
+    return [*(clause._replace(stop=",") for clause in others), last._replace(stop=".")]
+
+
+def _then(sentences: list[Passage]) -> list[Passage]:
+    if len(sentences) > 1:
+        return [Passage("Then:", items=sentences, is_numbered=True)]
+    return _introduced("Then", [each._replace(is_numbered=True) for each in sentences])
+
+
+def _introduced(word: str, sentences: list[Passage]) -> list[Passage]:
+    opening = [first._replace(lead=f"{word} {first.lead[0].lower()}{first.lead[1:]}") for first in sentences[:1]]
+    return [*opening, *sentences[1:]]
+
+
+def _every_run(match: re.Match[str]) -> str:
+    return f"{'Every' if match[1] == 'F' else 'every'} {match[2]} "
