@@ -105,18 +105,37 @@ def _by_algebra(landscape: Landscape, safety: Safety, point: Array) -> dict[str,
         return None
     own = [] if safety.hints.lyapunov is None else [str(safety.hints.lyapunov)]
     functions = [Function(landscape, text) for text in dict.fromkeys([*own, *templates.around(landscape, point)])]
-    spread = landscape.region.sample(landscape.random, landscape.nowhere)
-    for reach, function in product(REACHES, functions):
+    spread = _probes(landscape, point)
+    for function, reach in product(functions, REACHES):
         if (fall := _least_fall(landscape, function, point, spread, reach)) is not None:
             return _settle(landscape, safety, point, reach, {"function": function.text, **fall})
     return None
+
+
+def _probes(landscape: Landscape, point: Array) -> Array:
+    """Points of T, with some along the axes and the eigenvectors at `point`, where a function may fall slowest."""
+    spread, rows = landscape.region.sample(landscape.random, landscape.nowhere), landscape.rows
+    vectors = np.linalg.eig(np.nan_to_num(landscape.jacobians(point)[0]))[1].real / landscape.units(point)
+    directions = np.hstack([vectors, np.eye(len(rows))])
+    directions /= 4 * abs(directions / landscape.width[rows]).max(axis=0)
+    lines = np.repeat(point, 2 * directions.shape[1], axis=1)
+    lines[rows] += np.hstack([directions, -directions])
+    return np.hstack([spread, lines[:, landscape.region.contains(lines)]])
 
 
 def _settle(landscape: Landscape, safety: Safety, point: Array, reach: float, hint: dict[str, Any]) -> dict[str, Any]:
     centre = map(write_number, templates.centre_of(landscape, point))
     hint = hint | {"point": dict(zip(landscape.names, centre, strict=True))}
     principle = Settling(safety.claim.dynamics, hint)
-    target = Target(lambda x: _distances(landscape, x, point) <= reach, lambda zone: principle.obligations(zone.goal()))
+    region, rows = landscape.region, landscape.rows
+
+    def is_near(points: Array) -> Array:
+        stretched = (point + (points - point) / reach)[rows]
+        return np.asarray(
+            ((region.low[rows] <= stretched) & (stretched <= region.high[rows])).all(axis=0) | (reach == 1)
+        )
+
+    target = Target(is_near, lambda zone: principle.obligations(zone.goal()))
     found = lead_to(landscape, safety, target)
     return {"chain": found.chain, "lyapunov": hint, "goals": found.proofs}
 

@@ -109,3 +109,17 @@ def test_a_stalling_run_is_shown_whatever_the_hint(hint):
     assert result.verdict == "undecided"
     assert "shown to be safe" in str(result)
     assert "at x = 0.5" in str(result)
+
+
+def test_a_fall_that_is_slow_along_one_axis_only():
+    proved({"x": "-x**3", "y": "-y - x**2*y"}, SQUARE, converges=True)
+
+
+def test_a_start_close_to_a_repeller():
+    proved(HOPF, WIDE, start={"x": (0.001, 1)}, goal=RING)
+
+
+def test_populations_need_logarithms():
+    field, start = {"x": "x*(2 - x/2 - y)", "y": "y*(x - 1)"}, {"x": (0.3, 2), "y": (0.5, 2)}
+    result = proved(field, dict.fromkeys("xy", (0.001, 6)), start=start, converges=True)
+    assert enclosure(result, "y") == [1.5, 1.5]

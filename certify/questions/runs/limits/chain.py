@@ -7,6 +7,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from certify.kernel.claims.obligations import Obligation
 from certify.kernel.claims.principles.decrease import Arrival, Zone, kept_in, read_stage
@@ -170,19 +171,14 @@ class Chain:
         if ("walls", False) not in self.abandoned:
             walls = Walls(zone, zone.area.low, zone.area.high)
             yield Plan("walls", False, lambda: _stage(False, walls.hints), walls.progress)
-        if ("walls", True) not in self.abandoned and (held := around_runs(always, resting)):
+        if ("walls", True) not in self.abandoned and (held := around_runs(always, np.hstack([self._starts, resting]))):
             kept = ((held.low <= zone.points) & (zone.points <= held.high)).all(axis=0).mean()
             yield Plan("walls", True, lambda: _stage(True, held.hints), 1 - kept * (1 - held.progress))
 
     def _fitted(self, zone: Climber, origins: list[tuple[Climber, bool]], target: Target) -> Iterator[Plan]:
-        landscape, count = self.landscape, len(self.landscape.names)
-        inside = landscape.equilibria[:, target.contains(landscape.equilibria)]
-        tends = (
-            inside.shape[1]
-            and abs((landscape.paths[-1] - inside[:, :1]) / landscape.width)[landscape.rows].max() < 1e-2
-        )
-        centre = templates.centre_of(landscape, inside[:, :1]) if tends else None
-        aims = [target.contains] if tends else [*map(self._at_most_zero, target.parts), target.contains]
+        count = len(self.landscape.names)
+        centre = self._attractor(target)
+        aims = [target.contains] if centre else [*map(self._at_most_zero, target.parts), target.contains]
         for degree in 2, 4, 6, 8:
             for k, aim in enumerate(aims):
                 for climber, from_start in origins:
@@ -194,6 +190,15 @@ class Chain:
                     text = fit(climber, Monomials(climber, degree, centre), self._entries(climber, from_start), aim)
                     if text is not None:
                         yield from self._descend(name, text, climber, from_start, zone, aim, target)
+
+    def _attractor(self, target: Target) -> list[fmpq] | None:
+        """The equilibrium on the target, if there is just one, which does not repel or move with a parameter."""
+        landscape = self.landscape
+        points = landscape.equilibria[:, target.contains(landscape.equilibria)]
+        if not points.size or np.ptp(points / landscape.width, axis=1)[landscape.rows].max() > 1e-3:
+            return None
+        repels = templates.spectral_gap(landscape.jacobians(points[:, :1])[0], landscape.is_flow) < -1e-9
+        return None if repels else templates.centre_of(landscape, points[:, :1])
 
     def _descend(
         self, name: str, text: str, climber: Climber, from_start: bool, zone: Climber, aim: Test, target: Target

@@ -45,6 +45,9 @@ class Monomials:
         is_positive = landscape.state(climber.area.low)[:, 0] > 0
         self.logarithms = np.flatnonzero(is_positive & (self.is_centred and degree == 2)).tolist()
 
+    def offsets(self, points: Array) -> Array:
+        return np.asarray(self.landscape.state(points) - self._centre)
+
     def _at(self, state: Array) -> Array:
         unit = (state - self._centre) / self._scale
         ratios = state[self.logarithms] / self._centre[self.logarithms]
@@ -92,7 +95,9 @@ class Samples:
         on_target = target(points)
         self.allowed = np.array([~self.resting, ~self.forced, on_target & (not monomials.is_centred)])
         self.needs_sign = ~on_target | monomials.is_centred
-        self.exempt = on_target & self.resting & monomials.is_centred
+        further = points.copy()
+        further[landscape.rows] += 2 * monomials.offsets(points) / landscape.units(points)
+        self.exempt = on_target & (self.resting | target(further)) & monomials.is_centred  # well below the last level
         values, changes = monomials.values_and_changes(points)
         zero, one = np.zeros((len(values), 1)), np.ones((len(values), 1))
         self.falls, self.above = _unit(np.hstack([-changes, zero])), _unit(np.hstack([values, -one]))

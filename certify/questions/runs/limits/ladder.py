@@ -14,7 +14,7 @@ from certify.numerics.program import Array
 from .cloud import Area, Test, decimal, evaluator
 from .landscape import Landscape
 
-MAX_SHELLS = 12
+MAX_SHELLS, SHORT = 12, 3
 SHRINK = 1 / 8  # of the distance to the least value, from one level to the next
 
 
@@ -42,6 +42,7 @@ class Ladder(NamedTuple):
     levels: list[float]
     rates: list[float]
     arrives: bool
+    headroom: float  # how far the first level may be rounded up
 
 
 class Climber:
@@ -73,7 +74,10 @@ class Climber:
             points = self._between(function, points, -np.inf, level)
             if is_last:
                 break
-        return Ladder(function, levels, rates, bool(target(points).all())) if rates else None
+        arrives = bool(target(points).all())
+        if not arrives:  # going deeper would cost more and help the next function little
+            levels, rates = levels[: SHORT + 1], rates[:SHORT]
+        return Ladder(function, levels, rates, arrives, 0.05 * room) if rates else None
 
     def _between(self, function: Function, points: Array, low: float, high: float) -> Array:
         def test(points: Array) -> Array:
@@ -119,6 +123,7 @@ class Climber:
         """The descent for a certificate, or a point where the function turns out not to fall."""
         function, gaps = ladder.function, -np.diff(ladder.levels)
         slack = np.append(gaps, gaps[-1]) / 1000
+        slack[0] = min(slack[0], ladder.headroom)
         levels, falls = [decimal(level, level + room) for level, room in zip(ladder.levels, slack, strict=True)], []
         for (high, low), rate in zip(pairwise(levels), ladder.rates, strict=True):
             shell = assuming(self.zone.below([(function.node, high)]).goal(), function.node - low)

@@ -22,6 +22,7 @@ from .templates import MAX_DENSE, centre_of, lyapunov_frames
 
 KEPT_GAP = 0.4  # the share of the gap at the equilibrium that a box must keep
 ATTEMPTS = 5
+MAX_EUCLIDEAN = 24  # variables, where no maximum norm serves; the goals grow as their cube
 
 
 class Norm(NamedTuple):
@@ -60,7 +61,7 @@ def norms(slopes: Array, width: Array, is_flow: bool) -> Iterator[Norm]:
     if (gap := -np.linalg.eigvals(majorant).real.max()) > 0:
         weights = np.linalg.solve(-majorant - 0.8 * gap * np.eye(count), np.ones(count)) * width[:, 0]
         yield Norm(np.diag(weights.min() / weights), False)
-    if 1 < count <= MAX_DENSE:
+    if 1 < count <= (MAX_DENSE if gap > 0 else MAX_EUCLIDEAN):
         for matrix in np.eye(count), *lyapunov_frames(slopes, width, is_flow):
             form = loss(matrix @ slopes @ np.linalg.inv(matrix), is_flow)
             if abs(form - np.diag(np.diag(form))).max() > 1e-6 * abs(form).max():

@@ -45,7 +45,7 @@ def lyapunov_frames(slopes: Array, width: Array, is_flow: bool) -> Iterator[Arra
     """Matrices whose Euclidean norms shrink under a stable linear velocity, from the roundest to the fastest."""
     count = len(slopes)
     scaled, identity = slopes * width.T / width, np.eye(count)
-    if count > MAX_DENSE or not (gap := spectral_gap(slopes, is_flow)) > 0:
+    if count > MAX_DENSE or not (gap := spectral_gap(slopes, is_flow)) > 1e-8 * abs(scaled).max():
         return
     for share in 0, 0.8:
         if is_flow:

@@ -28,6 +28,9 @@ class Walls:
         landscape, area = self.landscape, climber.area
         others = np.hstack([climber.marks[:, -8:], climber.points[:, -max(4, 160 // len(landscape.rows)) :]])
         self._others = np.clip(others, low, high)
+        inside = np.hstack([climber.points, climber.suspects])
+        self._inside = inside[:, ((low <= inside) & (inside <= high)).all(axis=0)]
+        self._moves = np.nan_to_num(landscape.move(self._inside))
         slopes = landscape.jacobians(np.clip(climber.points[:, -1:], low, high))[0]
         for name, row, own in zip(landscape.names, landscape.rows, slopes, strict=True):
             if name in landscape.claim.system.index and low[row] < high[row]:
@@ -46,6 +49,9 @@ class Walls:
         points[row] = np.repeat(sign * values, others.shape[1])
         growth = np.nan_to_num(sign * landscape.move(points)[row], nan=np.inf)
         growth = np.where(self.climber.area.contains(points), growth, -np.inf).reshape(SLICES + 1, -1).max(axis=1)
+        # Slices miss the corners that constraints make, so each sample also counts for the next slice inward.
+        nearest = np.searchsorted(-values, -sign * self._inside[row]).clip(max=SLICES)
+        np.maximum.at(growth, nearest, sign * self._moves[row])
         depth = int(np.argmax(np.append(growth, 0) >= 0)) - 1
         if depth > 1 and growth[depth] > 0.5 * growth[depth - 1]:  # it all but stalls there
             depth -= 1
@@ -66,10 +72,10 @@ class Walls:
             self.progress = max(self.progress, relevance * depth / SLICES)
 
 
-def around_runs(climber: Climber, limits: Array) -> Walls | None:
-    """The walls of a box around the runs and their `limits`, if each of them holds."""
+def around_runs(climber: Climber, ends: Array) -> Walls | None:
+    """The walls of a box around the runs and their `ends`, first and last, if each of them holds."""
     landscape, area = climber.landscape, climber.area
-    points, rows = np.hstack([landscape.starts, landscape.reached, limits]), landscape.rows
+    points, rows = np.hstack([landscape.reached, ends]), landscape.rows
     least, most = points.min(axis=1, keepdims=True), points.max(axis=1, keepdims=True)
     movable = [row for name, row in zip(landscape.names, rows, strict=True) if name in landscape.claim.system.index]
     for pad in PADS:
