@@ -1,10 +1,8 @@
 """Colours, labels and files. The colours can be told apart with the common kinds of colour blindness."""
 
 import io
-import re
 import textwrap
 import threading
-import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from .names import subscripted
+
 BLUE, PALE_BLUE, ORANGE, RED, GREEN, PURPLE = "#0072B2", "#E6F1F8", "#E69F00", "#D55E00", "#009E73", "#CC79A7"
-INK, GREY, PALE_GREY = "#222222", "#A5ADB5", "#E4E4E4"
+INK, GREY, PALE_GREY, PALE_ORANGE = "#222222", "#A5ADB5", "#E4E4E4", "#FDF1D6"
 SMALL = 9
 DPI = 200
 # Keeps matplotlib from reading users' text as mathematics or passing it to TeX.
@@ -27,17 +27,11 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _SETTINGS: dict[str, Any] = {"pdf": {"pdf.fonttype": 42}, "svg": {"svg.hashsalt": "certify"}, "png": {}}
 _RENDERING = threading.Lock()
 
-_GREEK = {unicodedata.name(c).split()[-1].lower().replace("lamda", "lambda"): c for c in map(chr, range(0x3B1, 0x3CA))}
-_GREEK["eps"] = _GREEK["epsilon"]
-
 
 def symbol(name: str) -> str:
-    """A declared name, which holds only letters, digits and underscores, as it would be typeset."""
-    if match := re.fullmatch(r"([^\W\d_]+)_?([0-9]*)", name):
-        letter, index = _GREEK.get(match[1], match[1]), match[2]
-        if len(letter) == 1:
-            return f"${letter}_{{{index}}}$" if index else f"${letter}$"
-    return name
+    """A declared name, which holds only letters, digits and underscores, as the theorem sets it."""
+    tex = subscripted(name)
+    return name if tex == rf"\mathrm{{{name}}}" else f"${tex}$"
 
 
 def describe_fixed(axes: Axes, fixed: list[tuple[str, float]]) -> None:
@@ -77,7 +71,9 @@ def finish(figure: Figure, title: str, status: str) -> None:
         columnspacing=1.2,
         handlelength=1.5,
     )
-    legend.set_title(status, prop=FontProperties(size=SMALL, style="italic"))
+    legend.set_title(
+        textwrap.fill(status, int(14 * figure.get_figwidth())), prop=FontProperties(size=SMALL, style="italic")
+    )
 
 
 def render(figure: Figure, extension: str) -> bytes:

@@ -27,7 +27,7 @@ class Names:
         spelling = {name: name for name in statement.sections}
         spelling |= {name: alias for name, alias in aliases.items() if _letter(alias) not in letters}
         self.taken = set(map(_letter, spelling.values()))
-        symbols = {name: _subscripted(text) for name, text in spelling.items()}
+        symbols = {name: subscripted(text) for name, text in spelling.items()}
         # Two names never look the same: x1 and x_1, or eps and ε, are then set as they were typed.
         counts = Counter(symbols.values())
         self.symbols = {name: _literal(name) if counts[tex] > 1 else tex for name, tex in symbols.items()}
@@ -47,7 +47,7 @@ class Names:
             return self._state()
         if re.fullmatch("d[a-z]", word):
             return r"\mathrm{d}" + self.ours(word[1])
-        tex = _subscripted(word)
+        tex = subscripted(word)
         if _letter(word) not in self.taken:
             return tex
         return rf"\mathcal{{{tex}}}" if re.fullmatch("[A-Z]", tex) else rf"\tilde{{{tex}}}"
@@ -92,11 +92,11 @@ def _letter(name: str) -> str:
     return _word(re.split("[_0-9]", name)[0])
 
 
-def _subscripted(name: str) -> str:
+def subscripted(name: str) -> str:
     """x1 has the subscript 1, move0_1 has 0,1 and q_x1 has x1."""
     match = _PARTS.fullmatch(name)
     if match is None:
         return name if name.isdigit() else _literal(name)
     stem, digits, rest = match.groups()
-    indices = "{,}".join(_subscripted(part) for part in [digits, *rest.split("_")] if part)
+    indices = "{,}".join(subscripted(part) for part in [digits, *rest.split("_")] if part)
     return f"{_word(stem)}_{{{indices}}}" if indices else _word(stem)

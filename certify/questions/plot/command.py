@@ -24,7 +24,7 @@ from certify.questions.simulate.runs import Options
 from certify.runtime.storage import PathLike, StandardOutput, read_bytes, write_bytes
 from certify.runtime.workers import Jobs, Workers
 
-from .scene import Scene
+from .scene import Scene, Style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,17 +86,24 @@ def plot(
     at: Mapping[Any, Any] | str | None = None,
     title: str | None = None,
     runs: int = RUNS,
-    steps: int = STEPS,
+    steps: int | None = None,
     seed: int = 0,
+    log: Sequence[Any] | str = (),
+    cuts: bool = True,
+    margins: bool = True,
+    verdict: bool = True,
     timeout: float = DEFAULT_TIMEOUT,
     jobs: Jobs = None,
 ) -> Picture:
     """Draws a problem, or a certificate once it has been verified. `output` ends in .pdf, .svg or .png.
 
     `axes` names the two variables or swept parameters to draw, and `at` gives values to the others and to parameters.
+    `log` names those with a logarithmic axis. Without `steps`, runs go on until they have settled.
     """
     checker = Checker(seconds=Workers(jobs, timeout).remaining)
-    _check_counts(runs, steps, seed)
+    options = Options(STEPS if steps is None else steps, runs, seed)
+    _check_counts(runs, options.steps, seed)
+    style = Style(cuts, margins, verdict, _listed(log))
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     if output is not None:
         _format(output)
@@ -104,14 +111,15 @@ def plot(
             raise InputError(f"{os.fspath(output)}: the picture would overwrite its source")
     problem, checked = _open(source, timeout, jobs)
     try:
-        figure = _draw(problem, checked, axes, at, Options(steps, runs, seed), checker)
+        figure = _draw(problem, checked, axes, at, options, steps is None, style, checker)
     except OutOfTime:
         raise InputError("timeout: time ran out while drawing; try a longer one, or fewer runs or steps") from None
     from certify.report.figures import finish
 
     from .panels import status
 
-    finish(figure, problem.name if title is None else str(title), status(None if checked is None else checked.theorem))
+    verified = status(None if checked is None else checked.theorem) if verdict else ""
+    finish(figure, problem.name if title is None else str(title), verified)
     picture = Picture(figure, None if output is None else os.fspath(output), checked)
     if output is not None:
         picture.save(output)
@@ -126,7 +134,16 @@ def _check_counts(runs: int, steps: int, seed: int) -> None:
         raise InputError(f"runs: a picture holds at most 1,000 runs, and {MAX_DRAWN:,} steps in all")
 
 
-def _draw(problem: Problem, checked: Result | None, axes: Any, at: Any, options: Options, checker: Checker) -> "Figure":
+def _draw(
+    problem: Problem,
+    checked: Result | None,
+    axes: Any,
+    at: Any,
+    options: Options,
+    is_length_free: bool,
+    style: Style,
+    checker: Checker,
+) -> "Figure":
     """Raises OutOfTime."""
     statement, theorem = problem.statement, None if checked is None else checked.theorem
     proof = read(checked.certificate)["proof"] if checked is not None and checked.certificate else {}
@@ -134,13 +151,15 @@ def _draw(problem: Problem, checked: Result | None, axes: Any, at: Any, options:
         raise InputError("there is no system to draw")
     shown = _read_axes(statement, axes)
     values = _read_at(statement, at, shown)
+    if others := [name for name in style.log if name not in shown]:
+        raise InputError(f"log: {quote(others[0])} is not on an axis; this picture has {', '.join(shown) or 'none'}")
     if statement.form == "utilities" and not options.runs:
         raise InputError("runs: the picture of a game with [utilities] needs at least one")
     from .panels import compose
 
     with errors_in(problem.source), np.errstate(all="ignore"):
         checker.check_time()
-        figure = compose(Scene(statement, theorem, proof, values, checker), shown, options)
+        figure = compose(Scene(statement, theorem, proof, values, style, checker), shown, options, is_length_free)
     checker.check_time()
     return figure
 
@@ -168,6 +187,10 @@ def _open(source: Any, timeout: float, jobs: Jobs) -> tuple[Problem, Result | No
     return Problem.from_statement(checked.theorem.statement, checked.theorem.title, path), checked
 
 
+def _listed(names: Any) -> list[str]:
+    return [str(name).strip() for name in (names.split(",") if isinstance(names, str) else names or ())]
+
+
 def _read_axes(statement: Statement, axes: Any) -> list[str]:
     default = list(statement.claim["over"] if statement.kind == "sweep" else statement.field)[:2]
     choices = list(statement.claim["over"]) if statement.kind == "sweep" else Shares(statement).as_written
@@ -175,7 +198,7 @@ def _read_axes(statement: Statement, axes: Any) -> list[str]:
         return [] if statement.form == "utilities" else default
     if statement.form == "utilities":
         raise InputError("axes: a game with [utilities] is drawn against time")
-    shown = [str(name).strip() for name in (axes.split(",") if isinstance(axes, str) else axes)]
+    shown = _listed(axes)
     for name in shown:
         if name not in choices:
             raise InputError(f"axes: {quote(name)} is not one of {quote(', '.join(choices))}")
@@ -209,13 +232,23 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--at", metavar="z=1,eps=0.1", help="values of the other variables, and of parameters that have a range")
     add("--title", help="default: the problem's name")
     add("--runs", type=int, default=RUNS, help="simulated runs; default: %(default)s")
-    add("--steps", type=int, default=STEPS, help="of each run; default: %(default)s")
+    add("--steps", type=int, help=f"of each run; default: {STEPS}, or more until the runs have settled")
     add("--seed", type=int, default=0, help="default: %(default)s")
+    add("--log", metavar="x,y", default=(), help="the variables or swept parameters whose axes are logarithmic")
+    add(
+        "--no-cuts",
+        dest="cuts",
+        action="store_false",
+        help="leave out the cuts of the proof, and the set that it found",
+    )
+    add("--no-margins", dest="margins", action="store_false", help="leave out the panel of margins")
+    add("--no-verdict", dest="verdict", action="store_false", help="leave out the line that says what was verified")
     work_arguments(parser, DEFAULT_TIMEOUT)
 
 
 def run(options: argparse.Namespace) -> Picture | Result:
-    plain = {name: getattr(options, name) for name in ("axes", "at", "title", "runs", "steps", "seed")}
+    names = "axes", "at", "title", "runs", "steps", "seed", "log", "cuts", "margins", "verdict"
+    plain = {name: getattr(options, name) for name in names}
     try:
         with work_options(options) as work:
             return plot(options.source, options.output, **plain, **work)

@@ -1,5 +1,7 @@
 """How much room each inequality of the region has, by local minimisation in floats."""
 
+import re
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -14,7 +16,8 @@ from certify.prover.descent import Descent
 from certify.prover.frame import Frame
 from certify.report.figures import BLUE, INK, RED, SMALL, symbol
 
-MOST_BARS = 20
+MOST_BARS, LONGEST_LABEL = 20, 36
+SIGNS = {"<=": "≤", ">=": "≥", "**2 ": "² ", "**": "^", "*": "·", "-": "−"}
 SIDES = {">=": "low", "<=": "high"}
 MARKERS = {"low": ("v", "lower bounds"), "high": ("^", "upper bounds"), "constraint": ("s", "constraints")}
 
@@ -48,7 +51,7 @@ def draw_margins(axes: Axes, statement: Statement, checker: Checker) -> None:
     meaning = "least inward component of the field" if is_flow(statement) else "least slack after one step"
     axes.set_title("margins, estimated in floats", fontsize=SMALL)
     if len(found) <= MOST_BARS:
-        _draw_bars(axes, {key: value for key, value in found.items() if np.isfinite(value)})
+        _draw_bars(axes, statement, {key: value for key, value in found.items() if np.isfinite(value)})
         axes.set_xlabel(meaning)
     else:
         _draw_dots(axes, found)
@@ -56,10 +59,33 @@ def draw_margins(axes: Axes, statement: Statement, checker: Checker) -> None:
         axes.set(xlabel=f"number of the {counted}", ylabel=meaning)
 
 
-def _draw_bars(axes: Axes, found: dict[tuple[str, str], float]) -> None:
+def _wall(statement: Statement, name: str, side: str) -> str:
+    """The inequality as its user wrote it, if that is short."""
+    if side == "constraint":
+        text = str(statement.constraints[int(name) - 1])
+    elif name in statement.region:
+        low, high = statement.region[name]
+        text = f"{name} >= {low}" if side == "low" else f"{name} <= {high}"
+    else:
+        number = next(number for number, wall in _share_bounds(statement).items() if wall == (name, side))
+        text = str(statement.constraints[number - 1])
+    if len(text) > LONGEST_LABEL:
+        return f"constraint {name}" if side == "constraint" else f"{symbol(name)} {side}"
+    for typed, shown in SIGNS.items():
+        text = text.replace(typed, shown)
+    return re.sub(r"[^\W²]+", lambda word: symbol(word[0]) if word[0] in statement.sections else word[0], text)
+
+
+def _draw_bars(axes: Axes, statement: Statement, found: dict[tuple[str, str], float]) -> None:
     values = list(found.values())
-    labels = [f"constraint {name}" if side == "constraint" else f"{symbol(name)} {side}" for name, side in found]
-    bars = axes.barh(labels, values, height=0.6, color=[RED if value < 0 else BLUE for value in values])
+    labels = [_wall(statement, name, side) for name, side in found]
+    bars = axes.barh(
+        range(len(values)),
+        values,
+        tick_label=labels,
+        height=0.6,
+        color=[RED if value < 0 else BLUE for value in values],
+    )
     for bar, value in zip(bars, values, strict=True):
         text = f"{value:.3g}".replace("-", "−")
         place = max(bar.get_width(), 0), bar.get_y() + bar.get_height() / 2

@@ -7,16 +7,30 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Polygon, Rectangle
-from matplotlib.transforms import Affine2D
+from matplotlib.scale import InvertedLogTransform
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D, IdentityTransform, blended_transform_factory
 
 from certify.kernel.claims.dynamics import RATE
 from certify.numerics.floats import Array
-from certify.report.figures import BLUE, GREEN, GREY, INK, ORANGE, PALE_BLUE, PURPLE, RED, describe_fixed, symbol
+from certify.report.figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PALE_BLUE,
+    PALE_ORANGE,
+    PURPLE,
+    RED,
+    describe_fixed,
+    symbol,
+)
 
 from .partition import cuts
+from .scales import Scale
 from .scene import Scene
 
-PADDING = 0.14
 FINE, COARSE = 401, 61
 TRIANGLE = Affine2D.from_values(1, 0, 0.5, np.sqrt(3) / 2, 0, 0)
 CORNERS = np.array([[1, 0], [0, 1], [0, 0]])
@@ -25,13 +39,22 @@ WITNESS_STYLE: dict[str, Any] = {"color": RED, "linestyle": "", "markersize": 6,
 
 
 def _layer_style(colour: str) -> dict[str, Any]:
-    return {"facecolor": to_rgba(colour, 0.25), "edgecolor": colour, "linewidth": 1}
+    if colour == ORANGE:  # the start, which runs of the same colour must stand out from
+        return {"facecolor": PALE_ORANGE, "edgecolor": colour, "linewidth": 1, "linestyle": "--", "zorder": 1.02}
+    if colour == BLUE:  # the set that a proof found, which the others lie on
+        return {"facecolor": to_rgba(colour, 0.15), "edgecolor": colour, "linewidth": 0.6, "zorder": 1.01}
+    return {"facecolor": to_rgba(colour, 0.3), "edgecolor": colour, "linewidth": 1, "zorder": 1.03}
 
 
 def _cuts(scene: Scene, plane: list[int]) -> Array:
     """A proof cuts along the statement's own variables, so it shows only where the last shares make up the rest."""
     size, shown = scene.shares.size, [scene.names[row] for row in plane]
-    if scene.claim is None or scene.goals is None or scene.balancing(shown) != scene.names[size:]:
+    if (
+        not scene.style.cuts
+        or scene.claim is None
+        or scene.goals is None
+        or scene.balancing(shown) != scene.names[size:]
+    ):
         return np.empty((0, 2, len(plane)))
     width = scene.high - scene.low
     through = np.nan_to_num((scene.centre(shown) - scene.low) / width)[:size]
@@ -39,34 +62,25 @@ def _cuts(scene: Scene, plane: list[int]) -> Array:
     return places
 
 
-def _window(scene: Scene, plane: list[int]) -> tuple[Array, Array]:
-    """The region with a border, and the witness's image unless that is far away."""
-    low, high = scene.low[plane], scene.high[plane]
-    width = np.where(high > low, high - low, np.maximum(abs(low), 1))
-    if scene.witness is not None and (image := scene.image(scene.witness)) is not None:
-        near = np.clip(image[plane], low - 2 * width, high + 2 * width)
-        low, high = np.fmin(low, near), np.fmax(high, near)
-    return low - PADDING * width, high + PADDING * width
-
-
 class Plane:
     """The slice through the scene's centre along two variables. Two of three shares are drawn as a triangle."""
 
     def __init__(self, axes: Axes, scene: Scene, names: list[str]) -> None:
         self.axes, self.scene, self.names = axes, scene, names
-        self.plane = plane = [scene.names.index(name) for name in names]
+        self.plane = [scene.names.index(name) for name in names]
         self.centre = scene.centre(names)
         self.is_slice = scene.shares.size > 2
         self.projected = " (projected)" if self.is_slice else ""
         simplex = scene.shares.simplex_of(names[0])
         rest = [name for name in simplex if name not in names]
-        self.third = rest[0] if len(simplex) == 3 and len(rest) == 1 else None
-        window: tuple[Array, Array] = (np.zeros(2), np.ones(2)) if self.third else _window(scene, plane)
-        self.low, self.high = window
+        self.third = rest[0] if len(simplex) == 3 and len(rest) == 1 and not scene.style.log else None
+        self.scales = [scene.scale(name) for name in names]
+        self.low, self.high = np.transpose([(0.0, 1.0) if self.third else scene.window(name) for name in names])
         self.transform = TRIANGLE + axes.transData if self.third else axes.transData
 
     def draw(self, runs: Array) -> None:
         """`runs` is indexed by run, step and axis."""
+        self._frame()
         self._region()
         self._sets()
         self._field()
@@ -74,11 +88,11 @@ class Plane:
         self._runs(runs)
         self._equilibria()
         self._witness()
-        self._frame()
         describe_fixed(self.axes, self.scene.caption(self.names))
 
     def _grid(self, low: Array, high: Array, count: int) -> tuple[Array, Array, Array]:
-        x, y = np.meshgrid(*np.linspace(low, high, count).T)
+        ranges = zip(self.scales, np.maximum(low, self.low), high, strict=True)
+        x, y = np.meshgrid(*(scale.spaced(least, most, count) for scale, least, most in ranges))
         points = np.tile(self.centre[:, None], x.size)
         points[self.plane] = x.ravel(), y.ravel()
         return x, y, self.scene.balanced(points, self.names)
@@ -117,12 +131,18 @@ class Plane:
                 filled = self.axes.contourf(
                     x, y, depth, [0, np.inf], colors=[style["facecolor"]], transform=self.transform
                 )
-                filled.set(zorder=0.5, antialiased=True, **style)
+                filled.set(antialiased=True, **style)
+                if colour in (GREEN, RED):  # runs may crowd over the goal or the avoided set
+                    self.axes.contour(x, y, depth, [0], colors=colour, linewidths=1, transform=self.transform, zorder=5)
             self.axes.fill([], [], label=f"{label} (slice)" if self.is_slice else label, **style)
 
     def _field(self) -> None:
         x, y, points = self._grid(self.low, self.high, COARSE)
-        u, v = self.scene.velocity(points)[self.plane].reshape(2, *x.shape)
+        moves = self.scene.velocity(points)[self.plane].reshape(2, *x.shape)
+        (x, u), (y, v) = map(self._flattened, self.scales, (x, y), moves)
+        from_flat = blended_transform_factory(
+            *(InvertedLogTransform(10) if scale.is_log else IdentityTransform() for scale in self.scales)
+        )
         blank = ~np.isfinite(u + v) | ((x + y > 1 + 1e-9) & bool(self.third))
         if not (fastest := np.max(np.hypot(u, v), where=~blank, initial=0)) > 0:
             return
@@ -131,10 +151,14 @@ class Plane:
             # A map has no streamlines, so arrows give the direction of each step.
             some = np.s_[2::4, 2::4]
             length = 22 * np.ma.hypot(u / np.ptp(x), v / np.ptp(y))[some]
-            shear = TRIANGLE if self.third else Affine2D()
-            tails = shear.transform(np.column_stack([x[some].ravel(), y[some].ravel()]))
-            moves = shear.transform(np.column_stack([(p[some] / length).filled(np.nan).ravel() for p in (u, v)]))
-            self.axes.quiver(*tails.T, *moves.T, angles="xy", scale_units="xy", scale=1, color=GREY, width=0.003)
+            to_data = TRIANGLE if self.third else from_flat
+            flat = np.column_stack([x[some].ravel(), y[some].ravel()])
+            tips = flat + np.column_stack([(p[some] / length).filled(np.nan).ravel() for p in (u, v)])
+            tails = to_data.transform(flat)
+            moves = to_data.transform(tips) - tails
+            self.axes.quiver(
+                *tails.T, *moves.T, angles="xy", scale_units="xy", scale=1, color=GREY, width=0.003, zorder=1.5
+            )
         else:
             # Short lines, or one that spirals slowly would fill a disc.
             style: dict[str, Any] = {
@@ -144,8 +168,14 @@ class Plane:
                 "arrowsize": 0.7,
                 "maxlength": 0.4,
             }
-            self.axes.streamplot(x, y, u, v, transform=self.transform, zorder=1, **style)
+            transform = from_flat + self.transform if self.scene.style.log else self.transform
+            self.axes.streamplot(x, y, u, v, transform=transform, zorder=1.5, **style)
         self._mark(np.empty(0), "field" + self.projected, color=GREY, linewidth=0.8)
+
+    def _flattened(self, scale: Scale, values: Array, moves: Array) -> tuple[Array, Array]:
+        flat = scale.flat(values)
+        is_step = scale.is_log and self.scene.statement.form == "map"
+        return flat, scale.flat(values + moves) - flat if is_step else scale.rate(values, moves)
 
     def _partition(self) -> None:
         segments = _cuts(self.scene, self.plane)
@@ -173,6 +203,10 @@ class Plane:
             self.scene.checker.check_time()
             self._mark(run, "runs" + self.projected, color=ORANGE, zorder=4, **style)
             self._mark(run[0], "", color=ORANGE, marker="o", markersize=3.5, zorder=4)
+            if near.all() and not scattered and not self.scene.failing_run:
+                ending = run[-(len(run) // 8) - 1 :]
+                self._mark(ending, "their last steps", color=INK, linewidth=0.8, zorder=4.5)
+                self._mark(run[-1], "", color=INK, marker="o", markersize=2.5, zorder=4.5)
 
     def _equilibria(self) -> None:
         if len(boxes := self.scene.boxes("equilibria")[:, self.plane]):
@@ -214,9 +248,12 @@ class Plane:
     def _frame(self) -> None:
         axes = self.axes
         if self.third is None:
+            axes.set(xscale=self.scales[0].kind, yscale=self.scales[1].kind)
             axes.set(xlim=(self.low[0], self.high[0]), ylim=(self.low[1], self.high[1]))
             axes.set(xlabel=symbol(self.names[0]), ylabel=symbol(self.names[1]), box_aspect=1)
-            axes.locator_params(nbins=6)
+            for axis, scale in zip((axes.xaxis, axes.yaxis), self.scales, strict=True):
+                if not scale.is_log:
+                    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
             return
         axes.add_patch(Polygon(CORNERS, fill=False, edgecolor=INK, linewidth=0.7, transform=self.transform))
         for name, corner, rise in zip([*self.names, self.third], TRIANGLE.transform(CORNERS), (-1, 1, -1), strict=True):
@@ -227,8 +264,10 @@ class Plane:
 
 def draw_line(axes: Axes, scene: Scene, row: int) -> None:
     """One variable: F against it for a flow, and otherwise the next state, which must stay in the shaded band."""
-    (low,), (high,) = _window(scene, [row])
-    x, shown = np.linspace(low, high, 2001), [scene.names[row]]
+    shown = [scene.names[row]]
+    (low, high), scale = scene.window(shown[0]), scene.scale(shown[0])
+    x = scale.spaced(low, high, 2001)
+    axes.set(xscale=scale.kind, yscale="linear" if scene.is_flow else scale.kind)
     name, rate = symbol(shown[0]), scene.still.get(RATE)
     points = scene.balanced(np.tile(x, (len(scene.names), 1)), shown)
     move = scene.velocity(points)[row]

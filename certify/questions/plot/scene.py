@@ -1,7 +1,7 @@
 """What there is to draw, with every parameter pinned to one value."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,19 @@ from certify.numerics.system import FloatSystem, Functions
 from certify.questions.runs.plot import layers
 from certify.questions.simulate.batch import Batch, with_room_for_noise
 
+from .scales import Scale
+
 BAND = 0.025  # of the spread of a slack over the picture
 POINTS_AT_ONCE = 4000  # between two looks at the clock
+
+
+class Style(NamedTuple):
+    """What a figure for a paper may leave out, and the variables whose axes are logarithmic."""
+
+    cuts: bool
+    margins: bool
+    verdict: bool
+    log: list[str]
 
 
 def pinned(statement: Statement, values: Mapping[str, str], ranges: list[str]) -> Statement:
@@ -49,8 +60,10 @@ class Scene:
         theorem: Theorem | None,
         proof: dict[str, Any],
         at: Mapping[str, str],
+        style: Style,
         checker: Checker,
     ) -> None:
+        self.style = style
         self.statement, self.checker, self.shares = statement, checker, Shares(statement)
         self.facts: dict[str, Any] = {} if theorem is None else theorem.finding.facts
         self.claim = statement if statement.kind == "trapping" else None
@@ -60,7 +73,7 @@ class Scene:
             self.failing_rate = at_rate(statement, self.facts["refuted_rate"]).get(RATE)
         self.goals: dict[str, Any] | None = proof["goals"] if self.claim and proof.get("verdict") == "proved" else None
 
-        self.layers = list(layers(statement, proof)) if statement.kind == "runs" else []
+        self.layers = list(layers(statement, proof if style.cuts else {})) if statement.kind == "runs" else []
         self.failing_run: dict[str, Any] = proof.get("run", {}) if statement.kind == "runs" else {}
         located = {n: v if isinstance(v, str) else v[0] for n, v in self.facts.get("witness", {}).items()}
         self.names = self.shares.names
@@ -105,6 +118,18 @@ class Scene:
         members = self.shares.members
         return np.append(low, np.maximum(1 - members @ high, 0)), np.append(high, 1 - members @ low)
 
+    def scale(self, name: str) -> Scale:
+        return Scale(name, name in self.style.log)
+
+    def window(self, name: str) -> Array:
+        """The ends of a variable's axis."""
+        row = self.names.index(name)
+        image = None if self.witness is None else self.image(self.witness)
+        marks = self.numbers(end for *_, shapes in self.layers for s in shapes for end in s.bounds.get(name, ()))
+        return self.scale(name).window(
+            self.low[row], self.high[row], list(marks), np.nan if image is None else image[row]
+        )
+
     def numbers(self, terms: Iterable[Term | str]) -> Array:
         """The values of constant expressions."""
         parsed = [parse(term) if isinstance(term, str) else term for term in terms]
@@ -139,9 +164,11 @@ class Scene:
                 inequalities += [Inequality(named(name), relation, end) for relation, end in ends]
             functions = self._system.functions(self._system.nodes(each.slack() for each in inequalities))
             slacks = np.nan_to_num(self._evaluate(functions, points), nan=-1)
-            slacks /= slacks.std(axis=1, keepdims=True) + 1e-9
+            spread = slacks.std(axis=1, keepdims=True)
+            slacks /= spread + 1e-9
+            rounding = np.where(spread < 1e-12, 1e-6, 0)  # for a slice that lies in a wall
             is_equation = np.array([[each.relation == "=="] for each in inequalities])
-            depth = np.maximum(depth, np.where(is_equation, BAND - abs(slacks), slacks + 1e-6).min(axis=0))
+            depth = np.maximum(depth, np.where(is_equation, BAND - abs(slacks), slacks + rounding).min(axis=0))
         return depth
 
     def image(self, point: Array) -> Array | None:
@@ -197,4 +224,8 @@ class Scene:
         """The variables and parameters that the picture holds fixed."""
         values = dict(zip([*self.names, *self.ranges], [*self.centre(shown), *self.numbers(self.ranges)], strict=True))
         moving = [*shown, *(name for name in self.balancing(shown) if set(self.shares.simplex_of(name)) & set(shown))]
-        return [(name, values[name]) for name in [*self.shares.as_written, *self.ranges] if name not in moving]
+        implied = [
+            last for last in self.shares.others if len(self.shares.simplex_of(last)) == 2 and last not in self.at
+        ]
+        fixed = [name for name in [*self.shares.as_written, *self.ranges] if name not in [*moving, *implied]]
+        return [(name, values[name]) for name in fixed]

@@ -37,7 +37,7 @@ def marks(picture, label):
 
 
 def status(picture):
-    return picture.figure.legends[0].get_title().get_text()
+    return picture.figure.legends[0].get_title().get_text().replace("\n", " ")
 
 
 def labels(picture):
@@ -221,7 +221,7 @@ def test_the_last_share_may_be_fixed_and_has_a_margin():
     axes, side = certify.plot(drifting("abcd"), at="d=0.4", **QUICK).figure.axes
     assert axes.get_title() == "at $d$ = 0.4"
     assert axes.collections[0].get_paths()[0].vertices.sum(axis=1).max() == pytest.approx(0.6)
-    assert "$d$ low" in [label.get_text() for label in side.get_yticklabels()]
+    assert any(label.get_text().startswith("$d$ ≥ 0") for label in side.get_yticklabels())
     with pytest.raises(certify.InputError, match="leave out one of the shares"):
         certify.plot(drifting("abc"), at="c=0.4")
 
