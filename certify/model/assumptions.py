@@ -1,18 +1,20 @@
 """SymPy simplifies with what a symbol assumes, such as positive=True, before we see the expression.
 
-So each assumption must hold wherever an expression is used: on the region, at the other points where a learning rule
-takes a gradient, and around all those points if the expression is differentiated.
+So each assumption must hold wherever an expression is used: on the region, on the start, at the other points where a
+learning rule takes a gradient, and around all those points if the expression is differentiated.
 """
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
 
 import sympy
 
+from certify.kernel.claims.sets import RELATIONS
 from certify.kernel.claims.statement import FORMS, Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
-from certify.kernel.expressions.syntax import Term
+from certify.kernel.expressions.syntax import Term, parse_inequality
 
 from .derived_bounds import derive_bounds
 from .expressions import name_text
@@ -20,6 +22,7 @@ from .play import Play
 from .signs import is_proved
 from .simplices import uses_calculus
 from .sketch import Sketch
+from .starts import closed_inequalities
 from .tables import FromSympy, Tables
 
 # Each assumption with the sign that it gives and whether that is strict. For nonzero, either sign will do.
@@ -32,7 +35,9 @@ _SIGNS = {
 }
 
 
-def check_assumptions(data: Tables, written: Tables, from_sympy: FromSympy, play: Play | None) -> None:
+def check_assumptions(
+    data: Tables, written: Tables, from_sympy: FromSympy, play: Play | None, starts: Sequence[Tables] = ()
+) -> None:
     """`data` holds the kernel's tables before any bounds are derived, and `written` those that the user gave."""
     assuming = [
         (name_text(symbol, "symbol"), symbol.assumptions0.items())
@@ -54,9 +59,12 @@ def check_assumptions(data: Tables, written: Tables, from_sympy: FromSympy, play
         elsewhere = {name: [] for name, _ in assuming if not _is_exact(name, data)} | elsewhere
     simplified = {name for name, text in written.get("definitions", {}).items() if text in from_sympy.texts}
     domain = _Domain(data, from_sympy.texts, simplified)
+    around_starts = [start for start in map(domain.around_start, starts) if start is not None]
     for name, facts in assuming:
         if name in domain.statement.sections:
             _check(domain, name, facts, elsewhere.get(name))
+            for start in around_starts:
+                _check(start, name, facts, None)
 
 
 def _is_exact(name: str, data: Tables) -> bool:
@@ -70,13 +78,14 @@ class _Domain:
     derived from one, may vouch for an assumption. The variables that only such constraints confine are `loose`.
     """
 
-    def __init__(self, data: Tables, sympy_texts: set[str], simplified: set[str]) -> None:
+    def __init__(self, data: Tables, sympy_texts: set[str], simplified: set[str], noun: str = "region") -> None:
+        self.noun, self._written, self._sympy_texts, self._simplified = noun, data, sympy_texts, simplified
         form = next(form for form in FORMS if form in data)
         data = data | {form: dict.fromkeys(data[form], "0")}  # the field may be large, and plays no part
         anywhere = {name: ["0", "1"] for name in data[form] if name not in data["region"]}
         self.statement = Statement(data | {"region": data["region"] | anywhere})
         slacks = dict(zip(data["constraints"], (c.slack() for c in self.statement.constraints), strict=True))
-        kept = [text for text, slack in slacks.items() if text not in sympy_texts and not self.uses(slack, simplified)]
+        kept = [text for text in slacks if not self._is_simplified(text)]
         self.is_wider = len(kept) < len(slacks)
         self.loose: set[str] = set()
         try:
@@ -86,6 +95,21 @@ class _Domain:
             kept = [text for text in kept if not self.uses(slacks[text], self.loose)]
         self._data = data | {"region": data["region"] | bounds, "constraints": kept}
         self.sketch = Sketch(self.statement)
+
+    def _is_simplified(self, constraint: str) -> bool:
+        slack = parse_inequality(constraint, "constraints", tuple(RELATIONS)).slack()
+        return constraint in self._sympy_texts or self.uses(slack, self._simplified)
+
+    def around_start(self, cell: Tables) -> "_Domain | None":
+        """A set that holds a cell of the start, which need not lie in the region. None if SymPy had no part in it."""
+        kept = [text for text in cell["constraints"] if not self._is_simplified(text)]
+        if kept == cell["constraints"]:
+            return None
+        region = {name: ends for name, ends in self._written["region"].items() if name not in cell}
+        tables = self._written | {"region": region, "constraints": closed_inequalities(cell, kept)}
+        start = _Domain(tables, set(), self._simplified, "start")
+        start.is_wider = True
+        return start
 
     def uses(self, term: Term, names: set[str]) -> bool:
         mentioned = term.names().union(*(self.statement.mentions[name] for name in self.statement.needed_by([term])))
@@ -118,7 +142,7 @@ def _check(domain: _Domain, name: str, facts: Any, elsewhere: list[Term] | None)
         return
     signs, assumption = _SIGNS[sign], f"{sign}=True"
     if not domain.has_sign(term, signs):
-        cause = "but that could not be shown on the whole region, boundary included"
+        cause = f"but that could not be shown on the whole {domain.noun}, boundary included"
         if domain.is_wider:
             cause += ", from its bounds and the constraints that are strings"
         raise _refusal(where, assumption, cause)

@@ -18,6 +18,7 @@ from .runs import Layout, check_runs, is_about_runs, read_hints, runs_claim, tak
 from .sampled import with_sampling
 from .simplices import BuiltStatement, eliminate_shares, uses_calculus
 from .sketch import Sketch
+from .starts import require_uncut
 from .tables import FromSympy, Tables, as_text, check_layout, check_pair, expression_text
 
 # Any power but one with a small whole exponent might be past a limit, as 9**9**9 is.
@@ -53,19 +54,24 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
         data = eliminate_shares(data, simplices, uses_calculus([data, sets]))
         groups = simplex_groups(simplices, "region.simplex")
     implied = data["constraints"][len(listed(texts.get("region", {}).get("constraints", []))) :]
-    sets = Layout(data, written_region, groups, implied).write(sets)
+    cells = Layout(data, written_region, groups, implied).write(sets)
     region = data["region"] | derive_bounds(data)
-    statement = BuiltStatement(data | sets | {"region": region}, groups, written_constraints)
+    statement = BuiltStatement(data | cells | {"region": region}, groups, written_constraints)
     statement.hints = read_hints(statement, hints)
     _check_values(statement, data)
     if statement.kind == "probability":
         check_noise(statement)
     if statement.kind in ("runs", "probability"):
-        check_runs(statement)
+        check_runs(statement, sets)
+    starts = []
+    if not statement.claim.get("until_exit"):  # with it, nothing is claimed of runs from outside the region
+        starts = cells.get("start", [])
+        for cell in sets.get("start", []):
+            require_uncut(statement, cell, data["region"])
     if from_sympy.symbols:
         from .assumptions import check_assumptions
 
-        check_assumptions(data, texts, from_sympy, play)
+        check_assumptions(data, texts | sets, from_sympy, play, starts)
     if play is None and FORMS.keys().isdisjoint(texts):
         claim = {key: value for key, value in statement.claim.items() if key == "holds"}
         return without_system(statement, {"kind": "holds", **claim})

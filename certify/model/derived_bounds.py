@@ -28,6 +28,16 @@ EMPTY = "region: the region is empty: no point meets all the constraints"
 
 def derive_bounds(data: Tables) -> dict[str, list[str]]:
     """[region] entries for the variables that have none, from the constraints in the kernel's tables `data`."""
+    bounds = {}
+    for name, (low, high) in missing_extents(data).items():
+        if low is None or high is None:
+            raise _unconfined(name, low, high, data)
+        bounds[name] = widened(low, high)
+    return bounds
+
+
+def missing_extents(data: Tables) -> dict[str, Extent]:
+    """For each variable without bounds, those that the constraints are seen to give it."""
     form = next(form for form in FORMS if form in data)
     missing = [name for name in data[form] if name not in data["region"]]
     if not missing:
@@ -39,13 +49,7 @@ def derive_bounds(data: Tables) -> dict[str, list[str]]:
     for variables, group in _independent(list(_Shapes(sketch).half_spaces(set(missing)))):
         if sought := sorted(wanted.intersection(variables)):
             found |= _extents(variables, group, sought)
-    bounds = {}
-    for name in missing:
-        low, high = found.get(index[name], (None, None))
-        if low is None or high is None:
-            raise _unconfined(name, low, high, data)
-        bounds[name] = widened(low, high)
-    return bounds
+    return {name: found.get(index[name], (None, None)) for name in missing}
 
 
 def _unconfined(name: str, low: fmpq | None, high: fmpq | None, data: Tables) -> InputError:

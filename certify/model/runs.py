@@ -1,9 +1,12 @@
 """The tables of a claim about runs, from what a user writes to what the kernel reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-from certify.kernel.claims.runs import AVOID, GOAL, START, check_combination
+from certify.kernel.claims.kinds.inequalities import without_system
+from certify.kernel.claims.runs import check_combination
+from certify.kernel.claims.scope import Scope
 from certify.kernel.claims.statement import FORMS, Statement, canonical
 from certify.kernel.errors import InputError, expect_table, quote, suggest
 from certify.kernel.expressions.numbers import read_number
@@ -11,6 +14,7 @@ from certify.kernel.expressions.syntax import Inequality, Term, parse, parse_ine
 
 from .noise import is_noisy
 from .regions import listed, simplex_groups
+from .signs import is_plain
 from .sketch import Sketch
 from .tables import NOISE_KEYS, RUN_KEYS, SETS, Tables, check_pair
 
@@ -122,13 +126,33 @@ def _ends(value: Any, where: str) -> list[Any]:
     return [str(parse(end, where)) for end in ([value, value] if type(value) is str else value)]
 
 
-def check_runs(statement: Statement) -> None:
-    """Reports at once the faults that need no search."""
-    sketch = Sketch(statement)
-    for entry in START, AVOID, GOAL:
-        for name, bounds in (item for shape in statement.get(entry) or [] for item in shape.bounds.items()):
-            low, high = (sketch.node(term, f"{entry.place}.{name}") for term in bounds)
-            if (width := (high - low).rational) is not None and width < 0:
-                raise InputError(f"{entry.place}.{name}: the bounds are reversed: {bounds[0]} is above {bounds[1]}")
+def written_ranges(section: str, cell: Tables) -> dict[str, list[str]]:
+    """The two ends for each variable or definition that a user's cell bounds."""
+    names = [name for name in cell if name not in ("constraints", "simplex")]
+    return {name: _ends(cell[name], f"{section}.{name}") for name in names}
+
+
+def region_alone(statement: Statement) -> Statement:
+    """The same names and region, with a system at rest."""
+    alone = without_system(statement, {"kind": "trapping"})
+    return alone.replace(dynamics=dict.fromkeys(statement.region, "0"))
+
+
+def check_runs(statement: Statement, sets: dict[str, list[Tables]]) -> None:
+    """Reports at once the faults that need no search. `sets` are as the user wrote them."""
+    sketch, scope = Sketch(statement), cache(lambda: Scope(region_alone(statement)))
+    for section, cells in sets.items():
+        for name, ends in (item for cell in cells for item in written_ranges(section, cell).items()):
+            where = f"{section}.{name}"
+            if _is_reversed(sketch, scope, ends, where):
+                raise InputError(f"{where}: the bounds are reversed: {ends[0]} is above {ends[1]}")
     if statement.kind == "runs":
         check_combination(statement)
+
+
+def _is_reversed(sketch: Sketch, scope: Callable[[], Scope], ends: list[str], where: str) -> bool:
+    """For all values of the constants. Such a set is empty, so that every run would avoid it."""
+    excess = parse(f"({ends[0]}) - ({ends[1]})", where)
+    if (value := sketch.node(excess, where).rational) is not None:
+        return value > 0
+    return is_plain(scope().on_box.about(scope().lower(where, excess), True))
