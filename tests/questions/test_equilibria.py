@@ -281,3 +281,14 @@ def test_convergence_where_no_norm_contracts_the_whole_region():
     assert "runs" not in forged["proof"]
     forged["proof"]["runs"] = document(result)["proof"]["runs"]
     assert certify.check(json.dumps(forged).encode()).verdict == "rejected"
+
+
+def test_stability_is_checked_against_the_rate_of_the_problem():
+    def decay(rate):
+        return certify.Problem({"x": "x - x**3"}, {"x": (0.5, 2)}, rate=rate)
+
+    for certified in None, 0.1:
+        result = certify.equilibria(decay(certified))
+        assert result.facts["stability"] == ["stable"]
+        assert certify.check(result, against=decay(certified), kind="equilibria").verdict == "proved"
+        assert "claim.rate" in certify.check(result, against=decay(1.5), kind="equilibria").facts["reason"]

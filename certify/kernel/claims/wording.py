@@ -56,18 +56,18 @@ def _equations(table: Mapping[str, Term]) -> list[Relation]:
 
 
 def for_all_values(statement: Statement, body: Proposition) -> Proposition:
-    return ForAll(domain, body) if (domain := _values(statement)) else body
+    return ForAll(domain, body) if (domain := values_of(statement)) else body
 
 
 def for_some_values(statement: Statement, body: Proposition) -> Proposition:
-    return Exists(domain, body) if (domain := _values(statement)) else body
+    return Exists(domain, body) if (domain := values_of(statement)) else body
 
 
 def for_all_constants(statement: Statement, body: Proposition) -> Proposition:
     return ForAll(CONSTANTS, body) if statement.family else body
 
 
-def _values(statement: Statement) -> Domain | None:
+def values_of(statement: Statement) -> Domain | None:
     if statement.family:
         return CONSTANTS_AND_PARAMETERS if statement.ranged else CONSTANTS
     return PARAMETERS if statement.ranged else None

@@ -4,7 +4,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING, Any
 
-from certify.kernel.certificate import MAX_BYTES
+from certify.kernel.certificate import MAX_BYTES, Theorem
 from certify.kernel.claims.kinds import KINDS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected, quote
@@ -50,7 +50,7 @@ def check(
             advice = "" if kind else f"; to compare only the system and the region, add --kind {found}"
             raise Rejected(f"the certificate holds a claim of the kind {found}, not {wanted}{advice}")
         if against is not None:
-            _compare(theorem.statement, against.statement)
+            _compare(theorem, against.statement)
     except Rejected as error:
         return Result(Verdict.REJECTED, notes=[f"{error}."], facts={"reason": str(error)})
     except OutOfTime:
@@ -73,11 +73,12 @@ def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, 
     return read_bytes(certificate, MAX_BYTES), os.fspath(certificate)
 
 
-def _compare(certified: Statement, stated: Statement) -> None:
+def _compare(theorem: Theorem, stated: Statement) -> None:
     """A claim that answers a question has only part of the problem's, and none of its tables of other kinds.
 
     One about the region alone also has no system, and only the definitions that it uses.
     """
+    certified, facts = theorem.statement, theorem.finding.facts
     kind = KINDS[certified.kind]
     ours, theirs = dict(certified.data), {key: table for key, table in stated.data.items() if key in kind.tables}
     if kind.asked is not None and not certified.form:
@@ -85,7 +86,10 @@ def _compare(certified: Statement, stated: Statement) -> None:
         used = {name: text for name, text in theirs.pop("definitions", {}).items() if name in certified.definitions}
         theirs |= {"definitions": used} if used else {}
     if kind.asked is not None:
-        ours["claim"], theirs["claim"] = ({key: s.claim.get(key) for key in kind.asked} for s in (certified, stated))
+        # An equilibrium may be stable for the flow, or for one rate, and unstable for another.
+        is_about_motion = any(facts.get("stability", ())) or "convergence" in facts
+        asked = [*kind.asked, "rate"] if is_about_motion else kind.asked
+        ours["claim"], theirs["claim"] = ({key: s.claim.get(key) for key in asked} for s in (certified, stated))
     if ours != theirs:
         from .meaning import without_equal_mathematics
 

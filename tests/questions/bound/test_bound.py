@@ -96,3 +96,8 @@ def test_against_compares_the_region_and_the_definitions_that_are_used():
 def test_what_a_symbol_assumes_must_hold():
     with pytest.raises(certify.InputError, match="assumes positive"):
         bound(sympy.Abs(sympy.Symbol("x", positive=True)))
+
+
+def test_the_headline_says_that_the_extremes_are_over_the_constants_too():
+    headline = str(bound("a + x", family={"a": (0, 1)})).splitlines()[0]
+    assert "over T and all values of the constants together, the least value is in [-1, -1]" in headline

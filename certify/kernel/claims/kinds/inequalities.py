@@ -11,7 +11,7 @@ from certify.kernel.claims.principles.subset import nonempty
 from certify.kernel.claims.statement import FORMS, SHARED_TABLES, Entry, Kind, Statement
 from certify.kernel.claims.system import System
 from certify.kernel.claims.witness import Counterexample, refute
-from certify.kernel.claims.wording import for_all_values
+from certify.kernel.claims.wording import for_all_values, values_of
 from certify.kernel.errors import InputError, Rejected, expect, expect_pair, expect_table
 from certify.kernel.expressions.numbers import ZERO, read_canonical
 from certify.kernel.expressions.syntax import Inequality, Term, parse, parse_inequality
@@ -173,8 +173,11 @@ def _verify_bound(statement: Statement, proof: dict[str, Any], checker: Checker)
     facts = {key: claim[key] for key in ("expression", "least", "greatest")}
     facts |= {"least_at": below.to_json(), "greatest_at": above.to_json()}
     least, greatest = ("least value", "greatest") if all(statement.family.values()) else ("infimum", "supremum")
-    ends = "on {T}, the {least} is in [{a}, {b}] and the {greatest} in [{c}, {d}]"
-    headline = words(ends, least=least, greatest=greatest, a=floor, b=low, c=high, d=ceiling)
+    where = words("on {T}")
+    if (values := values_of(statement)) is not None:
+        where = words("over {T} and all {values} together", values=values.noun)
+    ends = "{where}, the {least} is in [{a}, {b}] and the {greatest} in [{c}, {d}]"
+    headline = words(ends, where=where, least=least, greatest=greatest, a=floor, b=low, c=high, d=ceiling)
     return Finding(Verdict.PROVED, conclusion, facts, headline=headline)
 
 
