@@ -18,7 +18,7 @@ from certify.prover.obligations import FalseObligation
 from certify.prover.outcomes import Undecided
 
 from .limits import templates
-from .limits.chain import Target, lead_to, worst_run
+from .limits.chain import Target, lead_to, survey, worst_run
 from .limits.cloud import decimal
 from .limits.ladder import Function
 from .limits.landscape import Landscape
@@ -33,7 +33,7 @@ REACHES = 1, 1 / 4, 1 / 16, 1 / 64  # as shares of the region's width
 
 def search_convergence(safety: Safety) -> dict[str, Any]:
     with np.errstate(all="ignore"):
-        landscape = Landscape(safety.claim, safety.search.checker.check_time)
+        landscape = survey(safety)
         for hints in islice(_contradictions(landscape), MAX_REFUTATIONS):
             _refute(safety, hints)
         reason = "no equilibrium was found"

@@ -14,9 +14,8 @@ from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation
 from certify.prover.outcomes import Undecided
 
-from .limits.chain import Target, lead_to
+from .limits.chain import Target, lead_to, survey
 from .limits.cloud import in_any
-from .limits.landscape import Landscape
 from .limits.returns import cycles_in_start, equilibria_in_start
 from .safety import Refuted, Safety
 
@@ -28,7 +27,7 @@ def search_goal(safety: Safety) -> dict[str, Any]:
     constraints = claim.goal[0].constraints if len(claim.goal) == 1 else []
     parts = [f"-({constraint.slack.term})" for constraint in constraints]
     with np.errstate(all="ignore"):
-        landscape = Landscape(claim, safety.search.checker.check_time)
+        landscape = survey(safety)
         returns = chain(equilibria_in_start(landscape), cycles_in_start(landscape))
         for hint in islice((hint for point, hint in returns if not contains(point).all()), MAX_REFUTATIONS):
             _refute(safety, hint)

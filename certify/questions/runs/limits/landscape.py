@@ -59,10 +59,8 @@ class Landscape:
     @cached_property
     def paths(self) -> Array:
         """Some runs, with the parameters held fixed, indexed by step, coordinate and run."""
-        points = self.starts[:, :RUNS]
-        if self.starts.size:  # the outermost starts are the likeliest to go astray
-            ends = np.append(self.starts.argmin(axis=1), self.starts.argmax(axis=1))
-            points = np.hstack([points, self.starts[:, ends[:RUNS]]])
+        outermost = np.append(self.starts.argmin(axis=1), self.starts.argmax(axis=1))
+        points = np.hstack([self.starts[:, :RUNS], self.starts[:, outermost[:RUNS]]])
         path = [points]
         pace = np.full(points.shape[1], min(time_step(self.move, points, self.width, self.random), 1e6))
         for _ in range(FLOW_STEPS if self.is_flow else STEPS):
@@ -137,7 +135,7 @@ class Landscape:
         return None
 
     def _some_settings(self) -> list[Array]:
-        if not self.settings or not self.starts.size:
+        if not self.settings:
             return [self.region.low]
         extremes = [pick(self.starts[row]) for row in self.settings for pick in (np.argmin, np.argmax)]
         return [self.starts[:, [k]] for k in [*extremes[:MAX_SETTINGS], *range(min(3, self.starts.shape[1]))]]

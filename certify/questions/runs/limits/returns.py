@@ -22,7 +22,7 @@ def equilibria_in_start(landscape: Landscape) -> Iterator[tuple[Array, dict[str,
 
 
 def cycles_in_start(landscape: Landscape) -> Iterator[tuple[Array, dict[str, Any]]]:
-    if landscape.is_flow or len(landscape.rows) > MAX_CYCLING or not landscape.starts.size:
+    if landscape.is_flow or len(landscape.rows) > MAX_CYCLING:
         return
     for period in PERIODS:
         starts = np.hstack([np.nan_to_num(landscape.paths[-1, :, :8]), landscape.starts[:, :40]])
