@@ -74,6 +74,7 @@ def finish(figure: Figure, title: str, status: str) -> None:
     legend.set_title(
         textwrap.fill(status, int(14 * figure.get_figwidth())), prop=FontProperties(size=SMALL, style="italic")
     )
+    legend.get_title().set_multialignment("center")
 
 
 def render(figure: Figure, extension: str) -> bytes:

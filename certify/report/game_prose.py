@@ -43,7 +43,7 @@ OPTIONS = {
 }
 NUMERALS = dict(enumerate("one two three four five six seven eight nine".split(), 1))
 # A rule's steps with these prefixes read better written out than named.
-WRITTEN_OUT = ("grad_", "weight_", "total_", "average_", "mean_", "shaping_")
+WRITTEN_OUT = ("grad_", "weight_", "total_", "average_", "shaping_")
 
 
 def _options(statement: Statement, game: Recognised) -> dict[str, list[str]]:
@@ -72,12 +72,14 @@ def inlined(statement: Statement, game: Recognised) -> dict[str, Term]:
 
 
 class GameProse:
-    """`told` are the definitions and parameters that its sentences give."""
+    """`told` are the definitions and parameters that its sentences give, and `vectors` name a matrix game's shares."""
 
     def __init__(self, statement: Statement, game: Recognised, typesetter: Typesetter) -> None:
         self.statement, self.game, self.tex, self.names = statement, game, typesetter.tex, typesetter.names
         self.options = _options(statement, game)
         self.told = {player.objective for player in game.players}.union(*self.options.values())
+        letters = {p.variables: letter for p in game.players if p.array and (letter := self.names.vector(p.variables))}
+        self.vectors = letters if len(letters) == len(game.players) > 1 else {}
         # Its sentences speak of all states at once, which needs the variables to be set with subscripts.
         is_indexed = all(self.names(player.variables[0]).endswith("0}") for player in game.players)
         self.markov = recognise_markov(statement, game) if is_indexed else None
@@ -101,14 +103,14 @@ class GameProse:
     def payoffs(self) -> Iterator[Passage]:
         players = self.game.players
         arrays = [player.array for player in players if player.array]
-        vectors = [vector for player in players if (vector := self.names.vector(player.variables))]
+        vectors = list(self.vectors.values())
         tuples = [listed(map(self.names, player.variables)) for player in players]
         opening = f"Consider the {NUMERALS.get(len(players), len(players))}-player"
         if self.markov:
             yield from self._markov(opening, self.markov)
             return
         game = f"{opening} game with"
-        if len(players) > 1 and len(arrays) == len(vectors) == len(players):
+        if vectors:
             strategies = [f"${vector} = ({shares})$" for vector, shares in zip(vectors, tuples, strict=True)]
             lead = f"{game} mixed strategies {in_words(strategies)}, and {self.game.form}"
             yield from self._expectations(lead, arrays, vectors)

@@ -26,7 +26,7 @@ class Names:
         letters = set(map(_letter, statement.sections))
         spelling = {name: name for name in statement.sections}
         spelling |= {name: alias for name, alias in aliases.items() if _letter(alias) not in letters}
-        self.taken = set(map(_letter, spelling.values()))
+        self.taken = {_letter(part) for text in spelling.values() for part in text.split("_") if part[:1].isalpha()}
         symbols = {name: subscripted(text) for name, text in spelling.items()}
         # Two names never look the same: x1 and x_1, or eps and ε, are then set as they were typed.
         counts = Counter(symbols.values())

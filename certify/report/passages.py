@@ -62,7 +62,8 @@ def folded(rows: Sequence[str], index: str) -> Iterator[str]:
             yield from run.items
             continue
         row, first, last = run.general(index)
-        values = rf"{index} = {first}, {last}" if last == first + 1 else rf"{index} = {first}, \dots, {last}"
+        numbers = map(str, range(first, last + 1)) if last < first + 3 else (str(first), r"\dots", str(last))
+        values = f"{index} = {', '.join(numbers)}"
         yield rf"{row[:-1]} \quad ({values})$" if is_formula(row) else f"{row}, for ${values}$"
 
 

@@ -19,7 +19,7 @@ from . import game_prose
 from .mathematics import Typesetter, listed
 from .names import Names
 from .passages import Passage, folded
-from .set_prose import SetProse, last_shares
+from .set_prose import SetProse
 
 SYSTEMS = {"dynamics": "vector field", "map": "map", "utilities": "utilities"}
 SETS = {START.place: "start", AVOID.place: "avoided set", GOAL.place: "goal"}
@@ -33,9 +33,10 @@ class Prose:
     """`text` escapes words for the target."""
 
     def __init__(self, statement: Statement, text: Callable[[str], str]) -> None:
-        self.statement, self.game = statement, recognise(statement)
-        self.names = Names(statement, game_prose.aliases(statement, self.game) if self.game else {})
-        self.typesetter = Typesetter(self.names, text, game_prose.inlined(statement, self.game) if self.game else {})
+        self.statement, game = statement, recognise(statement)
+        self.names = Names(statement, game_prose.aliases(statement, game) if game else {})
+        self.typesetter = Typesetter(self.names, text, game_prose.inlined(statement, game) if game else {})
+        self.game = game_prose.GameProse(statement, game, self.typesetter) if game else None
 
     def hypotheses(self) -> list[Passage]:
         """Every table of the statement, and nothing that asserts."""
@@ -44,11 +45,10 @@ class Prose:
 
     def _system(self) -> Iterator[Passage]:
         statement, state = self.statement, self._state()
-        told = {*self.typesetter.inlined, *last_shares(statement)}
+        told = set(self.typesetter.inlined)
         field = self._rows(components(FORMS.get(statement.form, ""), statement.field))
         letter = self.names.ours(FORMS.get(statement.form, "F"))
-        if self.game:
-            game = game_prose.GameProse(statement, self.game, self.typesetter)
+        if game := self.game:
             told |= game.told
             yield from game.payoffs()
             lead = f"{game.rule()} In the coordinates {state}, this is the {SYSTEMS[statement.form]} ${letter}$ with"
@@ -56,26 +56,23 @@ class Prose:
             lead = f"Consider the state {state} and the {SYSTEMS[statement.form]} ${letter}$ with"
         else:
             lead = f"Write {state}"
-        definitions = {name: term for name, term in statement.definitions.items() if name not in told}
-        constants = {name: term for name, term in statement.constants.items() if name not in told}
-        varied = {name: definitions.pop(name) for name, term in list(definitions.items()) if is_independent(term)}
-        shares = {name: statement.definitions[name] for name in last_shares(statement)}
-        is_varied = any(map(is_independent, shares.values())) or bool(varied)
-        clauses = [
-            Passage("where", self._equations(constants), ",", "the parameters are those", "Parameters"),
-            Passage(
-                "and" if constants else "where",
-                self._equations(definitions),
-                ",",
-                "the other names are those",
-                "Definitions",
-            ),
-        ]
-        yield from _sentence([Passage(lead, field, ",", "the components", "The system", is_displayed=True), *clauses])
-        if rows := self._equations(shares | varied):
-            yield Passage("Here", rows, "," if is_varied else ".", "the shares are those", "Shares")
-        if is_varied:
-            each = "this" if len(shares | varied) == 1 else "each of these"
+        opening = Passage(lead, field, ",", "the components", "The system", is_displayed=True)
+        yield from self._abbreviations(opening, told)
+
+    def _abbreviations(self, opening: Passage, told: set[str]) -> Iterator[Passage]:
+        """Ends the sentence with the names that are not `told` elsewhere."""
+        untold = {name: term for name, term in self.statement.definitions.items() if name not in told}
+        shares = {name: term for name, term in untold.items() if is_independent(term)}
+        definitions = self._equations({name: term for name, term in untold.items() if name not in shares})
+        constants = self._equations({name: term for name, term in self.statement.constants.items() if name not in told})
+        yield from _sentence(
+            opening,
+            Passage("where", constants, ",", "the parameters are those", "Parameters"),
+            Passage("and" if constants else "where", definitions, ",", "the other names are those", "Definitions"),
+        )
+        if shares:
+            yield Passage("Here", self._equations(shares), ",", "the shares are those", "Shares")
+            each = "this" if len(shares) == 1 else "each of these"
             yield Passage(f"but derivatives treat {each} as a variable of its own.")
 
     def _state(self) -> str:
@@ -93,7 +90,7 @@ class Prose:
 
     def _sets(self) -> Iterator[Passage]:
         statement, sets = self.statement, SetProse(self.statement, self.typesetter)
-        yield from sets.region()
+        yield from sets.region(self.game.vectors if self.game else {})
         for entry in statement.entries:
             shapes: Sequence[Shape] | None = statement.get(entry)
             if entry.place in SETS and shapes:
@@ -143,8 +140,7 @@ def _outline(text: Iterable[Line]) -> list[tuple[Line, list[Line]]]:
     return outline
 
 
-def _sentence(clauses: list[Passage]) -> list[Passage]:
-    first, *rest = clauses
+def _sentence(first: Passage, *rest: Passage) -> list[Passage]:
     *others, last = first, *(clause for clause in rest if clause.rows)
     return [*(clause._replace(stop=",") for clause in others), last._replace(stop=".")]
 

@@ -15,7 +15,7 @@ from .passages import Passage
 from .widths import UNBROKEN, fits
 
 
-def last_shares(statement: Statement) -> dict[str, tuple[str, ...]]:
+def _last_shares(statement: Statement) -> dict[str, tuple[str, ...]]:
     """Each definition that is 1 minus some variables, and is a share by its bounds or its role, with all the shares."""
     bounded = {constraint.left for constraint in statement.constraints}
     found = {}
@@ -33,14 +33,15 @@ class SetProse:
     def __init__(self, statement: Statement, typesetter: Typesetter) -> None:
         self.statement, self.tex, self.names = statement, typesetter.tex, typesetter.names
 
-    def region(self) -> Iterator[Passage]:
+    def region(self, vectors: Mapping[tuple[str, ...], str]) -> Iterator[Passage]:
+        """`vectors` has the letters that have been introduced for lists of shares."""
         bounds, constraints = dict(self.statement.region), list(self.statement.constraints)
         simplices, letter = [], self.names.ours("Delta")
-        for shares in last_shares(self.statement).values():
+        for shares in _last_shares(self.statement).values():
             if (floor := _floor(shares, bounds, constraints)) is not None:
                 bounds = {name: ends for name, ends in bounds.items() if name not in shares}
                 constraints = [each for each in constraints if each != Inequality(named(shares[-1]), ">=", floor)]
-                vector = self.names.vector(shares) or f"({listed(map(self.names, shares))})"
+                vector = vectors.get(shares) or f"({listed(map(self.names, shares))})"
                 simplices.append((vector, f"{letter}_{{{len(shares)}}}", floor))
         name = f"${self.names.ours('T')}$"
         if not simplices and not constraints and (box := self._box(bounds)):

@@ -1,4 +1,5 @@
 import inspect
+import re
 
 import numpy as np
 import pytest
@@ -104,3 +105,14 @@ def test_values_that_were_altered_are_not_called_those_of_a_markov_game():
 def test_a_step_of_the_elimination_that_the_region_uses_is_defined():
     text = said(markov("direct", constraints=["leave0 >= 0.2"])).replace("&", "")
     assert r"\mathrm{leave}_{0} =" in text and r"\mathrm{move}_{0{,}1} =" in text
+
+
+def test_only_shares_that_derivatives_hold_apart_are_said_to_be():
+    (shares,) = re.findall(r"Here (.*) but derivatives treat", said(under("optimistic")))
+    assert "x_{3} =" in shares and "prev" not in shares
+
+
+def test_an_index_is_no_subscript_of_the_users():
+    names = ["x1", "x2", "x3", "x_i"]
+    text = said(problem({x: f"-{x}" for x in names}, {x: ["0", "1"] for x in names}))
+    assert r"-x_{\tilde{i}} \quad (\tilde{i} = 1, 2, 3)" in text
