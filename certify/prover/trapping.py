@@ -9,7 +9,7 @@ from flint import fmpq
 
 from certify.kernel.bounds.simplices import Simplex, simplices_of
 from certify.kernel.claims.kinds.trapping import Trapping
-from certify.kernel.claims.obligations import Role, distinct
+from certify.kernel.claims.obligations import Key, Role, distinct
 from certify.kernel.claims.principles.convexity import convex
 from certify.kernel.claims.principles.invariance import FlowInvariance
 from certify.kernel.claims.principles.subset import greatest, nonempty
@@ -40,10 +40,15 @@ _SUPPORT = {
 }
 
 
-def search_trapping(statement: Statement, search: Search) -> dict[str, Any]:
-    """Raises Undecided, or InputError if the statement turns out to be ill-formed."""
+def search_trapping(statement: Statement, search: Search, may_cut: bool = False) -> dict[str, Any]:
+    """Raises Undecided, or InputError if the statement turns out to be ill-formed.
+
+    With `may_cut`, a constraint need only be defined where the others hold. No other claim can build on such a proof.
+    """
     claim = Trapping(statement, search.checker.check_time)
     proof: dict[str, Any] = {"verdict": "proved"}
+    if may_cut and len(claim.region.constraints) > 1 and not _is_defined_on_the_box(claim.region, search):
+        proof["cut"] = claim.region.is_cut = True
     try:
         search.prove(claim.setup())
         goals: Proofs = {}
@@ -59,6 +64,14 @@ def search_trapping(statement: Statement, search: Search) -> dict[str, Any]:
         proof["convex"] = True
         goals |= concave
     return proof | {"goals": goals}
+
+
+def _is_defined_on_the_box(cell: Cell, search: Search) -> bool:
+    try:
+        search.prove(cell.defined(Key("constraint"), Role.SETUP))
+    except FalseObligation:
+        return False
+    return True
 
 
 def refutation(system: System, false: FalseObligation) -> dict[str, Any]:
@@ -83,7 +96,11 @@ def ill_formed(system: System, false: FalseObligation) -> InputError:
         return InputError(f"{section}.{subject}: the bounds are reversed{near}")
     if key.purpose == "positive":
         return InputError(f"{key.about[0]}: must be positive, and {subject} is not{near}")
-    advice = "; a constraint must be defined on the whole box of bounds" if key.purpose == "constraint" else ""
+    advice = ""
+    if key.purpose == "constraint" and system.region.is_cut:
+        advice = "; a constraint must be defined wherever the bounds and the constraints without conditions hold"
+    elif key.purpose == "constraint":
+        advice = "; a constraint must be defined on the whole box of bounds"
     return InputError(f"{key.place}: {subject} is undefined{near}{advice}")
 
 

@@ -47,6 +47,7 @@ class Cell:
         self.scope, self.shape, self.bounds = scope, shape, dict(scope.statement.region)
         self.ends = {name: scope.ends[name] for name in scope.state}
         self.expressions: list[Expression] = []
+        self.is_cut = False
         on_box, inequalities = scope.on_box, list(shape.constraints)
         for name, bounds in sorted(shape.bounds.items()):
             low, high = ends = [scope.expression(f"{place}.{name}[{k}]", end) for k, end in enumerate(bounds, 1)]
@@ -93,8 +94,15 @@ class Cell:
         return self.goal.within({index: (low, low) if wall.side == "low" else (high, high)})
 
     def defined(self, key: Key, role: Role) -> Iterator[Obligation]:
-        """The cell's expressions are defined on the whole box. Every principle rests on this."""
-        return self.scope.conditions(key, role, self.expressions, self.scope.on_box)
+        """The cell's expressions are defined on the whole box, which is what principles rest on, unless `is_cut`.
+
+        Then they are defined where the constraints hold that have no conditions.
+        """
+        on = self.scope.on_box
+        if self.is_cut:
+            total = [each for each in self.constraints if not any(self.scope.conditions(key, role, [each.slack], on))]
+            on = on._replace(given=(*(each.given for each in total), *on.given))
+        return self.scope.conditions(key, role, self.expressions, on)
 
     def read_vector(self, checker: Checker, hint: object, where: str) -> dict[str, Node]:
         """One expression per variable, from a hint, defined on the whole box."""
@@ -102,7 +110,8 @@ class Cell:
         if texts.keys() != scope.state.keys():
             raise Rejected(f"{where} needs one expression for each variable")
         vector = {name: scope.on_box.read(text) for name, text in texts.items()}
-        slacks = [scope.lower("region", constraint.slack()) for constraint in scope.statement.constraints]
+        constraints = [] if self.is_cut else scope.statement.constraints
+        slacks = [scope.lower("region", constraint.slack()) for constraint in constraints]
         formed = [*scope.state.values(), *slacks, *(end for ends in scope.ends.values() for end in ends)]
         known = set(scope.graph.conditions(formed))
         needed = [condition for condition in scope.graph.conditions(vector.values()) if condition not in known]

@@ -15,7 +15,7 @@ from certify.kernel.expressions.operators import VARIABLE
 from .checker import Checker
 from .goal import Goal
 
-MAX_CORNER_DIMENSION = 14
+MAX_CORNER_WORK = 500_000
 
 
 def vertices(checker: Checker, goal: Goal) -> list[Goal]:
@@ -27,17 +27,22 @@ def vertices(checker: Checker, goal: Goal) -> list[Goal]:
 
 
 def corners(checker: Checker, goal: Goal) -> list[Goal]:
-    """A polynomial that is affine in each coordinate is least at a corner of the box."""
-    if goal.node.variables.bit_count() > MAX_CORNER_DIMENSION:
-        raise Rejected(f"the goal has more than {MAX_CORNER_DIMENSION} coordinates")
+    """A polynomial that is affine in each coordinate is least at a corner. Roots or exponentials may divide it."""
     fractions = as_fractions([goal.node])
     polynomial, divisors = fractions.of[goal.node]
-    if divisors or any(atom.op is not VARIABLE for atom in fractions.atoms) or max(polynomial.degrees()) > 1:
-        raise Rejected("the goal is not a polynomial that is affine in each coordinate")
-    faces = [polynomial]
-    for k, atom in enumerate(fractions.atoms):
-        checker.check_time()
-        faces = [face.subs({k: end}) for face in faces for end in set(goal.box[atom.data])]
+    positive = [fractions.ring.gen(k) for k, atom in enumerate(fractions.atoms) if atom.op.floor == ZERO]
+    if any(fractions.divisors[k] not in positive for k in divisors):
+        raise Rejected("the goal has a denominator of unknown sign")
+    faces, work = [polynomial], 0
+    for k, degree in enumerate(polynomial.degrees()):
+        if degree > 0:
+            if degree > 1 or fractions.atoms[k].op is not VARIABLE:
+                raise Rejected("the goal is not a polynomial that is affine in each coordinate")
+            checker.check_time()
+            if (work := work + sum(10 + len(face) for face in faces)) > MAX_CORNER_WORK:
+                raise Rejected("the goal has too many different faces")
+            halves = (face.subs({k: end}) for face in faces for end in goal.box[fractions.atoms[k].data])
+            faces = list({face.str(): face for face in halves}.values())
     if not all(is_positive(sum(face.coeffs(), ZERO), goal.strict) for face in faces):
         raise Rejected("the goal fails at a corner")
     return []

@@ -31,6 +31,10 @@ def prove_by_walls(checker: Checker, goal: Goal, depth: int = 0) -> list[Step] |
     """A proof that factors the goal, looks inside its powers and roots, and expands the polynomials that remain."""
     if closes_at_once(checker, goal):
         return [["enclose"]]
+    checker.check_time()
+    with suppress(Rejected, InputError):
+        if not goal.strict and not rules.apply(checker, goal, ["corners"]):
+            return [["corners"]]
     with suppress(Rejected, InputError):
         if depth < MAX_DEPTH and (step := _step(checker, goal)):
             proof = [step]

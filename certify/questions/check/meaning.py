@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,7 @@ from certify.kernel.errors import Rejected
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.algebra import identical
 from certify.kernel.expressions.calculus import is_independent
+from certify.kernel.expressions.fractions import equal_as_fractions
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import HALF
 from certify.kernel.expressions.operators import Condition
@@ -43,11 +45,28 @@ def without_equal_mathematics(
             pair.require_equal(f"region.{name}", *ends)
     for k, (one, other) in enumerate(zip(certified.constraints, stated.constraints, strict=True), 1):
         pair.require_equal(f"region.constraints[{k}]", one.slack(), other.slack())
-    for name, term in certified.field.items():
-        pair.require_equal(f"{certified.form}.{name}", term, stated.field[name])
+    _require_same_field(certified, stated)
     pair.require_same_domain(System.well_formed, pair.theirs.on_box)
     pair.require_same_domain(System.defined, pair.theirs.region.goal)
     return {}, {}
+
+
+def _require_same_field(certified: Statement, stated: Statement) -> None:
+    """The points where gradients are taken are compared first, and are unknowns in whatever uses them."""
+    calls = (part for term in (*stated.field.values(), *stated.definitions.values()) for part in term.walk())
+    values = {value.text for part in calls if part[:2] == ("call", "at") for value in part.parts[2::2]}
+    points = sorted(values & certified.definitions.keys() & stated.definitions.keys())
+    pair = _Pair(_with_unknowns(certified, points), _with_unknowns(stated, points))
+    for name in points:
+        pair.require_equal(f"definitions.{name}", certified.definitions[name], stated.definitions[name])
+    for name, term in certified.field.items():
+        pair.require_equal(f"{certified.form}.{name}", term, stated.field[name])
+
+
+def _with_unknowns(statement: Statement, names: list[str]) -> Statement:
+    definitions = {name: text for name, text in statement.data.get("definitions", {}).items() if name not in names}
+    family = statement.data.get("family", {}) | {name: ["0", "1"] for name in names}
+    return statement.replace(definitions=definitions, family=family)
 
 
 def _text(statement: Statement, tables: Tables, certified: Statement) -> Tables:
@@ -120,7 +139,12 @@ def _elements(node: Node, strict: bool) -> set[Condition]:
 
 
 def _are_equal(a: Node, b: Node) -> bool:
-    return identical(a, b) or identical(_without_kinks(a), _without_kinks(b))
+    with suppress(Rejected):  # past a size limit
+        if a is b or equal_as_fractions(a, b, None, {}):
+            return True
+    with suppress(Rejected):
+        return identical(a, b) or identical(_without_kinks(a), _without_kinks(b))
+    return False
 
 
 def _without_kinks(root: Node) -> Node:

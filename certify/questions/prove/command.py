@@ -30,7 +30,7 @@ def prove(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs
 
 
 def _trapping(problem: Problem, statement: Statement, search: Search) -> Answer:
-    return statement, search_trapping(statement, search)
+    return statement, search_trapping(statement, search, may_cut=True)
 
 
 def _runs(problem: Problem, statement: Statement, search: Search) -> Answer:

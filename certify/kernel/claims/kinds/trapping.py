@@ -101,7 +101,8 @@ def trapping_claim(statement: Statement, strict: object, rate: object) -> Statem
 
 def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
     expect_table(statement.claim, "claim", ("kind", "strict"), ("rate",))
-    claim = Trapping(statement, checker.check_time)
+    claim, proof = Trapping(statement, checker.check_time), dict(proof)
+    claim.region.is_cut = expect(proof.pop("cut", False), bool, "cut")
     if proof.get("verdict") in (Verdict.REFUTED, Verdict.UNDEFINED):
         return claim.refutation(claim.refute(checker, proof))
     if proof.get("verdict") != Verdict.PROVED:
