@@ -23,6 +23,10 @@ def _learning(rng, rule, names):
         "replicator": rng.choice([{}, {"mutation": "0.5"}, {"mutation": "1"}]),
         "logit": {"temperature": temperature},
         "boltzmann_q": {"temperature": temperature},
+        "q_learning": {"temperature": temperature},
+        "lola": {"foresight": rng.choice(["0.1", "0.5"])},
+        "lookahead": {"foresight": rng.choice(["0.1", "0.5"])},
+        "adam": {"beta1": rng.choice(["0", "0.1"]), "beta2": "0.5", "epsilon": rng.choice(["1", "2"])},
         "own": {"formula": rng.choice(OWN)},
     }
     return {"rule": rule} | options.get(rule, {})
@@ -31,7 +35,7 @@ def _learning(rng, rule, names):
 def continuous(rng):
     players = rng.choice([["x", "y"], ["x", "y"], ["y", "x"], ["x, z", "y"]])
     names = ", ".join(players).split(", ")
-    rule = rng.choice([*ON_BOXES, "own"])
+    rule = rng.choice([*ON_BOXES, "own", "lola", "lookahead"])
     tuned_rate = rng.random() < 0.5
     coupling = "1/5" if tuned_rate else "knob"
     constants = rng.choice([{}, {}, {"parameters": {"w": ["-0.05", "0.1"]}}, {"family": {"w": ["0", "0.1"]}}])
@@ -39,7 +43,8 @@ def continuous(rng):
     for player in players:
         own = player.split(", ")
         terms = [f"{number(rng, 1, 2, 4)}*{x}**2/2" for x in own]
-        terms += [rng.choice(BENDS).format(own[0]), f"{rng.choice([1, -1, 2])}*shared"]
+        bends = [bend for bend in BENDS if rule != "lola" or "Abs" not in bend]  # the oracle has one derivative of it
+        terms += [rng.choice(bends).format(own[0]), f"{rng.choice([1, -1, 2])}*shared"]
         if constants:
             terms.append(f"w*{own[-1]}")
         losses[player] = " + ".join(terms)
@@ -55,6 +60,17 @@ def continuous(rng):
     )
     spelling = rng.choice(["strings", "strings", "sympy"] if rule == "own" else ["file", "file", "strings", "sympy"])
     return Case(f"game, {rule}", data, spelling=spelling)
+
+
+def with_memory(rng):
+    """Rules whose state is not just the players' variables."""
+    rule = rng.choice(["adam", "q_learning"])
+    losses = {x: f"{number(rng, 1, 2, 4)}*{x}**2/2 + {rng.choice([1, -1])}*knob*x*y" for x in "xy"}
+    region = dict.fromkeys(["q_x", "q_y"], (-2, 1))
+    if rule == "adam":
+        region = {f"{part}{x}": ends for part, ends in {"": (-1, 1), "m_": (-3, 3), "v_": (0, 9)}.items() for x in "xy"}
+    data = tables(region, losses=losses, learning=_learning(rng, rule, "xy"), rate="0.25", strict=False)
+    return Case(f"game, {rule}", data, spelling=rng.choice(["file", "strings"]))
 
 
 def matrix(rng):
@@ -120,4 +136,4 @@ def mixing(rng):
     return Case("simplex by shares", data, spelling=rng.choice(["file", "strings", "sympy"]))
 
 
-KINDS = [continuous, continuous, continuous, matrix, matrix, crowded, crowded, mixing]
+KINDS = [continuous, continuous, continuous, matrix, matrix, crowded, crowded, mixing, with_memory]

@@ -8,7 +8,7 @@ from .calculus import derivative
 from .cases import names_in
 from .oracle import substitute
 
-GIVING_F = ["gradient", "replicator", "logit", "boltzmann_q"]
+GIVING_F = ["gradient", "replicator", "logit", "boltzmann_q", "lola", "lookahead", "q_learning"]
 
 
 def system_of(data):
@@ -52,9 +52,10 @@ class Play:
         self.players = [names_in(player) for player in payoffs]
         self.simplices = [names_in(group) for group in data.get("simplex", [])]
         self.noise = [name for name, value in self.data["parameters"].items() if isinstance(value, list)]
-        self.h, self.slopes = f"({data['rate']})", {}
+        self.h, self.slopes, self.payoffs = f"({data['rate']})", {}, {}
         for player, written in payoffs.items():
             payoff = substitute(written, self.data["definitions"])
+            self.payoffs |= dict.fromkeys(names_in(player), payoff)
             domain = f" + 0*({payoff})" if "log" in payoff else ""
             self.slopes |= {x: derivative(payoff, x) + domain for x in names_in(player)}
 
@@ -119,6 +120,34 @@ class Play:
         before = self.previous()
         moved = {x: f"{step} + ({momentum})*({x} - {before[x]})" for x, step in self.step(self.gradient()).items()}
         return moved | {name: x for x, name in before.items()}
+
+    def adam(self, beta1, beta2, epsilon):
+        step = {}
+        for x, g in self.g().items():
+            m = step[f"m_{x}"] = self.named(f"({beta1})*m_{x} + (1 - ({beta1}))*{g}")
+            v = step[f"v_{x}"] = self.named(f"({beta2})*v_{x} + (1 - ({beta2}))*{g}**2")
+            step[x] = f"{x} + {self.h}*{m}/(sqrt({v}) + {epsilon})"
+        return step
+
+    def lookahead(self, foresight):
+        now, field = self.g(), {}
+        for own in self.players:
+            ahead = {y: self.named(f"{y} + ({foresight})*{now[y]}") for y in now if y not in own}
+            g = self.g(ahead | self.fresh_noise(f"for_{own[0]}"))
+            field |= {x: g[x] for x in own}
+        return field
+
+    def lola(self, foresight):
+        field = self.g()
+        for own in self.players:
+            for x, y in ((x, y) for x in own for y in self.slopes if y not in own):
+                field[x] += f" + ({foresight})*({derivative(self.payoffs[x], y)})*({derivative(self.slopes[y], x)})"
+        return field
+
+    def q_learning(self, temperature):
+        """For players with one variable each."""
+        g = self.g({x: self.named(f"sigmoid(q_{x}/({temperature}))") for x in self.slopes})
+        return {f"q_{x}": f"{g[x]} - q_{x}" for x in g}
 
     def own(self, formula):
         return {x: formula.format(x=x, g=g, h=self.h) for x, g in self.g().items()}

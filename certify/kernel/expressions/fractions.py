@@ -15,7 +15,8 @@ from .algebra import MAX_DEGREE, MAX_WORK, Polynomial
 from .graph import MAX_INLINED_TERMS, Node, ordered
 from .operators import MUL, RECIPROCAL, SUM, VARIABLE, NaturalPower
 
-MAX_DIVISOR_TERMS = 5000  # factoring is the one step whose work is not known beforehand
+# The work of factoring and of dividing is not known beforehand, so their inputs are kept small.
+MAX_DIVISOR_TERMS, MAX_DIVISOR_DEGREE, MAX_DIVIDEND_TERMS = 2000, 40, 100_000
 
 
 class Fraction(NamedTuple):
@@ -57,7 +58,7 @@ class Fractions:
         return result
 
     def _reciprocal(self, fraction: Fraction) -> Fraction:
-        if fraction.above.is_zero() or len(fraction.above) > MAX_DIVISOR_TERMS:
+        if not 0 < len(fraction.above) <= MAX_DIVISOR_TERMS or fraction.above.total_degree() > MAX_DIVISOR_DEGREE:
             raise Rejected("a denominator is 0, or past the size limit")
         self._spend(len(fraction.above) * (100 + fraction.above.total_degree() ** 2))
         weight, factors = fraction.above.factor()
@@ -81,6 +82,8 @@ class Fractions:
         return polynomial
 
     def _lowest(self, above: Polynomial, below: Counter[int]) -> Fraction:
+        if below and len(above) > MAX_DIVIDEND_TERMS:
+            raise Rejected("the identity is past the size limit")
         left = below.copy()
         for k in below:
             with suppress(DomainError):
@@ -92,7 +95,7 @@ class Fractions:
 
     def _times(self, a: Polynomial, b: Polynomial) -> Polynomial:
         bits = max(map(fmpq.height_bits, [*a.coeffs(), *b.coeffs()]), default=0)
-        self._spend(len(a) * len(b) * (1 + bits // 128) // 8 + bits * bits // 32768)
+        self._spend(len(a) * len(b) * (1 + bits // 128) + bits * bits // 32768)
         if a.total_degree() + b.total_degree() > MAX_DEGREE:
             raise Rejected(f"a polynomial is past the degree limit of {MAX_DEGREE}")
         return a * b

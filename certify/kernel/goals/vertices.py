@@ -32,7 +32,7 @@ def corners(checker: Checker, goal: Goal) -> list[Goal]:
     polynomial, divisors = fractions.of[goal.node]
     positive = [fractions.ring.gen(k) for k, atom in enumerate(fractions.atoms) if atom.op.floor == ZERO]
     if any(fractions.divisors[k] not in positive for k in divisors):
-        raise Rejected("the goal has a denominator of unknown sign")
+        raise Rejected("the goal has a denominator that may be negative")
     faces, work = [polynomial], 0
     for k, degree in enumerate(polynomial.degrees()):
         if degree > 0:

@@ -39,7 +39,7 @@ def _confirm_false(case, rng):
 def trial(rng):
     case, border = with_a_knob(rng)
     table = "family" if case.data["rate"] == "knob" else rng.choice(["family", "parameters"])
-    if case.data.get("learning", {}).get("rule") in ("alternating", "extragradient", "optimistic"):
+    if case.data.get("learning", {}).get("rule") in ("alternating", "extragradient", "optimistic", "lookahead"):
         table = "family"  # These rules copy a ranged parameter, and the sweep is over one name.
     ends = [f"{border * factor:.3f}" for factor in (rng.choice([0.3, 0.7]), rng.choice([1.3, 2]))]
     case = case.with_constant(table, "knob", ends)

@@ -1,0 +1,45 @@
+"""A certificate with its derivatives written out is about a game exactly if the mathematics is the same."""
+
+import pytest
+
+import certify
+
+REGION = {"x": (1, 2), "y": (1, 2)}
+FIELD = {"x": "a/x - 1 + 0*log(x)", "y": "3 - 2*y"}
+PAYOFFS = {"x": "a*log(x) - x", "y": "3*y - y**2"}
+
+
+def verdict(field=FIELD, payoffs=PAYOFFS, a=1.5, **claim):
+    result = certify.prove(certify.Problem(field, REGION, parameters={"a": 1.5}, rate=0.1), jobs=1)
+    game = certify.Game(payoffs, parameters={"a": a}).problem(**{"region": REGION, "rate": 0.1} | claim)
+    return certify.check(result, against=game).verdict
+
+
+def test_the_same_game_matches():
+    assert verdict() == verdict(field=FIELD | {"x": "(a - x)/x"}) == "proved"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"a": 1.6},
+        {"rate": 0.2},
+        {"strict": False},
+        {"region": REGION | {"x": (1, 3)}},
+        {"constraints": "x + y <= 3"},
+        {"rule": "extragradient"},
+        {"payoffs": PAYOFFS | {"y": "3.000001*y - y**2"}},
+        {"payoffs": PAYOFFS | {"y": "3*y - y**2 + log(x - 1.5)"}},
+        {"field": FIELD | {"y": "3 - 2*y + 0/(x - 1.5)"}},
+    ],
+    ids=str,
+)
+def test_any_difference_is_rejected(change):
+    assert verdict(**change) == "rejected"
+
+
+@pytest.mark.parametrize(("ahead", "expected"), [("x - 0.1*x**3", "proved"), ("x - 0.2*x**3", "rejected")])
+def test_the_look_ahead_point_is_compared(ahead, expected):
+    written = certify.Problem(map={"x": "x - 0.1*x_ahead**3"}, region=[(-1, 1)], definitions={"x_ahead": ahead})
+    game = certify.Game(losses={"x": "x**4/4"}).problem("extragradient", region=[(-1, 1)], rate=0.1)
+    assert certify.check(certify.prove(written, jobs=1), against=game).verdict == expected
