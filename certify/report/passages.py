@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from math import ceil
 from typing import NamedTuple
 
@@ -95,12 +96,20 @@ def lines_of(rows: Sequence[str]) -> list[list[str]] | None:
 
 
 def display(lines: list[list[str]], stop: str) -> tuple[bool, str]:
-    """Whether the lines are aligned, at their equals signs, and their TeX."""
-    is_aligned = len(lines) > 1 and all(len(line) == 1 and " = " in line[0] for line in lines)
-    texts = [r", \qquad ".join(line) for line in lines]
+    """Whether the lines are aligned, in columns at their equals signs, and their TeX."""
+    is_aligned = len(lines) > 1 and all(_is_equation(row) for line in lines for row in line) and _fit_in_columns(lines)
     if is_aligned:
-        sides = zip(*(text.split(" = ", 1) for text in texts), strict=True)
-        is_aligned = sum(max(map(row_width, side)) for side in sides) < LINE
-    if is_aligned:
-        texts = [text.replace(" = ", " &= ", 1) for text in texts]
+        texts = [", & ".join(row.replace(" = ", " &= ", 1) for row in line) for line in lines]
+    else:
+        texts = [r", \qquad ".join(line) for line in lines]
     return is_aligned, ", \\\\\n".join("{}" + text if text.startswith("[") else text for text in texts) + stop
+
+
+def _is_equation(row: str) -> bool:
+    left, sign, _ = row.partition(" = ")
+    return bool(sign) and left.count("{") == left.count("}") and r"\quad" not in left
+
+
+def _fit_in_columns(lines: list[list[str]]) -> bool:
+    sides = [[side for row in line for side in row.split(" = ", 1)] for line in lines]
+    return sum(max(map(row_width, column)) + 1.2 for column in zip_longest(*sides, fillvalue="")) < LINE + 1.2

@@ -11,7 +11,7 @@ from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.syntax import Term
 from certify.kernel.theorems.english import Line, lines
 from certify.kernel.theorems.finding import Finding
-from certify.kernel.theorems.phrases import Slot, joined, named, relation
+from certify.kernel.theorems.phrases import Slot, joined, named, relation, symbol
 from certify.kernel.theorems.propositions import And, Definition
 from certify.model.recognition import recognise
 
@@ -48,15 +48,19 @@ class Prose:
         told = set(self.typesetter.inlined)
         field = self._rows(components(FORMS.get(statement.form, ""), statement.field))
         letter = self.names.ours(FORMS.get(statement.form, "F"))
+        if len(field) == 1 and statement.form != "utilities":  # a subscript would read as a derivative
+            ((name, term),) = statement.field.items()
+            field = self._rows([relation(symbol(FORMS[statement.form], of=named(name)), "=", term)])
+        system = f"the {SYSTEMS.get(statement.form)} ${letter}$ with{' components' if len(field) > 1 else ''}"
         if game := self.game:
             told |= game.told
             yield from game.payoffs()
-            lead = f"{game.rule()} In the coordinates {state}, this is the {SYSTEMS[statement.form]} ${letter}$ with"
+            lead = f"{game.rule()} In the coordinates {state}, this is {system}"
         elif field:
-            lead = f"Consider the state {state} and the {SYSTEMS[statement.form]} ${letter}$ with"
+            lead = f"Consider the state {state} and {system}"
         else:
             lead = f"Write {state}"
-        opening = Passage(lead, field, ",", "the components", "The system", is_displayed=True)
+        opening = Passage(lead, field, ",", "as given", "The system", is_displayed=True)
         yield from self._abbreviations(opening, told)
 
     def _abbreviations(self, opening: Passage, told: set[str]) -> Iterator[Passage]:

@@ -9,7 +9,7 @@ from certify.kernel.theorems.phrases import between, formula, named, relation, s
 from certify.report.latex import escape
 from certify.report.mathematics import Typesetter
 from certify.report.names import Names
-from certify.report.passages import folded
+from certify.report.passages import display, folded
 
 from .support import problem
 
@@ -107,3 +107,8 @@ def test_rows_fold_only_where_they_follow_one_pattern():
     assert list(folded(ring, "i")) == [r"$x_{i} = 2 x_{i+1} + u_{1} \quad (i = 0, \dots, 3)$", ring[-1]]
     uneven = [f"$x_{{{k}}} = {k}$" for k in range(5)]
     assert list(folded(uneven, "i")) == uneven
+
+
+def test_only_equations_are_aligned():
+    assert display([["a = 1", "b = 2"], ["c = 3"]], ".") == (True, "a &= 1, & b &= 2, \\\\\nc &= 3.")
+    assert not display([[r"[u]_{a = b} \le 1"], ["c = 3"]], ".")[0]

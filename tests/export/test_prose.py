@@ -24,7 +24,7 @@ def stated(problem):
 
 
 def said(problem):
-    return " ".join(stated(problem).split())
+    return " ".join(stated(problem).replace("&=", "=").split())
 
 
 def altered(problem, table, **entries):
@@ -63,7 +63,7 @@ def test_three_players_have_a_matrix_for_each_action_of_the_third():
 
 def test_a_rule_that_was_altered_is_not_named():
     text = said(altered(under("logit"), "dynamics", x1="weight_x1/total_x1 - 2*x1"))
-    assert "logit" not in text and "game" not in text and r"\mathrm{total}_{x_{1}} =" in text.replace("&", "")
+    assert "logit" not in text and "game" not in text and r"\mathrm{total}_{x_{1}} =" in text
 
 
 def test_a_region_is_a_simplex_only_if_its_bounds_say_so():
@@ -103,7 +103,7 @@ def test_values_that_were_altered_are_not_called_those_of_a_markov_game():
 
 
 def test_a_step_of_the_elimination_that_the_region_uses_is_defined():
-    text = said(markov("direct", constraints=["leave0 >= 0.2"])).replace("&", "")
+    text = said(markov("direct", constraints=["leave0 >= 0.2"]))
     assert r"\mathrm{leave}_{0} =" in text and r"\mathrm{move}_{0{,}1} =" in text
 
 
