@@ -53,7 +53,7 @@ def in_region(random: Generator, low: Array, high: Array, violation: Callable[[A
 def _nudged(random: Generator, points: Array, low: Array, high: Array) -> Array:
     count = points.shape[1]
     if random.random() < 0.1:  # a simplex of many shares is a tiny part of its box, at the low corner
-        return low + (points - low) * random.uniform(0.5, 1, count)
+        return np.asarray(low + (points - low) * random.uniform(0.5, 1, count))
     moving = random.random(points.shape) < random.random(count)
     reach = (high - low) * 10 ** random.uniform(-4, 0, count)
     nudged: Array = np.clip(points + np.where(moving, reach * random.normal(size=points.shape), 0), low, high)
