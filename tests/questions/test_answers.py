@@ -71,9 +71,17 @@ def test_a_sweep_that_stops_short_is_undecided_and_keeps_its_parts():
     assert certify.check(result).parts == result.parts
 
 
-@pytest.mark.parametrize(("rate", "said"), [(None, True), (3, True), (0.5, False)])
-def test_equilibria_says_when_convergence_is_not_shown(rate, said):
-    assert ("Convergence to the equilibrium is not shown" in str(certify.equilibria(line("-x", rate=rate)))) == said
+@pytest.mark.parametrize(
+    ("field", "rate", "said"),
+    [
+        ("-x", None, "it tends to an equilibrium"),
+        ("-x", 0.5, "converges to the equilibrium"),
+        ("-x", 3, "is unstable"),
+        ("-x - 9*x**3", 0.5, "convergence to the equilibrium from all of t is not shown"),
+    ],
+)
+def test_equilibria_says_what_is_known_of_convergence(field, rate, said):
+    assert said in str(certify.equilibria(line(field, rate=rate))).lower()
 
 
 def test_the_callers_precision_is_kept():
