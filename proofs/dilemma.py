@@ -21,7 +21,7 @@ GAME = certify.Game.markov(transitions, rewards, discount=0.96, start=[1, 0, 0, 
 
 # Each agent errs at least 1% of the time. It starts and stays friendly, and defects after the other has defected.
 # After defecting alone it may do anything, so the set runs from tit-for-tat to the grim trigger.
-COOPERATE, DEFECT, ANY = (0.988, 0.99), (0.01, 0.012), (0.01, 0.99)
+COOPERATE, DEFECT, ANY = (0.9895, 0.99), (0.01, 0.0105), (0.01, 0.99)
 RECIPROCITY = [COOPERATE, COOPERATE, DEFECT, ANY, DEFECT, COOPERATE, COOPERATE, ANY, DEFECT, DEFECT]
 
 RULES = {
