@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from certify.kernel.errors import InputError, expect, quote, suggest
+from certify.kernel.errors import InputError, expect, quote
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO
 from certify.kernel.expressions.operators import LOG, Condition
@@ -166,8 +166,7 @@ def _read_draw(key: str, text: object) -> Draw:
     place = f"noise.{key if key.isprintable() else quote(key)}"
     name, arguments = parse_application(text, place, "a law, as in normal(0, 0.1)")
     if name not in LAWS:
-        advice = suggest(name, LAWS) or f"; the laws are {', '.join(LAWS)}"
-        raise InputError(f"{place}: unknown law {quote(name)}{advice}")
+        raise InputError(f"{place}: unknown law {quote(name)}; the laws are {', '.join(LAWS)}")
     names, usage = tuple(part.strip() for part in key.split(",")), LAWS[name].usage
     if LAWS[name] is Categorical:
         if len(names) != len(arguments):

@@ -63,7 +63,9 @@ def without_noise(statement: Statement, ranges: Mapping[str, Iterable[Term]]) ->
 def with_placeholders(statement: Statement) -> tuple[Statement, str]:
     """Each noise, and the number of the step, as a parameter in [0, 1] that stands for it; and the name of the last."""
     clock = next(name for name in ("t" + "_" * k for k in count()) if name not in statement.sections)
-    return without_noise(statement, dict.fromkeys([clock, *statement.drawn], (number(ZERO), number(ONE)))), clock
+    return without_noise(
+        statement, dict.fromkeys([clock, *sorted(statement.drawn)], (number(ZERO), number(ONE)))
+    ), clock
 
 
 def affine_parts(root: Node, among: int) -> dict[int, Node] | None:
@@ -180,7 +182,7 @@ class NoisyRuns(RunSets):
                 for index, part in drift.items():
                     shares.setdefault(index, []).append(self.graph.scaled_product([slope, part]))
             exponent = shares.pop(CONSTANT, [])
-            for index, share in shares.items():
+            for index, share in sorted(shares.items()):
                 if isinstance(law := self.laws[index], Continuous):
                     cumulant, conditions = law.cumulant(self.graph.sum(share))
                     exponent.append((ONE, cumulant))

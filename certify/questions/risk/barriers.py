@@ -17,8 +17,10 @@ from .geometry import Formulas, Geometry, Growth
 from .mixture import MAX_LEVEL, SPARE, Fit, Mixture, Plan, log_sum
 from .terrains import RAY_POINTS, Ground, Plane, Ray, directions
 
+MARGINS = 0.04, 0.15, 0.3  # room for the prover, as a share of each term's rise or fall
+COSTLY_MARGIN, COSTLY_EXPONENT = 0.45, 90.0
 FEW_STEPS = 12  # each of which gets a knot
-RAY_WORK, PLANE_WORK = 3e6, 5e6  # microseconds, for all rays together and for the plane
+RAY_WORK, PLANE_WORK = 5e6, 5e6  # microseconds, for all rays together and for the plane
 MANY = 6  # distinct hazards, past which each gets a coarser search
 LEAST_DEPTH = 50.0
 
@@ -91,13 +93,18 @@ class Designer:
         solved = {key: self._solve(ray, margin, enough, count) for key, ray in distinct.items()}
         proposals = {}
         for name in names:
-            found = [self._along(name, ray, own) for ray in self.rays[name] if (own := solved[ray.signature])]
+            found = [
+                self._along(name, ray, own, margin > MARGINS[0])
+                for ray in self.rays[name]
+                if (own := solved[ray.signature])
+            ]
             proposals[name] = min(found, key=lambda proposal: proposal.risk, default=NOTHING)
         return proposals
 
-    def _along(self, name: str, ray: Ray, solved: Solved) -> Proposal:
+    def _along(self, name: str, ray: Ray, solved: Solved, may_fence: bool) -> Proposal:
+        """A slanted fence slows the prover, so it waits until the barrier has failed without one."""
         hint = self._hint([name], ray.among, np.outer(solved.slopes, ray.direction), solved.plan, solved.mixture)
-        if ray.last < ray.farthest:
+        if ray.last < ray.farthest and (len(ray.among) == 1 or may_fence):
             scale, origin = self.geometry.units(ray.among)
             slopes = ray.direction / scale
             hint["fence"] = {"slopes": self._named(ray.among, slopes), "limit": decimal(ray.last + slopes @ origin, 12)}
@@ -110,7 +117,10 @@ class Designer:
         if is_coarse or len(self.hazards) > 4 * MANY:
             spacing = 0.9
         if self.is_scheduled:
-            margin *= 2
+            margin = 2 * margin + (COSTLY_MARGIN / 1.5 if is_coarse else 0)
+        steepest = np.inf
+        if ray.is_costly:
+            spacing, margin, steepest = 1.2, COSTLY_MARGIN + margin / 2, COSTLY_EXPONENT / ray.width
         if self.runs.steps is None:
             if (ending := self._ending([ray], stages, margin)) is None:
                 return None
@@ -118,12 +128,12 @@ class Designer:
             slopes = np.append(ray.ladder(spacing, 2 * slope), slope)
             plans = [Plan(times, last=np.append(np.full(len(slopes) - 1, -np.inf), _touching(ray, slope)))]
         else:
-            slopes = ray.ladder(spacing, ray.steepest(self.runs.steps - 1))
+            slopes = ray.ladder(spacing, min(steepest, ray.steepest(self.runs.steps - 1)))
             plans = self._plans(self.runs.steps, stages, may_vary=not is_coarse)
         best = self._best(ray.ground(slopes), plans, margin, enough, RAY_WORK / count)
         return best and Solved(slopes, *best, tail, float(np.logaddexp(best[1].risk, tail_risk)))
 
-    def in_plane(self, margin: float) -> Proposal:
+    def in_plane(self, margin: float, coarseness: float) -> Proposal:
         plane, steps = Plane(self.geometry, list(self.hazards.values()), self.anchor), self.runs.steps
         tail, tail_risk = None, -np.inf
         if steps is None:
@@ -137,7 +147,7 @@ class Designer:
             plans = [Plan(times, last=np.append(np.full(len(slopes) - len(rays), -np.inf), offsets))]
         else:
             plans = self._plans(steps, 4, may_vary=False)
-            slopes = plane.slopes(0, 9, 1) if plans[0].steady else plane.slopes(plans[0].times[-2], 60, 2)
+            slopes = plane.slopes(0, 9, coarseness) if plans[0].steady else plane.slopes(plans[0].times[-2], 60, 2)
         ground = plane.ground(slopes)
         if not all(map(len, ground.terrain[:-1])) or not (
             best := self._best(ground, plans, margin, self.enough, PLANE_WORK)
@@ -221,7 +231,14 @@ class Designer:
             if np.isfinite(offsets).any():
                 knots = np.resize(offsets - own @ origin, len(plan.times))
                 named = self._named(among, own)
-                terms.append({"slopes": named, "offsets": [_above(a) if np.isfinite(a) else None for a in knots]})
+                terms.append(
+                    {
+                        "slopes": named,
+                        "offsets": {
+                            str(time): _above(a) for time, a in zip(plan.times, knots, strict=True) if np.isfinite(a)
+                        },
+                    }
+                )
         leaks = list(map(_above, mixture.leaks))
         return {
             "covers": covers,

@@ -111,7 +111,7 @@ class Growth:
         self.geometry, self.among, self._slots = geometry, among, range(first, first + len(among))
         slopes = {geometry.names[i]: runs.graph.variable(k) for i, k in zip(among, self._slots, strict=True)}
         moment = runs.moment({name: slope * runs.size.node for name, slope in slopes.items()})
-        self._count = len(moment.terms)
+        self.outcomes = len(moment.terms)
         weights, exponents = zip(*moment.terms, strict=True)
         self._formulas = Formulas([*weights, *exponents, *(node - fmpq(1, 100) for node, _ in moment.conditions)])
         self.inputs = [index for index in self._formulas.inputs if index < first and index != runs.clock]
@@ -121,6 +121,6 @@ class Growth:
         scales = [self.geometry.scale[index] for index in self.among]
         own = {slot: slope / scale for slot, slope, scale in zip(self._slots, slopes, scales, strict=True)}
         values = self._formulas({**points, **own, self.geometry.runs.clock: np.asarray(float(step))})
-        weights, exponents, conditions = np.split(values, [self._count, 2 * self._count])
-        growth = exponents[0] if self._count == 1 else log_sum(np.log(np.maximum(weights, 0)) + exponents, axis=0)
+        weights, exponents, conditions = np.split(values, [self.outcomes, 2 * self.outcomes])
+        growth = exponents[0] if self.outcomes == 1 else log_sum(np.log(np.maximum(weights, 0)) + exponents, axis=0)
         return np.where(np.isnan(growth) | (conditions <= 0).any(axis=0), np.inf, growth)

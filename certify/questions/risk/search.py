@@ -25,12 +25,13 @@ from certify.prover.outcomes import Undecided
 from certify.prover.trapping import ill_formed
 from certify.questions.runs.start import well_posed
 
-from .barriers import Designer, Proposal, decimal, total_risk
+from .barriers import MARGINS, Designer, Proposal, decimal, total_risk
 from .cutting import LooksFalse, Partitions
 from .geometry import Formulas, Geometry, corners
 from .mixture import MAX_LEVEL
 
-MARGINS = 0.04, 0.15, 0.5
+PLANES = (0.3, 1.7), (0.13, 1.35), (0.04, 1.0)  # margins, and spacings of the slopes
+SMALL, NEARLY = -10.0, 0.7  # past this logarithm of the risk, this share of the rest will do
 SMALL_ENOUGH = -100.0  # a logarithm of the risk, below which the plane is not worth its cost
 FAILURES = (FalseObligation, Undecided, Rejected, OutOfTime)
 
@@ -182,11 +183,18 @@ class _BarrierSearch:
         return self._along_rays(designer, rays)
 
     def _in_plane(self, designer: Designer, to_beat: float) -> Bounded | None:
-        for margin in MARGINS:
-            if (plane := designer.in_plane(margin)).risk > to_beat - 0.5:
+        """The roughest barrier that is nearly as good as the best is tried first, as its proof is shortest."""
+        found = []
+        for margin, coarseness in PLANES:
+            found.append(designer.in_plane(margin, coarseness))
+            if found[-1].risk <= designer.enough:
                 break
-            with suppress(FalseObligation, Undecided, Rejected):
-                return self._prove([plane], limited(self.search, 0.85))
+        best = min(plane.risk for plane in found)
+        good = max(best, SMALL + NEARLY * (best - SMALL), designer.enough)
+        for plane in sorted(found, key=lambda plane: max(plane.risk, good)):
+            if plane.risk < to_beat - 0.5:
+                with suppress(FalseObligation, Undecided, Rejected):
+                    return self._prove([plane], limited(self.search, 0.8))
         return None
 
     def _along_rays(self, designer: Designer, rays: dict[str, Proposal]) -> Bounded:
@@ -213,6 +221,7 @@ class _BarrierSearch:
     def _prove(self, proposals: list[Proposal], search: Search) -> Bounded:
         hints = self.hints | {"barriers": [proposal.hint for proposal in proposals]}
         obligations = list(risk(self.runs, search.checker, hints))
+        search.activity.append("proving that the barriers fall in expectation")
         known = {each.label: self.goals[each.label] for each in obligations if each.label in self.goals}
         if not search.careful:
             known |= self._partitions.prove([each for each in obligations if each.key.purpose == "decrease"], search)

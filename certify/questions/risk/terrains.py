@@ -60,6 +60,8 @@ class Ray:
         self.is_usable = self.first <= max(self.start, self.anchor) < self.last
         if self.is_usable:
             self._growth = Growth(geometry, self.among)
+            # The cells of a proof must follow the barrier across a slanted line, or several mixed strategies.
+            self.is_costly = len(self.among) > 1 or (self._growth.outcomes > 2 and len(self._growth.inputs) > 2)
             back = np.linspace(1, 0, RAY_POINTS)  # the barrier is steepest near the hazard, so points crowd there
             self.positions = self.last - self.width * back * (0.03 + 0.97 * back)
             self._points, self.signature = self._worst(anchor)

@@ -53,7 +53,7 @@ class Rises(NoisyRuns):
 def _as_noisy_steps(game: QosGame, corner: Profile) -> Statement:
     statement = game.system.statement
     stem = next(w for w in ("w" + "_" * k for k in count()) if not any(n.startswith(w) for n in statement.sections))
-    targets, draws = statement.get(TARGETS) or {}, {name: f"{stem}{k}" for k, name in enumerate(game.players)}
+    targets, draws = statement.get(TARGETS) or {}, {name: f"{stem}{k}" for k, name in enumerate(sorted(game.players))}
     steps = {
         name: formula("goal - u + e - w", goal=targets[name], u=u, e=number(game.noise), w=named(draws[name]))
         for name, u in statement.field.items()

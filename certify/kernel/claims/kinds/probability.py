@@ -72,7 +72,7 @@ def confirm(statement: Statement, probability: Term, proof: dict[str, Any], chec
 
 def assertion(statement: Statement, probability: Term) -> Proposition:
     size, steps = statement.get(SCHEDULE) or statement.get(RATE), statement.get(STEPS)
-    run = words("the run of {step} from it", step=G_OF_X if size is None else step_formula(size))
+    run = words("the run of {step} from that point", step=G_OF_X if size is None else step_formula(size))
     if statement.get(SCHEDULE):
         run = words("{run}, with {first} at the first step,", run=run, first=relation(named("t"), "=", number(ZERO)))
     avoids = " and out of the avoided set" if statement.get(AVOID) else ""

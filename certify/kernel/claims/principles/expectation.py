@@ -119,9 +119,9 @@ class Barrier:
         slopes, linear = self._read_linear(table["slopes"])
         if self.runs.is_clipped and (len(slopes) != 1 or min(slopes.values()) < 0):
             raise Rejected("with clipped steps, each term must rise in one variable")
-        if len(offsets := expect(table["offsets"], list, "offsets")) != len(self.times):
-            raise Rejected("a term needs an offset, or null, for each time")
-        return Exponential(slopes, linear, {j: read_number(a) for j, a in enumerate(offsets) if a is not None})
+        knots = {str(time): knot for knot, time in enumerate(self.times)}
+        offsets = expect_table(table["offsets"], "offsets", (), knots)
+        return Exponential(slopes, linear, {knots[time]: read_number(offset) for time, offset in offsets.items()})
 
     def key(self, purpose: str, *about: str | int) -> Key:
         return Key(purpose, (self.number, *about))
