@@ -193,8 +193,11 @@ class Designer:
         tails = [self._tail(ray, margin) for ray in rays]
         if not decay > 0 or not (gain := min(tail.gain for tail in tails)) > 0:
             return None
+        ambition = 1 if len(self.hazards) > 4 * MANY else 4  # stages can win several times the exponent of the tail
         wanted = np.clip(
-            min(4 * gain / float(self.geometry.size(0)), 20 - self.enough), LEAST_DEPTH + 2 / decay, MAX_LEVEL + 30
+            min(ambition * gain / float(self.geometry.size(0)), 20 - self.enough),
+            LEAST_DEPTH + 2 / decay,
+            MAX_LEVEL + 30,
         )
         steps = np.unique(np.geomspace(1, 1e15, 400).round())
         if not len(late := steps[self.geometry.size(steps) <= gain / wanted]):

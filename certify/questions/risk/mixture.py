@@ -19,6 +19,7 @@ NEGLIGIBLE = 1e-9
 SPARE = 0.03  # added to logarithms, so that the prover has room
 STALLED = 0.03
 CLOSING_ROUNDS = 3
+PATIENCE = 3.0  # seconds for one program, since the solver can stall on these
 
 
 class Terrain(NamedTuple):
@@ -187,7 +188,7 @@ class Fit:
         most, cost = np.full(matrix.shape[1], GROWTH), np.full(matrix.shape[1], 1e-5)
         most[-1], cost[-1] = min(GROWTH / 10, np.exp(ceiling - self.level)), -1
         self.work += 3000 + np.count_nonzero(matrix) * min(matrix.shape) / 100
-        solution = LinearProgram(matrix, (-np.inf, limits), (0, most)).minimise(cost)
+        solution = LinearProgram(matrix, (-np.inf, limits), (0, most)).minimise(cost, PATIENCE)
         if solution.status is not Status.OPTIMAL or not solution.point[-1] > 0:
             return False
         found = solution.point[: units.size].reshape(units.shape)

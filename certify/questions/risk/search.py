@@ -25,7 +25,7 @@ from certify.prover.outcomes import Undecided
 from certify.prover.trapping import ill_formed
 from certify.questions.runs.start import well_posed
 
-from .barriers import MARGINS, Designer, Proposal, decimal, total_risk
+from .barriers import FEW_STEPS, MARGINS, Designer, Proposal, decimal, total_risk
 from .cutting import LooksFalse, Partitions
 from .geometry import Formulas, Geometry, corners
 from .mixture import MAX_LEVEL
@@ -95,7 +95,8 @@ def _least_risk(statement: Statement, runs: NoisyRuns, search: Search, enough: f
         worst = at_worst(statement)
         from certify.questions.runs.search import search_runs
 
-        if (surely := search_runs(worst, limited(search, 0.25), Hints()))["verdict"] == "proved":
+        share = 0.6 if runs.steps is not None and runs.steps <= FEW_STEPS else 0.2
+        if (surely := search_runs(worst, limited(search, share), Hints()))["verdict"] == "proved":
             return Bounded(ZERO, {"verdict": "proved", "goals": setup, "surely": surely})
     found = bound_risk(runs, search, enough, setup)
     return found._replace(proof={"verdict": "proved"} | found.proof)

@@ -82,9 +82,9 @@ def simulate(
 def _certified_risk(certificate: Result | PathLike | bytes, problem: Problem) -> str:
     from certify.questions.check.command import check
 
-    checked = check(certificate, against=problem)
+    checked = check(certificate, against=problem, arithmetic="arrays")
     if not checked and problem.statement.drawn:
-        checked = check(certificate, against=problem, kind="risk")
+        checked = check(certificate, against=problem, kind="risk", arithmetic="arrays")
     if not checked or not checked.facts.keys() & {"risk", "probability"}:
         raise InputError(" ".join(["certificate: it bounds no probability for this problem.", *checked.notes]))
     return checked.facts.get("risk") or f"1 - ({checked.probability})"

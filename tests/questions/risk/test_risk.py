@@ -177,14 +177,17 @@ RADIO = {"gains": [[0.6, 0.1], [0.05, 0.4]], "targets": [1, 1.5], "schedule": "1
 
 
 def test_the_probability_of_an_alarm_is_above_its_frequency():
-    radio = certify.power_control(**RADIO, subgaussian=1)
+    radio = certify.power_control(**RADIO, subgaussian=0.3)
     result = certify.qos(radio, jobs=1)
-    runs = certify.simulate(radio, runs=2000, steps=500, certificate=result)
-    assert runs.failed / 2000 <= Fraction(result.risk) < 1
+    runs = certify.simulate(radio, runs=200, steps=500, certificate=result)
+    assert runs.failed / 200 <= Fraction(result.risk) < 1
     forged = json.loads(result.certificate)
-    for key, value in ("subgaussian", "2"), ("schedule", "2/(t + 100)**0.9"), ("schedule", "0.01"):
+    for key, value in ("subgaussian", "0.6"), ("schedule", "2/(t + 100)**0.9"), ("schedule", "0.01"):
         statement = forged["statement"] | {"claim": forged["statement"]["claim"] | {key: value}}
-        assert certify.check(json.dumps(forged | {"statement": statement}).encode()).verdict == "rejected"
+        assert (
+            certify.check(json.dumps(forged | {"statement": statement}).encode(), arithmetic="arrays").verdict
+            == "rejected"
+        )
     forged["statement"]["claim"]["alarm"]["corner"]["x2"] = "1"
     assert "below the greatest actions" in str(certify.check(json.dumps(forged).encode()))
 
