@@ -66,17 +66,18 @@ class Zone:
         zone.parts, zone.relations = [*self.parts, *other.parts], [*self.relations, *other.relations]
         return zone
 
-    def contains(self, points: Array) -> Array:
-        x, blur = points[: self.size], 1e-14 * abs(points[: self.size])
-        inside = np.asarray(((self.low - blur <= x) & (x <= self.high + blur)).all(axis=0))
+    def contains(self, points: Array, blur: float = 1e-13) -> Array:
+        """A slack within `blur` of 0 counts as 0."""
+        x, rounding = points[: self.size], 1e-14 * abs(points[: self.size])
+        inside = np.asarray(((self.low - rounding <= x) & (x <= self.high + rounding)).all(axis=0))
         if self.parts:
             slacks = np.vstack([part.values(points) for part in self.parts])
-            least = np.array([[1e-300 if relation in ("<", ">") else -1e-13] for relation in self.relations])
-            inside &= ((slacks >= least) & ((slacks < 1e-13) | ~self._is("=="))).all(axis=0)
+            is_met = np.where(self._is("<", ">"), slacks > blur, slacks >= -blur)
+            inside &= (is_met & ((slacks <= blur) | ~self._is("=="))).all(axis=0)
         return inside
 
     def _is(self, *relations: str) -> Array:
-        return np.isin(self.relations, relations)[:, None]
+        return np.array([[relation in relations] for relation in self.relations])
 
     def draw(self, count: int) -> Array:
         """Points of the box, many of them on its faces."""

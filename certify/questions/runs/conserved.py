@@ -64,7 +64,7 @@ def _bounds(progress: Progress, relation: Relation, points: Array) -> Iterator[l
         return
     blur = 1e-8 * (1 + abs(held).max())
     if np.ptp(held) < blur and relation.rest == "0" and (relation.cofactor == "0" or abs(held[0]) < blur):
-        level = simplest(exact(held[0] - blur), exact(held[0] + blur))
+        level = simplest(exact(held[0] - 1e-4 * blur), exact(held[0] + 1e-4 * blur))
         if level.q < 10**4:
             if (abs(values - held[0]) > 100 * blur).any():
                 yield [f"{function} == {write_number(level)}"]

@@ -66,8 +66,8 @@ class Progress:
         cells, left = argument.state.cells, []
         domain = Zone(self.motion, cells[-1].shape)
         for hazard in self.hazards:
-            further = None
-            if not self.dangers(hazard, domain, domain.draw(600)).size:
+            further, is_shown = None, argument.state.stays if hazard == EXIT else hazard in argument.state.missed
+            if is_shown or not self.dangers(hazard, domain, domain.draw(600)).size:
                 if hazard == EXIT:
                     further = argument.staying(self.brief(), self.has_still_walls)
                 else:

@@ -21,7 +21,8 @@ from certify.questions.find.search import describe
 from certify.questions.find.zones import Zone
 
 RUNS, MAX_TRIED = 240, 8
-FLOW_STEPS = 100, 1000, 10_000
+BLUR = 1e-9  # samples of the start may be this far outside it
+FLOW_STEPS = 100, 2000
 
 
 class Refuted(Exception):
@@ -50,9 +51,9 @@ class Trials:
         return np.hstack([zone.project(seeds) for zone in self.starts])
 
     def is_safe(self, points: Array) -> Array:
-        safe = self.region.contains(points)
+        safe = self.region.contains(points, BLUR)
         for zone in self.avoided:
-            safe &= ~zone.contains(points)
+            safe &= ~zone.contains(points, BLUR)
         return safe
 
     def follow(self, starts: Array, steps: int, history: list[Array] | None = None) -> Orbits:
@@ -129,7 +130,7 @@ class Trials:
         if np.isnan(end).any():
             yield {"verdict": "undefined", "run": hints | {"steps": max(int(length) - 1, 0), "fails": "undefined"}}
             return
-        met = [k for k, zone in enumerate(self.avoided, 1) if zone.contains(end)[0]]
+        met = [k for k, zone in enumerate(self.avoided, 1) if zone.contains(end, BLUR)[0]]
         hints["fails"] = met[0] if met else "leaves"
         if not (motion.is_flow and length):
             yield {"verdict": "refuted", "run": hints | {"steps": int(length)}}

@@ -36,8 +36,6 @@ def search_safety(progress: Progress, hints: Hints) -> Safe:
 
 def _attempts(progress: Progress, hints: Hints) -> Iterator[None]:
     """Pauses after each attempt, so that none is made once no hazard is left."""
-    if len(progress.trials.failures(progress.orbits)):
-        return
     # A cut by algebra would bar the closed sense of staying in T, so it waits if that may be needed.
     early, late = ([], [cut_by_algebra]) if progress.has_still_walls else ([cut_by_algebra], [])
     cheap = [
@@ -55,6 +53,7 @@ def _attempts(progress: Progress, hints: Hints) -> Iterator[None]:
     for attempt in cheap:
         attempt(progress)
         yield
+    # Rounding alone can make a run fail, so the cheap attempts are made whatever runs have shown.
     if progress.seems_false(10 * FIRST_STEPS):
         return
     cover_by_cells(progress)
