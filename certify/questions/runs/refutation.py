@@ -9,9 +9,10 @@ import numpy as np
 from certify.kernel.claims.kinds.runs import verify
 from certify.kernel.claims.runs import START, Runs
 from certify.kernel.errors import InputError, OutOfTime, Rejected
+from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.syntax import parse
+from certify.kernel.goals.checker import Checker
 from certify.numerics.floats import Array
-from certify.prover.budget import limited
 from certify.prover.obligations import Search
 from certify.prover.outcomes import Undecided
 from certify.questions.find.candidate import short_text
@@ -21,6 +22,7 @@ from certify.questions.find.search import describe
 from certify.questions.find.zones import Zone
 
 RUNS, MAX_TRIED = 240, 8
+SHARE = 0.3  # of the time that is left, for enclosing runs
 BLUR = 1e-9  # samples of the start may be this far outside it
 FLOW_STEPS = 100, 2000
 
@@ -43,6 +45,7 @@ class Trials:
         self.starts = [Zone(motion, shape, cut=False) for shape in self.shapes]
         if claim.until_exit:
             self.starts = [zone & self.region for zone in self.starts]
+        self._tried: list[dict[str, Any]] = []
         self.avoided = [Zone(motion, cell.shape) for cell in claim.avoid]
         self.points = np.hstack([zone.sample(max(1200 // len(self.starts), 50)) for zone in self.starts])
         self.points = motion.random.permutation(self.points, axis=1)
@@ -96,12 +99,15 @@ class Trials:
         orbits = self.follow(starts, steps)
         if len(failed := self.failures(orbits)):
             chosen = np.hstack([failed[:MAX_TRIED], failed[:: 1 + len(failed) // MAX_TRIED]])
-            brief = limited(search, 0.3)
+            # More precision does not help the enclosure of a flow.
+            checker = Checker(LADDER[:1] if self.motion.is_flow else LADDER, SHARE * search.checker.remaining())
             with suppress(OutOfTime):
                 for proof in self._proofs(orbits.starts[:, chosen], steps):
-                    with suppress(Rejected, InputError):
-                        verify(self.claim.statement, proof, brief.checker)
-                        raise Refuted(proof)
+                    if proof not in self._tried:
+                        self._tried.append(proof)
+                        with suppress(Rejected, InputError):
+                            verify(self.claim.statement, proof, checker)
+                            raise Refuted(proof)
         return orbits
 
     def _proofs(self, starts: Array, steps: int) -> Iterator[dict[str, Any]]:

@@ -15,7 +15,7 @@ NEAR_UNIFORM = dict.fromkeys(["x1", "x2", "y1", "y2"], (0.32, 0.35))
 
 
 def prove(problem):
-    return certify.prove(problem, timeout=int(__import__("os").environ.get("TT",120)), jobs=1)
+    return certify.prove(problem, timeout=120, jobs=1)
 
 
 def rules(result):
