@@ -4,7 +4,7 @@ import pytest
 
 from .. import writing
 from ..campaign import run
-from . import equilibria, limits, noise, prove, qos, rate, smtlib, sweep
+from . import equilibria, limits, noise, prove, qos, rate, safety, smtlib, sweep
 
 SLICES = [
     (prove, 120, ["prove: proved", "prove: refuted", "prove: undefined", "oracle: proof confirmed by Z3"]),
@@ -13,6 +13,7 @@ SLICES = [
     (equilibria, 25, ["equilibria: complete", "equilibria: incomplete", "equilibria: with a contraction"]),
     (limits, 12, ["limits: goal proved", "limits: convergence proved with a rate", "limits: refuted by a recurrence"]),
     (noise, 8, ["noise: proved", "noise: failures seen"]),
+    (safety, 10, ["safety: proved", "safety: refuted"]),
     (qos, 20, ["qos: proved", "qos: refuted", "qos: with a trapping box"]),
     (smtlib, 40, ["smtlib: Z3 agreed with proved", "smtlib: Z3 agreed with refuted"]),
 ]
