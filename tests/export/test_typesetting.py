@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import certify
+from certify.kernel.claims.kinds import KINDS as CLAIMS
 from certify.model.learning import RULES
 from certify.report.bibtex import ARB, METHOD, bibtex
 from certify.report.latex import latex
@@ -50,7 +51,7 @@ def one_of_each_kind():
 
 
 def test_every_kind_of_claim_has_its_references_and_its_notebook():
-    assert {result.theorem.statement.kind for result in one_of_each_kind()} >= {"trapping", "runs", "qos"}
+    assert {result.theorem.statement.kind for result in one_of_each_kind()} == set(CLAIMS)
     for result in one_of_each_kind():
         assert f"Verdict: {result.theorem.finding.verdict}" in bibtex(result.theorem)
         text = result._repr_markdown_()
