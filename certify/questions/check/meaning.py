@@ -18,7 +18,7 @@ from certify.kernel.expressions.numbers import HALF
 from certify.kernel.expressions.operators import Condition
 from certify.kernel.expressions.syntax import NAME, Term
 from certify.kernel.goals.goal import Goal
-from certify.model.signs import is_proved
+from certify.model.signs import is_plain, is_proved
 from certify.model.simplices import uses_calculus
 
 Tables = dict[str, Any]
@@ -118,6 +118,8 @@ class _Pair:
         theirs = {part for c in conditions(self.theirs) for part in _elements(c.goal.node, c.goal.strict)}
         for own, others in (ours, theirs), (theirs, ours):
             for node, strict in own - others:
+                if is_plain(on.about(node, strict)):
+                    continue
                 is_shared = any(strict == flag and _are_equal(node, other) for other, flag in others)
                 if not is_shared and not is_proved(on.about(node, strict)):
                     raise _differs("its system", "domain")
