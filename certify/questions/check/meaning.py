@@ -13,6 +13,7 @@ from certify.kernel.errors import Rejected
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.algebra import identical
 from certify.kernel.expressions.calculus import is_independent
+from certify.kernel.expressions.fractions import equal_as_fractions
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import HALF
 from certify.kernel.expressions.operators import Condition
@@ -141,6 +142,9 @@ def _elements(node: Node, strict: bool) -> set[Condition]:
 
 def _are_equal(a: Node, b: Node) -> bool:
     with suppress(Rejected):  # past a size limit
+        if equal_as_fractions(a, b, None, {}):
+            return True
+    with suppress(Rejected):
         return identical(a, b) or identical(_without_kinks(a), _without_kinks(b))
     return False
 
