@@ -217,5 +217,5 @@ def test_refusals_give_the_reason():
     with pytest.raises(certify.InputError, match="no erf"):
         certify.export(decided({"x": "-erf(x)"}, UNIT), "smtlib")
     for kind in "rate", "sweep", "equilibria", "qos":
-        with pytest.raises(certify.InputError, match=f"from `certify {kind}`"):
+        with pytest.raises(certify.InputError, match=f"of the kind {kind}"):
             certify.export(every_kind()[kind], "smtlib")
