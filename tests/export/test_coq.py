@@ -103,7 +103,7 @@ def test_refusals_give_the_reason():
         (case("traps/real-power-at-zero"), "may reach 0"),
         (decided({"x": "-x"}, {"x": ["-a", "a"]}, family={"a": ["1", "2"]}), "depend on"),
         (decided({"x": "-erf(x)"}, UNIT), "no erf"),
-        (every_kind()["rate"], "certify rate"),
+        (every_kind()["rate"], "of the kind rate"),
     ]:
         with pytest.raises(certify.InputError, match=reason):
             certify.export(result, "coq")
