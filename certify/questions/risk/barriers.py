@@ -1,6 +1,6 @@
 """Proposes barriers: one along a direction for each hazard, or one in the plane for all of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import ceil, log
 from typing import Any, NamedTuple
 
@@ -130,10 +130,10 @@ class Designer:
         else:
             slopes = ray.ladder(spacing, min(steepest, ray.steepest(self.runs.steps - 1)))
             plans = self._plans(self.runs.steps, stages, may_vary=not is_coarse)
-        best = self._best(ray.ground(slopes), plans, margin, enough, RAY_WORK / count)
+        best = self._best(ray.ground(slopes), plans, margin, enough, RAY_WORK / count, self.runs.check_time)
         return best and Solved(slopes, *best, tail, float(np.logaddexp(best[1].risk, tail_risk)))
 
-    def in_plane(self, margin: float, coarseness: float) -> Proposal:
+    def in_plane(self, margin: float, coarseness: float, check_time: Callable[[], None]) -> Proposal:
         plane, steps = Plane(self.geometry, list(self.hazards.values()), self.anchor), self.runs.steps
         tail, tail_risk = None, -np.inf
         if steps is None:
@@ -142,26 +142,38 @@ class Designer:
                 return NOTHING
             times, steepness, tail, tail_risk = ending
             own = [[dict(zip(r.among, r.direction, strict=True)).get(i, 0) for i in plane.among] for r in rays]
-            slopes = np.vstack([plane.slopes(times[-2], 0, 2), np.array(own) * np.array(steepness)[:, None]])
+            slopes = np.vstack(
+                [plane.slopes(times[-2], 0, 1.5 * coarseness), np.array(own) * np.array(steepness)[:, None]]
+            )
             offsets = list(map(_touching, rays, steepness))
             plans = [Plan(times, last=np.append(np.full(len(slopes) - len(rays), -np.inf), offsets))]
         else:
             plans = self._plans(steps, 4, may_vary=False)
-            slopes = plane.slopes(0, 9, coarseness) if plans[0].steady else plane.slopes(plans[0].times[-2], 60, 2)
+            slopes = (
+                plane.slopes(0, 9, coarseness)
+                if plans[0].steady
+                else plane.slopes(plans[0].times[-2], 60, 1.5 * coarseness)
+            )
         ground = plane.ground(slopes)
         if not all(map(len, ground.terrain[:-1])) or not (
-            best := self._best(ground, plans, margin, self.enough, PLANE_WORK)
+            best := self._best(ground, plans, margin, self.enough, PLANE_WORK, check_time)
         ):
             return NOTHING
         hint = self._hint(list(self.hazards), plane.among, slopes, *best)
         return Proposal(hint | ({"tail": tail} if tail else {}), float(np.logaddexp(best[1].risk, tail_risk)))
 
     def _best(
-        self, ground: Ground, plans: Sequence[Plan], margin: float, enough: float, work: float
+        self,
+        ground: Ground,
+        plans: Sequence[Plan],
+        margin: float,
+        enough: float,
+        work: float,
+        check_time: Callable[[], None],
     ) -> tuple[Plan, Mixture] | None:
         best: tuple[Plan, Mixture] | None = None
         for plan in plans:
-            found = Fit(ground.terrain, plan, margin).best(enough, work / len(plans), self.runs.check_time)
+            found = Fit(ground.terrain, plan, margin).best(enough, work / len(plans), check_time)
             if found is not None and np.isfinite(found.risk) and (best is None or found.risk < best[1].risk - 1):
                 best = plan, found
             if best is not None and best[1].risk <= max(enough, 2 - MAX_LEVEL):

@@ -25,7 +25,7 @@ from certify.prover.outcomes import Undecided
 from certify.prover.trapping import ill_formed
 from certify.questions.runs.start import well_posed
 
-from .barriers import FEW_STEPS, MARGINS, Designer, Proposal, decimal, total_risk
+from .barriers import FEW_STEPS, MARGINS, NOTHING, Designer, Proposal, decimal, total_risk
 from .cutting import LooksFalse, Partitions
 from .geometry import Formulas, Geometry, corners
 from .mixture import MAX_LEVEL
@@ -185,17 +185,18 @@ class _BarrierSearch:
 
     def _in_plane(self, designer: Designer, to_beat: float) -> Bounded | None:
         """The roughest barrier that is nearly as good as the best is tried first, as its proof is shortest."""
-        found = []
-        for margin, coarseness in PLANES:
-            found.append(designer.in_plane(margin, coarseness))
-            if found[-1].risk <= designer.enough:
-                break
+        found, check_time = [NOTHING], limited(self.search, 0.4).checker.check_time
+        with suppress(OutOfTime):
+            for margin, coarseness in PLANES:
+                found.append(designer.in_plane(margin, coarseness, check_time))
+                if found[-1].risk <= designer.enough:
+                    break
         best = min(plane.risk for plane in found)
         good = max(best, SMALL + NEARLY * (best - SMALL), designer.enough)
         for plane in sorted(found, key=lambda plane: max(plane.risk, good)):
             if plane.risk < to_beat - 0.5:
                 with suppress(FalseObligation, Undecided, Rejected):
-                    return self._prove([plane], limited(self.search, 0.8))
+                    return self._prove([plane], limited(self.search, 0.7))
         return None
 
     def _along_rays(self, designer: Designer, rays: dict[str, Proposal]) -> Bounded:
