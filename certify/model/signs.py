@@ -10,31 +10,31 @@ from certify.kernel.goals.goal import Goal
 MAX_SECONDS = 20.0
 
 
-def is_proved(goal: Goal) -> bool:
+def is_proved(goal: Goal, seconds: float = MAX_SECONDS) -> bool:
     obligations = [Obligation(Key("sign"), Role.CLAIM, goal)]
     with flint.ctx.workprec(flint.ctx.prec):  # the search and the check set their own precision
-        return _accepted(obligations, {}) or _found(obligations)
+        return _accepted(obligations, {}, Checker(seconds=seconds)) or _found(obligations, seconds)
 
 
 def is_plain(goal: Goal) -> bool:
     """Whether one enclosure shows `goal`. The answer never depends on how far a search gets."""
     with flint.ctx.workprec(flint.ctx.prec):
-        return _accepted([Obligation(Key("sign"), Role.CLAIM, goal)], {})
+        return _accepted([Obligation(Key("sign"), Role.CLAIM, goal)], {}, Checker(seconds=MAX_SECONDS))
 
 
-def _found(obligations: list[Obligation]) -> bool:
+def _found(obligations: list[Obligation], seconds: float) -> bool:
     from certify.prover.obligations import FalseObligation, Search
     from certify.prover.outcomes import Undecided
 
     try:
-        return _accepted(obligations, Search(MAX_SECONDS).prove(obligations))
+        return _accepted(obligations, Search(seconds).prove(obligations), Checker(seconds=seconds))
     except (FalseObligation, Undecided, OutOfTime):
         return False
 
 
-def _accepted(obligations: list[Obligation], proofs: object) -> bool:
+def _accepted(obligations: list[Obligation], proofs: object, checker: Checker) -> bool:
     try:
-        discharge(Checker(seconds=MAX_SECONDS), obligations, proofs)
+        discharge(checker, obligations, proofs)
     except (Rejected, OutOfTime):
         return False
     return True

@@ -3,6 +3,8 @@
 import pytest
 
 import certify
+from certify.kernel.goals.checker import Checker
+from certify.questions.check import command, meaning
 
 REGION = {"x": (1, 2), "y": (1, 2)}
 FIELD = {"x": "a/x - 1 + 0*log(x)", "y": "3 - 2*y"}
@@ -43,3 +45,26 @@ def test_the_look_ahead_point_is_compared(ahead, expected):
     written = certify.Problem(map={"x": "x - 0.1*x_ahead**3"}, region=[(-1, 1)], definitions={"x_ahead": ahead})
     game = certify.Game(losses={"x": "x**4/4"}).problem("extragradient", region=[(-1, 1)], rate=0.1)
     assert certify.check(certify.prove(written, jobs=1), against=game).verdict == expected
+
+
+def test_only_conditions_that_agree_at_a_point_are_compared_by_algebra(monkeypatch):
+    poles = [f"(x + y + {k})*(x - y + {k}) - 9*x" for k in range(8, 14)]
+    written = " + ".join(f"0/({pole})" for pole in poles)
+    expanded = " + ".join(f"0/((x + {k})**2 - y**2 - 9*x)" for k in range(8, 14))
+    outcomes, are_equal = [], meaning._are_equal
+
+    def recorded(a, b):
+        outcomes.append(are_equal(a, b))
+        return outcomes[-1]
+
+    monkeypatch.setattr(meaning, "_are_equal", recorded)
+    monkeypatch.setattr(meaning, "is_plain", lambda goal: False)
+    monkeypatch.setattr(meaning, "is_proved", lambda goal, seconds: True)
+    field, payoffs = FIELD | {"y": f"3 - 2*y + {written}"}, PAYOFFS | {"y": f"3*y - y**2 + {expanded}"}
+    assert verdict(field, payoffs) == "proved"
+    assert len(outcomes) >= 2 * len(poles) and all(outcomes)
+
+
+def test_the_comparison_obeys_the_time_limit(monkeypatch):
+    monkeypatch.setattr(command, "Checker", lambda seconds: Checker(seconds=-1))
+    assert verdict() == "undecided"

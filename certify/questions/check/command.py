@@ -8,6 +8,7 @@ from certify.kernel.certificate import MAX_BYTES, Theorem
 from certify.kernel.claims.kinds import KINDS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected, quote
+from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.finding import Verdict
 from certify.questions.common import as_problem, work_arguments, work_options
 from certify.questions.result import Result
@@ -50,7 +51,7 @@ def check(
             advice = "" if kind else f"; to compare only the system and the region, add --kind {found}"
             raise Rejected(f"the certificate holds a claim of the kind {found}, not {wanted}{advice}")
         if against is not None:
-            _compare(theorem, against.statement)
+            _compare(theorem, against.statement, Checker(seconds=workers.remaining))
     except Rejected as error:
         return Result(Verdict.REJECTED, notes=[f"{error}."], facts={"reason": str(error)})
     except OutOfTime:
@@ -73,7 +74,7 @@ def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, 
     return read_bytes(certificate, MAX_BYTES), os.fspath(certificate)
 
 
-def _compare(theorem: Theorem, stated: Statement) -> None:
+def _compare(theorem: Theorem, stated: Statement, checker: Checker) -> None:
     """A claim that answers a question has only part of the problem's, and none of its tables of other kinds.
 
     One about the region alone also has no system, and only the definitions that it uses.
@@ -93,7 +94,7 @@ def _compare(theorem: Theorem, stated: Statement) -> None:
     if ours != theirs:
         from .meaning import without_equal_mathematics
 
-        ours, theirs = without_equal_mathematics(certified, stated, ours, theirs)
+        ours, theirs = without_equal_mathematics(certified, stated, ours, theirs, checker)
     for section in ours | theirs:
         a, b = ours.get(section), theirs.get(section)
         if a != b:

@@ -4,7 +4,10 @@ import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
+from random import Random
 from typing import Any
+
+from flint import fmpq
 
 from certify.kernel.claims.obligations import Obligation
 from certify.kernel.claims.statement import Statement
@@ -12,23 +15,28 @@ from certify.kernel.claims.system import System
 from certify.kernel.errors import Rejected
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.algebra import identical
+from certify.kernel.expressions.arithmetic import Arithmetic, Range
 from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.fractions import equal_as_fractions
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import HALF
 from certify.kernel.expressions.operators import Condition
 from certify.kernel.expressions.syntax import NAME, Term
+from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
-from certify.model.signs import is_plain, is_proved
+from certify.model.signs import MAX_SECONDS, is_plain, is_proved
 from certify.model.simplices import uses_calculus
 
 Tables = dict[str, Any]
 
 
 def without_equal_mathematics(
-    certified: Statement, stated: Statement, ours: Tables, theirs: Tables
+    certified: Statement, stated: Statement, ours: Tables, theirs: Tables, checker: Checker
 ) -> tuple[Tables, Tables]:
-    """What is left to compare as text, once each formula has the same value and the same domain in both."""
+    """What is left to compare as text, once each formula has the same value and the same domain in both.
+
+    Raises OutOfTime.
+    """
     if uses_calculus(certified.data) or not uses_calculus(stated.data):
         return ours, theirs
     ours, theirs = _text(certified, ours, certified), _text(stated, theirs, certified)
@@ -39,24 +47,24 @@ def without_equal_mathematics(
     for name in {*certified.needed_by(used), *stated.needed_by(used)}:
         if _written(certified, name) != _written(stated, name):
             raise _differs(name, "value")
-    pair = _Pair(certified, stated)
+    pair = _Pair(certified, stated, checker)
     for name in certified.region:
         for ends in zip(certified.region[name], stated.region[name], strict=True):
             pair.require_equal(f"region.{name}", *ends)
     for k, (one, other) in enumerate(zip(certified.constraints, stated.constraints, strict=True), 1):
         pair.require_equal(f"region.constraints[{k}]", one.slack(), other.slack())
-    _require_same_field(certified, stated)
+    _require_same_field(certified, stated, checker)
     pair.require_same_domain(System.well_formed, pair.theirs.on_box)
     pair.require_same_domain(System.defined, pair.theirs.region.goal)
     return {}, {}
 
 
-def _require_same_field(certified: Statement, stated: Statement) -> None:
+def _require_same_field(certified: Statement, stated: Statement, checker: Checker) -> None:
     """The points where gradients are taken are compared first, and are unknowns in whatever uses them."""
     calls = (part for term in (*stated.field.values(), *stated.definitions.values()) for part in term.walk())
     values = {value.text for part in calls if part[:2] == ("call", "at") for value in part.parts[2::2]}
     points = sorted(values & certified.definitions.keys() & stated.definitions.keys())
-    pair = _Pair(_with_unknowns(certified, points), _with_unknowns(stated, points))
+    pair = _Pair(_with_unknowns(certified, points), _with_unknowns(stated, points), checker)
     for name in points:
         pair.require_equal(f"definitions.{name}", certified.definitions[name], stated.definitions[name])
     for name, term in certified.field.items():
@@ -90,9 +98,9 @@ def _differs(where: str, what: str) -> Rejected:
 class _Pair:
     """Both statements over the coordinates of the problem."""
 
-    def __init__(self, certified: Statement, stated: Statement) -> None:
+    def __init__(self, certified: Statement, stated: Statement, checker: Checker) -> None:
         self.ours, self.theirs = System(certified), System(stated)
-        self.graph = self.theirs.graph
+        self.graph, self.checker = self.theirs.graph, checker
         self._copies: dict[Node, Node] = {}
 
     def copy(self, root: Node) -> Node:
@@ -110,6 +118,7 @@ class _Pair:
         return [self.theirs.names[label] for label in self.ours.coordinates]
 
     def require_equal(self, where: str, ours: Term, theirs: Term) -> None:
+        self.checker.check_time()
         if not _are_equal(self.copy(self.ours.lower(where, ours)), self.theirs.lower(where, theirs)):
             raise _differs(where, "value")
 
@@ -117,13 +126,44 @@ class _Pair:
         """Each condition of one statement is a condition of the other, or always holds."""
         ours = {part for c in conditions(self.ours) for part in _elements(self.copy(c.goal.node), c.goal.strict)}
         theirs = {part for c in conditions(self.theirs) for part in _elements(c.goal.node, c.goal.strict)}
+        samples = self._sample([node for node, _ in ours | theirs], on)
         for own, others in (ours, theirs), (theirs, ours):
             for node, strict in own - others:
-                if is_plain(on.about(node, strict)):
-                    continue
-                is_shared = any(strict == flag and _are_equal(node, other) for other, flag in others)
-                if not is_shared and not is_proved(on.about(node, strict)):
-                    raise _differs("its system", "domain")
+                self.checker.check_time()
+                alike = (other for other, flag in others if flag == strict and _overlap(samples[node], samples[other]))
+                if not is_plain(on.about(node, strict)) and not self._is_among(node, alike):
+                    self._require_proved(on.about(node, strict))
+
+    def _sample(self, nodes: list[Node], on: Goal) -> dict[Node, Range]:
+        """Their values at one point. Algebra is slow, so it is tried only on pairs that agree there."""
+        random = Random(0)
+        point = [low + (high - low) * fmpq(random.getrandbits(30), 2**30) for low, high in on.box]
+        samples: dict[Node, Range] = {}
+
+        def evaluate(A: Arithmetic) -> bool:
+            ranges = self.checker.program(tuple(nodes)).enclose(A, tuple(zip(point, point, strict=True)))
+            samples.update(zip(nodes, ranges, strict=True))
+            return True
+
+        if nodes:
+            self.checker.holds(evaluate)
+        return samples
+
+    def _is_among(self, node: Node, others: Iterable[Node]) -> bool:
+        for other in others:
+            self.checker.check_time()
+            if _are_equal(node, other):
+                return True
+        return False
+
+    def _require_proved(self, goal: Goal) -> None:
+        if not is_proved(goal, min(self.checker.remaining(), MAX_SECONDS)):
+            self.checker.check_time()
+            raise _differs("its system", "domain")
+
+
+def _overlap(a: Range, b: Range) -> bool:
+    return not (a[1] < b[0] or b[1] < a[0])
 
 
 def _elements(node: Node, strict: bool) -> set[Condition]:
