@@ -30,16 +30,6 @@ class Frame:
     def program(self) -> FloatProgram:
         return FloatProgram(self.roots, self.variables)
 
-    @cached_property
-    def overflows(self) -> bool:
-        """Whether some constant is too large for floats to be of any use."""
-        arrays = [
-            self.origin,
-            self.width,
-            *(a for layer in self.program.layers for a in (layer.weights, layer.constants)),
-        ]
-        return not all((abs(array) < 1e150).all() for array in arrays)
-
     def partials(self, root: Node, rows: list[int]) -> list[Node]:
         gradient, zero = root.graph.gradient(root), root.graph.node(0)
         return [gradient.get(self.variables[row], zero) for row in rows]

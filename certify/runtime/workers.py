@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
-from importlib import import_module
 from threading import Thread
 from time import sleep, time
 from types import TracebackType
@@ -87,12 +86,6 @@ class Workers:
             self._cleanup.callback(future.cancel)
         return future
 
-    def warm_up(self, module: str) -> None:
-        """Lets our own processes start and import `module` while this one is still busy alone."""
-        if self.executor is None and self.worthwhile():
-            for _ in range(self.count):
-                self.submit(_load, module)
-
     def result(self, future: "Future[T]") -> T:
         """Tasks return their outcomes, so any exception here is a failure of the worker."""
         try:
@@ -117,10 +110,6 @@ class Workers:
             if len(running) > 32 * self.count:
                 yield self.result(running.popleft())
         yield from map(self.result, running)
-
-
-def _load(module: str) -> None:
-    import_module(module)
 
 
 def _end_with(parent: int) -> None:

@@ -12,7 +12,6 @@ from certify.kernel.claims.system import System
 from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
-from certify.prover.tactics.premises import first_step
 from certify.prover.tactics.products import handelman
 from certify.prover.tactics.squares import sum_of_squares
 
@@ -51,6 +50,17 @@ FALSE = [
     goal("x + 1/x - 2 >= 0", x=(-3, 3)),
     goal("1e400*x**2 - 1e-400 >= 0", **WIDE),
 ]
+
+
+def first_step(proposals, microseconds):
+    """The first step that is proposed within that much estimated work."""
+    for proposal in proposals:
+        if not isinstance(proposal, int):
+            return proposal
+        microseconds -= proposal
+        if microseconds < 0:
+            break
+    return None
 
 
 def ignore(point):

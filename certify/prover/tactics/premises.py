@@ -103,15 +103,3 @@ def gather(goal: Goal) -> Generator[int, None, Premises | None]:
         return Premises(goal)
     except Rejected:
         return None
-
-
-def first_step(proposals: Proposals, microseconds: int, pause: Callable[[], None] = lambda: None) -> Step | None:
-    """The first step that is proposed within that much estimated work. `pause` is called before each piece of it."""
-    for proposal in proposals:
-        if not isinstance(proposal, int):
-            return proposal
-        microseconds -= proposal
-        if microseconds < 0:
-            break
-        pause()
-    return None
