@@ -30,7 +30,7 @@ class Survey(NamedTuple):
 class Descent:
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
-        self.clearance = np.array([[CLEARANCE * (given.relation == ">")] for given in frame.goal.given])
+        self.clearance = np.array([[CLEARANCE if given.relation == ">" else 0.0] for given in frame.goal.given])
         partials = [partial for root in frame.roots for partial in frame.partials(root, frame.moving)]
         self.program = FloatProgram([*frame.roots, *partials], frame.variables)
 

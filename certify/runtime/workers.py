@@ -57,7 +57,9 @@ class Workers:
             return self.jobs
         from loky import cpu_count
 
-        return int(getattr(self.jobs, "_max_workers", None) or max(cpu_count(), 2 * (self.jobs is not None)))
+        if self.jobs is None:
+            return int(cpu_count())
+        return int(getattr(self.jobs, "_max_workers", None) or max(cpu_count(), 2))
 
     def worthwhile(self, expected_seconds: float = 0) -> bool:
         if self.executor is not None:

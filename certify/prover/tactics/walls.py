@@ -38,8 +38,10 @@ def active_walls(descent: Descent, point: Array) -> list[Wall]:
     walls = []
     for row, slope in zip(frame.moving, gradients[0], strict=True):
         if min(point[row], 1 - point[row]) < TOUCHING:
-            index, high = frame.variables[row], bool(point[row] > 0.5)
-            slack = (1 - 2 * high) * (goal.space.graph.variable(index) - goal.box[index][high])
+            index = frame.variables[row]
+            low, high = goal.box[index]
+            sign, end = (-1, high) if point[row] > 0.5 else (1, low)
+            slack = sign * (goal.space.graph.variable(index) - end)
             walls.append(Wall(slack, None, abs(slope)))
     for number, given in enumerate(goal.given, 1):
         length = float(np.linalg.norm(gradients[number]))
