@@ -10,7 +10,7 @@ from .build import build_statement
 from .expressions import is_sympy, name_text
 from .learning import Rule
 from .markov import markov_game
-from .problem import Problem, inequalities, region_table, run_tables
+from .problem import Problem, claim_table, region_table, run_tables
 from .regions import names_of, simplex_groups
 from .spelling import advising
 from .tables import FromSympy
@@ -125,12 +125,8 @@ class Game:
         named = [[name_text(share, "simplex") for share in group] for group in groups]
         if named:
             table["simplex"] = list({frozenset(group): group for group in named}.values())
-        given = {"rate": rate, "converges": converges, "steps": steps, "until_exit": until_exit}
-        claim = {key: value for key, value in given.items() if value is not None}
-        if strict is not True:
-            claim["strict"] = strict
-        if holds is not None:
-            claim["holds"] = inequalities(holds)
+        given = {"rate": rate, "converges": converges, "steps": steps, "until_exit": until_exit, "holds": holds}
+        claim = claim_table(given, strict)
         tables = self.tables | {"learning": {"rule": rule, **options}, "region": table, "claim": claim}
         tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, variables)
         return Problem.from_statement(build_statement(tables, symbols), expect(name, str, "name"))

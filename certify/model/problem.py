@@ -71,15 +71,13 @@ class Problem:
             order = names_of(variables, "variables")
         tables = {section: _keyed(value, order, section) for section, value in given.items() if value is not None}
         tables["region"] = region_table(region, constraints, order)
-        claim = {"rate": rate, "noise": noise, "holds": None if holds is None else inequalities(holds)}
+        claim = {"rate": rate, "noise": noise, "holds": holds}
         claim |= {"schedule": schedule, "probability": probability, "subgaussian": subgaussian}
         if isinstance(noise, Mapping):
             tables["noise"] = claim.pop("noise")
         claim |= {"converges": converges, "steps": steps, "until_exit": until_exit}
         tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, order)
-        tables["claim"] = {key: value for key, value in claim.items() if value is not None}
-        if strict is not True:
-            tables["claim"]["strict"] = strict
+        tables["claim"] = claim_table(claim, strict)
         optional: dict[str, Any] = {"parameters": parameters, "definitions": definitions, "family": family}
         self.name, self.source = expect(name, str, "name"), ""
         tables |= {key: table for key, table in optional.items() if table is not None}
@@ -136,6 +134,16 @@ def region_table(
     table["constraints"] = inequalities(table.get("constraints", []))
     table["constraints"] += inequalities([] if constraints is None else constraints)
     return table
+
+
+def claim_table(given: Mapping[str, Any], strict: Any) -> dict[str, Any]:
+    """The [claim] table for the Python arguments that differ from their defaults."""
+    claim = {key: value for key, value in given.items() if value is not None}
+    if "holds" in claim:
+        claim["holds"] = inequalities(claim["holds"])
+    if strict is not True:
+        claim["strict"] = strict
+    return claim
 
 
 def run_tables(sets: Mapping[str, Any], hints: Any, variables: list[Any] | None) -> dict[str, Any]:
