@@ -7,13 +7,12 @@ from typing import Any
 from flint import fmpq, fmpq_mat
 
 from certify.kernel.errors import InputError, quote
-from certify.kernel.expressions.graph import Graph
-from certify.kernel.expressions.lowering import lower
 from certify.kernel.expressions.numbers import ONE
 from certify.kernel.expressions.syntax import parse
 
 from .derived_bounds import widened
 from .expressions import Formula, fraction_text
+from .sketch import rational_value
 from .tables import expression_text
 
 MAX_FACETS = 2000
@@ -48,7 +47,7 @@ def _inequality(constant: int, *slopes: int) -> str:
 
 def _rational(value: Any) -> fmpq:
     term = parse(expression_text(value, WHERE), WHERE)
-    if term.names() or (number := lower(Graph(), term, {}).node.rational) is None:
+    if (number := rational_value(term)) is None:
         raise InputError(f"{WHERE}: {quote(term)} is not a rational number; round it, or give the inequalities instead")
     return number
 

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from certify.kernel.errors import InputError, quote
-from certify.kernel.expressions.graph import Graph
-from certify.kernel.expressions.lowering import lower
 from certify.kernel.expressions.numbers import write_number
 from certify.kernel.expressions.syntax import Term, parse
 
 from .arrays import Array, Shares, expectation, prefixes, read_array
 from .play import operand
+from .sketch import rational_value
 from .tables import FromSympy, expression_text
 
 MAX_STATES = 40
@@ -91,7 +90,7 @@ def _read(transitions: Any, rewards: Any, start: Any) -> tuple[Array, list[list[
 
 
 def _number(term: Term, where: str) -> fmpq:
-    if not term.is_rational(()) or (value := lower(Graph(), term, {}).node.rational) is None:
+    if not term.is_rational(()) or (value := rational_value(term)) is None:
         raise InputError(f"{where}: expected a number or a fraction, not {quote(term)}")
     return value
 

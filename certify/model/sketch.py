@@ -6,8 +6,13 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.calculus import Calculus
 from certify.kernel.expressions.graph import Graph, Node
-from certify.kernel.expressions.lowering import Lowered
+from certify.kernel.expressions.lowering import Lowered, lower
 from certify.kernel.expressions.syntax import Term, parse
+
+
+def rational_value(term: Term) -> fmpq | None:
+    """The exact value of a term that has no names, if the graph finds it to be rational."""
+    return None if term.names() else lower(Graph(), term, {}).node.rational
 
 
 class Sketch:

@@ -9,13 +9,12 @@ from flint import fmpq
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
-from certify.kernel.expressions.graph import Graph
-from certify.kernel.expressions.lowering import lower
 from certify.kernel.expressions.syntax import Term, parse
 from certify.kernel.theorems.phrases import number
 from certify.model.arrays import ZERO, Array, Shares, array_of
 from certify.model.markov import markov_game
 from certify.model.recognition import Recognised
+from certify.model.sketch import rational_value
 
 
 class MarkovGame(NamedTuple):
@@ -87,7 +86,7 @@ def _array(term: Term, shares: list[Shares]) -> Array:
 
 
 def _value(term: Term) -> fmpq:
-    if not term.is_rational(()) or (value := lower(Graph(), term, {}).node.rational) is None:
+    if not term.is_rational(()) or (value := rational_value(term)) is None:
         raise InputError("this is no probability")
     return value
 
