@@ -23,7 +23,8 @@ from certify.prover.outcomes import Undecided
 from certify.questions.runs.convergence import search_convergence
 from certify.questions.runs.limits.neighbourhood import matrix_hint, norms
 from certify.questions.runs.limits.templates import MAX_DENSE
-from certify.questions.runs.safety import Refuted, Safety
+from certify.questions.runs.refutation import Refuted
+from certify.questions.runs.safety import Safety
 
 MAX_LABELLED = 60  # variables
 DIGITS = 10

@@ -24,7 +24,8 @@ from .limits.ladder import Function
 from .limits.landscape import Landscape
 from .limits.neighbourhood import contracting
 from .limits.returns import cycles_in_start, equilibria_in_start
-from .safety import Refuted, Safety
+from .refutation import Refuted
+from .safety import Safety
 
 MAX_REFUTATIONS = 4
 POWERS = 2, 4, 6, 8

@@ -17,7 +17,8 @@ from certify.prover.outcomes import Undecided
 from .limits.chain import Target, lead_to, survey
 from .limits.cloud import in_any
 from .limits.returns import cycles_in_start, equilibria_in_start
-from .safety import Refuted, Safety
+from .refutation import Refuted
+from .safety import Safety
 
 MAX_REFUTATIONS = 4
 

@@ -14,11 +14,9 @@ from certify.questions.find.motion import Motion
 
 from .argument import Argument, Safe
 from .progress import Progress
-from .refutation import Refuted, Trials
+from .refutation import Trials
 from .start import well_posed
 from .templates import search_safety
-
-__all__ = ["Refuted", "Safe", "Safety"]
 
 
 class Safety:

@@ -10,7 +10,8 @@ from certify.prover.obligations import Search
 
 from .convergence import search_convergence
 from .goal import search_goal
-from .safety import Refuted, Safety
+from .refutation import Refuted
+from .safety import Safety
 
 SEARCHES = {"goal": search_goal, "converges": search_convergence}
 
