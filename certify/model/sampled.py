@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from flint import fmpq
-
 from certify.kernel.errors import InputError, expect_table, quote
-from certify.kernel.expressions.graph import Graph
-from certify.kernel.expressions.lowering import lower
 from certify.kernel.expressions.numbers import write_number
 from certify.kernel.expressions.syntax import Term, parse
 
 from .arrays import array_of, expectation
 from .regions import listed, simplex_groups
+from .sketch import rational_value
 from .tables import Tables
 
 
@@ -47,7 +44,7 @@ def sampled_q_learning(player: Player, temperature: str) -> Learner:
     """Only the value of the action that was drawn moves, towards the reward."""
     pairs = zip(player.shares, player.actions, strict=True)
     dynamics = {f"Q_{x}": f"{a}*({player.reward} - Q_{x})" for x, a in pairs}
-    values = list(map(_rational, player.payoffs))
+    values = list(map(rational_value, player.payoffs))
     known = [value for value in values if value is not None]
     ends = [write_number(min(known)), write_number(max(known))] if len(known) == len(values) else None
     return Learner(dynamics, [f"{q}/({temperature})" for q in dynamics], dict.fromkeys(dynamics, ends) if ends else {})
@@ -120,7 +117,3 @@ def _policy(shares: Sequence[str], scores: Sequence[str]) -> dict[str, str]:
         others = " + ".join(f"exp({other} - {score})" for j, other in enumerate(scores) if j != k)
         policy[share] = f"1/(1 + {others})"
     return policy | {shares[-1]: " - ".join(["1", *shares[:-1]])}
-
-
-def _rational(term: Term) -> fmpq | None:
-    return None if term.names() else lower(Graph(), term, {}).node.rational
