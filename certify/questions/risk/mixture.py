@@ -170,7 +170,8 @@ class Fit:
             parts, stage = moment.rises(moment.growth, self.margin), moment.stage
             add(parts, terrain.safe[moment.rows], units.size + stage, self.leak_units[stage])
         add([(0, np.ones(1))], terrain.start, -2, 0)
-        for knot in range(len(units) - (self.plan.last is not None)):
+        free_knots = len(units) if self.plan.last is None else len(units) - 1
+        for knot in range(free_knots):
             add([(knot, np.full(1, 1.25))], terrain.anchor, -1, self.level)
             add([(knot, np.ones(1))], terrain.hazard, -1, self.level)
             blocks[-1] *= -1
