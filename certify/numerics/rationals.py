@@ -3,12 +3,18 @@
 from flint import arb, fmpq
 
 from certify.kernel.expressions.arithmetic import Number
+from certify.kernel.expressions.numbers import read_number
 
 MAX_SHIFT = 12_000
 
 
 def exact(value: float) -> fmpq:
     return fmpq(*float(value).as_integer_ratio())
+
+
+def to_digits(value: float, digits: int) -> fmpq:
+    """The nearest decimal with that many significant digits."""
+    return read_number(f"{value:.{digits}g}")
 
 
 def approximate(value: Number) -> float:

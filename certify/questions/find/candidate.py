@@ -7,8 +7,9 @@ import numpy as np
 from flint import fmpq
 
 from certify.kernel.claims.statement import Statement
-from certify.kernel.expressions.numbers import read_number, write_number
+from certify.kernel.expressions.numbers import write_number
 from certify.numerics.floats import Array
+from certify.numerics.rationals import to_digits
 from certify.prover.text import weighted_sum
 
 from .motion import Motion
@@ -58,7 +59,7 @@ def _quadratic(terms: list[str], centre: Array, form: Array) -> str:
 
 def decimal(value: float) -> fmpq:
     """The decimal that a rounded float stands for."""
-    return read_number(f"{value:.14g}")
+    return to_digits(value, 14)
 
 
 def short_text(value: float) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 from certify.kernel.claims.kinds.alarms import Rises
 from certify.kernel.claims.kinds.tug_of_war import QosGame
 from certify.kernel.claims.principles.monotone import Profile
-from certify.kernel.expressions.numbers import read_number, write_number
-from certify.numerics.rationals import approximate
+from certify.kernel.expressions.numbers import write_number
+from certify.numerics.rationals import approximate, to_digits
 from certify.prover.obligations import Search
 from certify.prover.outcomes import Undecided
 from certify.questions.risk.mixture import MAX_LEVEL
@@ -40,4 +40,4 @@ def _roomiest_corner(ascent: Ascent, equilibrium: Profile) -> Profile:
             break
     if not surplus:
         raise Undecided("No profile below the greatest actions was found that exceeds every target.")
-    return [read_number(f"{x:.7g}") for x in np.maximum(best, 0.01 * ascent.limits * (best == 0))]
+    return [to_digits(x, 7) for x in np.maximum(best, 0.01 * ascent.limits * (best == 0))]

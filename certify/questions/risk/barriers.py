@@ -8,10 +8,10 @@ import numpy as np
 from flint import fmpq
 
 from certify.kernel.claims.principles.expectation import decay_of
-from certify.kernel.expressions.numbers import read_number, write_number
+from certify.kernel.expressions.numbers import write_number
 from certify.kernel.goals.goal import Goal
 from certify.numerics.program import Array
-from certify.numerics.rationals import approximate
+from certify.numerics.rationals import approximate, to_digits
 
 from .geometry import Formulas, Geometry, Growth
 from .mixture import MAX_LEVEL, SPARE, Fit, Mixture, Plan, log_sum
@@ -54,7 +54,7 @@ class Solved(NamedTuple):
 
 
 def decimal(value: float, digits: int = 9) -> str:
-    return write_number(read_number(f"{value:.{digits}g}"))
+    return write_number(to_digits(value, digits))
 
 
 class Designer:
@@ -216,7 +216,7 @@ class Designer:
             return None
         first = int(late[0])
         here, then = self.geometry.size(np.array([first, first * 1.001]))
-        span = read_number(decimal(np.clip(decay * 0.001 * first / np.log(here / then), 1, 1e18), 6))
+        span = to_digits(np.clip(decay * 0.001 * first / np.log(here / then), 1, 1e18), 6)
         rest = Formulas([decay_of(self.runs, first, span)[1]])
         size = 1.002 * self.geometry.at_middle(rest, {self.runs.clock: np.geomspace(1e-12, 1, 200)}).max()
         depth, excess = min(0.99 * gain / size, MAX_LEVEL + 60), max(tail.excess for tail in tails)
