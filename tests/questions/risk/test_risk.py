@@ -164,7 +164,8 @@ def test_simulation_shows_the_frequency_beside_the_bound():
     assert bound.risk in str(runs)
     with pytest.raises(certify.InputError, match="another problem"):
         certify.simulate(problem(), certificate=bound)
-    assert "simulated runs failed" in certify.plot(bound, steps=20).figure.axes[0].get_title()
+    _, labels = certify.plot(bound, steps=20).figure.axes[0].get_legend_handles_labels()
+    assert any(label.startswith("simulated runs (") and label.endswith(" failed)") for label in labels)
 
 
 def test_the_judge_of_the_random_testing_notices_a_bound_that_is_too_small():
