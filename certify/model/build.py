@@ -16,7 +16,7 @@ from .noise import check_noise, is_noisy, noisy_claim
 from .regions import listed, simplex_groups
 from .runs import Layout, check_runs, is_about_runs, read_hints, runs_claim, take_sets
 from .sampled import with_sampling
-from .simplices import BuiltStatement, eliminate_shares, uses_calculus
+from .simplices import BuiltStatement, eliminate_shares, require_shares_held, uses_calculus
 from .sketch import Sketch
 from .starts import require_uncut
 from .tables import FromSympy, Tables, as_text, check_layout, check_pair, expression_text
@@ -58,6 +58,8 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
     region = data["region"] | derive_bounds(data)
     statement = BuiltStatement(data | cells | {"region": region}, groups, written_constraints)
     statement.hints = read_hints(statement, hints)
+    for term in statement.hints.terms():
+        require_shares_held(statement, term, "hints")
     _check_values(statement, data)
     if statement.kind == "probability":
         check_noise(statement)
@@ -74,7 +76,7 @@ def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> S
         check_assumptions(data, texts | sets, from_sympy, play, starts)
     if play is None and FORMS.keys().isdisjoint(texts):
         claim = {key: value for key, value in statement.claim.items() if key == "holds"}
-        return without_system(statement, {"kind": "holds", **claim})
+        return BuiltStatement(without_system(statement, {"kind": "holds", **claim}).data, groups, written_constraints)
     return statement
 
 

@@ -25,6 +25,10 @@ class Hints(NamedTuple):
     invariant: Sequence[Inequality] = ()
     lyapunov: Term | None = None
 
+    def terms(self) -> list[Term]:
+        slacks = [inequality.slack() for inequality in self.invariant]
+        return slacks if self.lyapunov is None else [*slacks, self.lyapunov]
+
     def table(self) -> Tables:
         return {key: canonical(value) for key, value in self._asdict().items() if value}
 

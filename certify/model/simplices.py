@@ -9,6 +9,7 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, Rejected, expect, quote, suggest
 from certify.kernel.expressions.algebra import identical
+from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.fractions import equal_as_fractions
 from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.expressions.syntax import Term, parse
@@ -41,6 +42,31 @@ def uses_calculus(tables: object, forms: str = "diff|at") -> bool:
     return isinstance(tables, str) and re.search(rf"\b(?:{forms})\s*\(", tables) is not None
 
 
+def with_shares_held(statement: Statement) -> Statement:
+    """The statement as it would be if its file used diff or at, which hold each last share fixed."""
+    if not isinstance(statement, BuiltStatement) or not statement.simplices:
+        return statement
+    held = {shares[-1]: _last_share(shares, is_varied=True) for shares in statement.simplices}
+    return statement.replace(definitions=statement.data["definitions"] | held)
+
+
+def require_shares_held(statement: BuiltStatement, term: Term, where: str) -> None:
+    """For a term that is no part of the statement, and so cannot change how the last shares are defined."""
+    calls = [part for part in term.walk() if part[:2] in (("call", "diff"), ("call", "at"))]
+    used = statement.needed_by(call.parts[0] for call in calls)
+    for *_, last in statement.simplices:
+        if last in used and not is_independent(statement.definitions[last]):
+            raise InputError(
+                f"{where}: diff and at can hold the last share {quote(last)} fixed only if the problem itself uses "
+                "one of them; write the formula out, or give it a name under [definitions]"
+            )
+
+
+def _last_share(shares: list[str], is_varied: bool) -> str:
+    rest = " - ".join(["1", *shares[:-1]])
+    return f"independent({rest})" if is_varied else rest
+
+
 def eliminate_shares(data: Tables, simplices: list[Any], is_varied: bool) -> Tables:
     """The kernel's tables `data` without the last share of each simplex. It `is_varied` if diff or at is used."""
     if "utilities" in data:
@@ -52,10 +78,9 @@ def eliminate_shares(data: Tables, simplices: list[Any], is_varied: bool) -> Tab
     Statement(
         data | {form: dict.fromkeys(field, "0"), "region": {name: region.get(name, ["0", "1"]) for name in field}}
     )
-    for *others, last in groups:
-        rest = " - ".join(["1", *others])
-        definitions[last] = f"independent({rest})" if is_varied else rest
-        del field[last]
+    for shares in groups:
+        definitions[shares[-1]] = _last_share(shares, is_varied)
+        del field[shares[-1]]
     reduced = data | {form: field, "definitions": definitions}
     sketch = Sketch(Statement(reduced | {"region": {name: ["0", "1"] for name in field}}))
     constraints = list(data["constraints"])

@@ -8,6 +8,7 @@ from certify.kernel.expressions.numbers import read_number
 from certify.kernel.expressions.syntax import parse
 from certify.model.build import expression_on
 from certify.model.problem import Problem
+from certify.model.simplices import uses_calculus, with_shares_held
 from certify.numerics.rationals import exact
 from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
 from certify.questions.rate.command import check_tolerance
@@ -44,6 +45,8 @@ def bound(
 
 def _question(statement: Statement, expression: str) -> Statement:
     """The theorem needs neither the system nor the definitions that only it uses."""
+    if uses_calculus(expression):
+        statement = with_shares_held(statement)
     whole = without_system(statement, {"kind": "bound", "expression": expression})
     terms = [parse(expression), *whole.constants.values(), *(c.slack() for c in whole.constraints)]
     for ends in (whole.region | whole.ranged | whole.family).values():

@@ -79,7 +79,11 @@ def _compare(theorem: Theorem, stated: Statement, checker: Checker) -> None:
 
     One about the region alone also has no system, and only the definitions that it uses.
     """
+    from certify.model.simplices import uses_calculus, with_shares_held
+
     certified, facts = theorem.statement, theorem.finding.facts
+    if uses_calculus(certified.claim):
+        stated = with_shares_held(stated)
     kind = KINDS[certified.kind]
     ours, theirs = dict(certified.data), {key: table for key, table in stated.data.items() if key in kind.tables}
     if kind.asked is not None and not certified.form:
