@@ -154,6 +154,8 @@ class Translator:
             cause = "SymPy's I, the imaginary unit; a root or logarithm of a negative number gives it"
         elif any(node is constant for constant in (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo)):
             cause = f"{node}, which is not a finite number; a division by zero gives it"
+        elif isinstance(node, sympy.Derivative):
+            cause = 'an unevaluated Derivative; call .doit() on it, or write the expression as text with "diff(u, x)"'
         else:
             allowed = ", ".join(sorted(_CALLS.values(), key=str.lower))
             cause = f"{quote(type(node).__name__)}, which is not supported; use symbols, arithmetic, powers, {allowed}"

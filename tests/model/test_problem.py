@@ -131,6 +131,7 @@ def test_names_that_sympy_reserves_are_ordinary():
         ({"dynamics": {x: sp.nan}}, "nan"),
         ({"dynamics": {x: sp.sign(x)}}, "'sign'"),
         ({"dynamics": {x: sp.Piecewise((x, x > 0), (0, True))}}, "'Piecewise'"),
+        ({"dynamics": {x: sp.Derivative(x**2, x)}}, r"unevaluated Derivative; call \.doit"),
         ({"dynamics": {x: sp.Function("exp")(x)}}, "not supported"),
         ({"dynamics": {x: sp.Integer(10) ** 5000}}, "limit"),
         ({"dynamics": {x: sp.Float(10) ** 10**9}}, "limit"),
