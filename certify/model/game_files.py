@@ -1,5 +1,6 @@
 """The table [game]: arrays of payoffs, or a Gambit file that holds them."""
 
+from codecs import BOM_UTF8
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -37,12 +38,12 @@ def with_payoffs(tables: Tables, folder: Path) -> Tables:
 
 def read_gambit(path: Path) -> list[Any]:
     """The exact payoffs of a game in strategic form."""
-    data = read_bytes(path, MAX_GAMBIT_BYTES)
+    data = read_bytes(path, MAX_GAMBIT_BYTES).removeprefix(BOM_UTF8)
     try:
         import pygambit
     except ImportError:
-        raise InputError("game.file: reading a Gambit file needs pygambit; install certify[gambit]") from None
+        raise InputError("game.file: reading a Gambit file needs pygambit; install certify-dynamics[gambit]") from None
     try:
         return list(pygambit.read_nfg(BytesIO(data)).to_arrays())
     except (ValueError, RuntimeError, OSError) as error:
-        raise InputError(f"game.file: {quote(path.name)} is not a Gambit .nfg file: {quote(error)}") from None
+        raise InputError(f"game.file: {quote(path.name)} is not a Gambit .nfg file: {quote(error, 120)}") from None

@@ -21,9 +21,10 @@ def test_arrays_in_a_file(tmp_path):
     assert load(tmp_path, f"payoffs = {list(ARRAYS)}").statement.sha256 == expected_hash()
 
 
-def test_a_gambit_file_beside_the_problem(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_gambit_file_beside_the_problem(tmp_path, encoding):
     pytest.importorskip("pygambit")
-    (tmp_path / "a.nfg").write_text('NFG 1 R "a" { "row" "column" } { 2 2 }\n3 3 5 0 1/3 5 0.1 1\n')
+    (tmp_path / "a.nfg").write_text('NFG 1 R "a" { "row" "column" } { 2 2 }\n3 3 5 0 1/3 5 0.1 1\r\n', encoding)
     assert load(tmp_path, 'file = "a.nfg"').statement.sha256 == expected_hash()
     with pytest.raises(certify.InputError, match="not a Gambit"):
         load(tmp_path, 'file = "game.toml"')
@@ -38,7 +39,7 @@ def test_a_gambit_file_beside_the_problem(tmp_path):
         ("payoffs = [[[1, 2], [3]]]", "different lengths"),
         ('payoffs = [[[1, 2], [3, 4]]]\n[payoffs]\nx = "x"', "not both"),
         ('file = "missing.nfg"', "missing.nfg"),
-        ('file = "game.toml"', r"certify\[gambit\]"),
+        ('file = "game.toml"', r"certify-dynamics\[gambit\]"),
     ],
 )
 def test_bad_tables(tmp_path, monkeypatch, game, message):
