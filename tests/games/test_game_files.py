@@ -1,4 +1,5 @@
 import sys
+from fractions import Fraction
 
 import pytest
 
@@ -13,8 +14,8 @@ def load(folder, game):
     return certify.load(folder / "game.toml")
 
 
-def expected_hash():
-    return certify.Game.from_arrays(*ARRAYS).problem("logit", temperature=0.5, rate=0.1).statement.sha256
+def expected_hash(arrays=ARRAYS):
+    return certify.Game.from_arrays(*arrays).problem("logit", temperature=0.5, rate=0.1).statement.sha256
 
 
 def test_arrays_in_a_file(tmp_path):
@@ -25,7 +26,8 @@ def test_arrays_in_a_file(tmp_path):
 def test_a_gambit_file_beside_the_problem(tmp_path, encoding):
     pytest.importorskip("pygambit")
     (tmp_path / "a.nfg").write_text('NFG 1 R "a" { "row" "column" } { 2 2 }\n3 3 5 0 1/3 5 0.1 1\r\n', encoding)
-    assert load(tmp_path, 'file = "a.nfg"').statement.sha256 == expected_hash()
+    exact = [[3, Fraction(1, 3)], [5, Fraction(1, 10)]], ARRAYS[1]
+    assert load(tmp_path, 'file = "a.nfg"').statement.sha256 == expected_hash(exact)
     with pytest.raises(certify.InputError, match="not a Gambit"):
         load(tmp_path, 'file = "game.toml"')
 
