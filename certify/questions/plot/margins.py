@@ -1,6 +1,7 @@
 """How much room each inequality of the region has, by local minimisation in floats."""
 
 import re
+from random import Random
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,31 +10,48 @@ from matplotlib.ticker import MaxNLocator
 from certify.kernel.claims.dynamics import is_flow
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.statement import Statement
+from certify.kernel.expressions.graph import ordered
 from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.checker import Checker
+from certify.kernel.goals.goal import Goal
 from certify.numerics.shares import Shares
 from certify.prover.descent import Descent
 from certify.prover.frame import Frame
 from certify.report.figures import BLUE, INK, RED, SMALL, symbol
 
 MOST_BARS, LONGEST_LABEL = 20, 36
+MOST_WORK, WORK_OF_A_SURVEY = 200_000, 200  # in operands, so that the picture does not depend on the clock
 SIGNS = {"<=": "≤", ">=": "≥", "**2 ": "² ", "**": "^", "*": "·", "-": "−"}
 SIDES = {">=": "low", "<=": "high"}
 MARKERS = {"low": ("v", "lower bounds"), "high": ("^", "upper bounds"), "constraint": ("s", "constraints")}
 
 
 def margins(statement: Statement, checker: Checker) -> dict[tuple[str, str], float]:
-    """The least margin for each (variable, "low" or "high") and (number, "constraint"); inf if it is never active."""
-    found: dict[tuple[str, str], float] = {}
+    """The least margin for each (variable, "low" or "high") and (number, "constraint").
+
+    It is inf for a wall that is never active, and NaN for one that is left out as the work has run out.
+    """
+    walls: dict[tuple[str, str], list[Goal]] = {}
     share_bounds = _share_bounds(statement)
     for obligation in Trapping(statement).core():
         checker.check_time()
         if wall := obligation.key.wall:
-            survey = Descent(Frame(obligation.goal)).survey()
             key = share_bounds.get(wall.number, (wall.name or str(wall.number), wall.side))
-            least = 0.0 if abs(survey.least) < 1e-9 * survey.scale else survey.least
-            found[key] = min(least, found.get(key, np.inf))
+            walls.setdefault(key, []).append(obligation.goal)
+    found, work = dict.fromkeys(walls, np.nan), 0
+    for key in Random(0).sample(list(walls), len(walls)):
+        checker.check_time()
+        if work > MOST_WORK:
+            break
+        frames = [Frame(goal) for goal in walls[key]]
+        found[key] = min(map(_least, frames))
+        work += sum(WORK_OF_A_SURVEY + sum(len(node.args) for node in ordered(frame.roots)) for frame in frames)
     return found
+
+
+def _least(frame: Frame) -> float:
+    survey = Descent(frame).survey()
+    return 0.0 if abs(survey.least) < 1e-9 * survey.scale else survey.least
 
 
 def _share_bounds(statement: Statement) -> dict[int, tuple[str, str]]:
@@ -49,7 +67,10 @@ def _share_bounds(statement: Statement) -> dict[int, tuple[str, str]]:
 def draw_margins(axes: Axes, statement: Statement, checker: Checker) -> None:
     found = margins(statement, checker)
     meaning = "least inward component of the field" if is_flow(statement) else "least slack after one step"
-    axes.set_title("margins, estimated in floats", fontsize=SMALL)
+    title = "margins, estimated in floats"
+    if left_out := np.isnan(list(found.values())).sum():
+        title += f"\na random sample: {left_out} of the {len(found)} walls are left out"
+    axes.set_title(title, fontsize=SMALL)
     if len(found) <= MOST_BARS:
         _draw_bars(axes, statement, {key: value for key, value in found.items() if np.isfinite(value)})
         axes.set_xlabel(meaning)

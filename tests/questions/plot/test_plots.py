@@ -104,6 +104,16 @@ def test_margins_are_those_of_each_face():
     assert found == pytest.approx(expected | {("z", "low"): -1, ("z", "high"): -1})
 
 
+def test_margins_past_the_limit_on_work_are_left_out_and_counted(monkeypatch):
+    problem = square({"x": "y/2 - x + 1/4", "y": "-2*y", "z": "z"})
+    whole = margins(problem.statement, Checker())
+    monkeypatch.setattr("certify.questions.plot.margins.MOST_WORK", 0)
+    found = margins(problem.statement, Checker())
+    assert list(found) == list(whole)
+    assert sum(found[key] == whole[key] for key in whole) == 1
+    assert "5 of the 6 walls are left out" in certify.plot(problem, **QUICK).figure.axes[1].get_title()
+
+
 def test_a_slice_follows_the_options():
     problem = square({"x": "-x", "y": "-y", "z": "-z"}, constraints=["x**2 + y**2 + z**2 <= 1"])
     axes = certify.plot(problem, axes="z, x", at="y=0.8", **QUICK).figure.axes[0]
