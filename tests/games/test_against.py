@@ -68,3 +68,26 @@ def test_only_conditions_that_agree_at_a_point_are_compared_by_algebra(monkeypat
 def test_the_comparison_obeys_the_time_limit(monkeypatch):
     monkeypatch.setattr(command, "Checker", lambda seconds: Checker(seconds=-1))
     assert verdict() == "undecided"
+
+
+@pytest.mark.parametrize(("written", "expected"), [("-6*x", "proved"), ("-ahead", "rejected")])
+def test_a_point_that_is_differentiated_moves_with_the_state(written, expected):
+    """With `ahead` held fixed, the field would be -ahead."""
+    tables = {"region": [(-1, 1)], "definitions": {"ahead": "3*x"}, "rate": 0.1}
+    stated = certify.Problem({"x": "-diff(x*at(x, x = ahead), x)"}, **tables)
+    result = certify.prove(certify.Problem({"x": written}, **tables), jobs=1)
+    assert certify.check(result, against=stated).verdict == expected
+
+
+@pytest.mark.parametrize(("price", "expected"), [("4 - x - y", "proved"), ("100 - x", "rejected")])
+def test_the_names_in_a_bounded_expression_are_compared(price, expected):
+    game = certify.Game({"x": "price*x", "y": "price*y"}, definitions={"price": "4 - x - y"})
+    result = certify.bound(certify.Problem(None, REGION, definitions={"price": price}), "price", jobs=1)
+    assert certify.check(result, against=game.problem(region=REGION), kind="bound").verdict == expected
+
+
+def test_another_problem_with_noise_is_rejected():
+    tables = {"region": [(-1, 1)], "noise": {"w": "normal(0, 1)"}, "start": {"x": 0}, "rate": 0.01, "steps": 10}
+    result = certify.risk(certify.Problem({"x": "w - x"}, **tables), jobs=1)
+    stated = certify.Problem({"x": "w - diff(x**2, x)"}, **tables)
+    assert certify.check(result, against=stated, kind="risk").verdict == "rejected"

@@ -37,12 +37,13 @@ def without_equal_mathematics(
 
     Raises OutOfTime.
     """
-    if uses_calculus(certified.data) or not uses_calculus(stated.data):
+    if uses_calculus(certified.data) or not uses_calculus(stated.data) or stated.drawn:
         return ours, theirs
     ours, theirs = _text(certified, ours, certified), _text(stated, theirs, certified)
     if ours != theirs:
         return ours, theirs
     texts = [table for section, table in ours.items() if section not in (certified.form, "region")]
+    texts.append(certified.claim)  # an answer, such as a bound, may use names that its problem's claim does not
     used = [Term("name", name) for name in NAME.findall(json.dumps(texts, ensure_ascii=False))]
     for name in {*certified.needed_by(used), *stated.needed_by(used)}:
         if _written(certified, name) != _written(stated, name):
@@ -61,14 +62,24 @@ def without_equal_mathematics(
 
 def _require_same_field(certified: Statement, stated: Statement, checker: Checker) -> None:
     """The points where gradients are taken are compared first, and are unknowns in whatever uses them."""
-    calls = (part for term in (*stated.field.values(), *stated.definitions.values()) for part in term.walk())
-    values = {value.text for part in calls if part[:2] == ("call", "at") for value in part.parts[2::2]}
-    points = sorted(values & certified.definitions.keys() & stated.definitions.keys())
+    points = sorted(_points(stated) & _plain_definitions(certified))
     pair = _Pair(_with_unknowns(certified, points), _with_unknowns(stated, points), checker)
     for name in points:
         pair.require_equal(f"definitions.{name}", certified.definitions[name], stated.definitions[name])
     for name, term in certified.field.items():
         pair.require_equal(f"{certified.form}.{name}", term, stated.field[name])
+
+
+def _points(statement: Statement) -> set[str]:
+    """The definitions that `at` moves to. One within a `diff` or `at` varies there, as an unknown would not."""
+    parts = [part for term in (*statement.field.values(), *statement.abbreviations.values()) for part in term.walk()]
+    calls = [part for part in parts if part.kind == "call" and part.text in ("diff", "at")]
+    values = {value.text for call in calls for value in call.parts[2::2] if value.kind == "name"}
+    return (values & _plain_definitions(statement)).difference(statement.needed_by(call.parts[0] for call in calls))
+
+
+def _plain_definitions(statement: Statement) -> set[str]:
+    return {name for name, term in statement.definitions.items() if not is_independent(term)}
 
 
 def _with_unknowns(statement: Statement, names: list[str]) -> Statement:
