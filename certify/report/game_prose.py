@@ -192,7 +192,7 @@ class GameProse:
 
     def _slices(self, letter: str, array: Array) -> Iterator[str]:
         """A matrix for each choice of the players after the second, or its rows one by one if it is too large."""
-        height, length, *others = array.shape
+        height, length, *others = array.shape if len(array.shape) > 1 else (1, *array.shape)
         texts = {entry: self.tex(entry) for entry in set(array.entries)}
         choices = list(product(*(range(1, count + 1) for count in others)))
         for k, choice in enumerate(choices):

@@ -14,6 +14,7 @@ from certify.kernel.theorems.phrases import number
 from certify.model.arrays import ZERO, Array, Shares, array_of
 from certify.model.markov import markov_game
 from certify.model.recognition import Recognised
+from certify.model.simplices import uses_calculus
 from certify.model.sketch import rational_value
 
 
@@ -42,10 +43,20 @@ def recognise_markov(statement: Statement, game: Recognised) -> MarkovGame | Non
         written = markov_game(transitions, rewards, discount, start, guess.policy, guess.stems)
         if list(written.payoffs) != [player.variables for player in game.players]:
             return None
+        if written.simplices and not _keeps_to(written.simplices, statement, game):
+            return None
         expected = written.definitions | {p.objective: written.payoffs[p.variables] for p in game.players}
         if all(statement.definitions.get(name) == parse(text) for name, text in expected.items()):
             return guess._replace(definitions=set(written.definitions))
     return None
+
+
+def _keeps_to(simplices: list[Shares], statement: Statement, game: Recognised) -> bool:
+    """Off the simplices the definitions are not the game's values, so no derivative may look there."""
+    own = {name: text for name, text in statement.data["definitions"].items() if name not in game.derived}
+    if game.rule == "q_learning" or uses_calculus(statement.data | {statement.form: {}, "definitions": own}):
+        return False
+    return all(list(shares) in game.simplices for shares in simplices)
 
 
 def _texts(arrays: list[list[Array]]) -> np.ndarray:

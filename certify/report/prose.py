@@ -14,6 +14,7 @@ from certify.kernel.theorems.finding import Finding
 from certify.kernel.theorems.phrases import Slot, joined, named, relation, symbol
 from certify.kernel.theorems.propositions import And, Definition
 from certify.model.recognition import recognise
+from certify.model.simplices import uses_calculus
 
 from . import game_prose
 from .mathematics import Typesetter, listed
@@ -65,10 +66,12 @@ class Prose:
 
     def _abbreviations(self, opening: Passage, told: set[str]) -> Iterator[Passage]:
         """Ends the sentence with the names that are not `told` elsewhere."""
-        untold = {name: term for name, term in self.statement.definitions.items() if name not in told}
-        shares = {name: term for name, term in untold.items() if is_independent(term)}
-        definitions = self._equations({name: term for name, term in untold.items() if name not in shares})
-        constants = self._equations({name: term for name, term in self.statement.constants.items() if name not in told})
+        tables = self.statement.constants, self.statement.definitions
+        shares = {name: term for table in tables for name, term in table.items() if is_independent(term)}
+        told = told | shares.keys()
+        constants, definitions = (
+            self._equations({name: term for name, term in table.items() if name not in told}) for table in tables
+        )
         yield from _sentence(
             opening,
             Passage("where", constants, ",", "the parameters are those", "Parameters"),
@@ -77,7 +80,8 @@ class Prose:
         if shares:
             yield Passage("Here", self._equations(shares), ",", "the shares are those", "Shares")
             each = "this" if len(shares) == 1 else "each of these"
-            yield Passage(f"but derivatives treat {each} as a variable of its own.")
+            also = ", as do substitutions" if uses_calculus(self.statement.data, "at") else ""
+            yield Passage(f"but derivatives treat {each} as a variable of its own{also}.")
 
     def _state(self) -> str:
         state, variables = self.names.ours("x"), listed(map(self.names, self.statement.region))

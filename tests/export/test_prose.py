@@ -116,3 +116,19 @@ def test_an_index_is_no_subscript_of_the_users():
     names = ["x1", "x2", "x3", "x_i"]
     text = said(problem({x: f"-{x}" for x in names}, {x: ["0", "1"] for x in names}))
     assert r"-x_{\tilde{i}} \quad (\tilde{i} = 1, 2, 3)" in text
+
+
+def test_every_name_that_is_held_apart_is_said_to_be():
+    payoff = certify.Game({"x": "independent(x**2)"}).problem(region={"x": (1, 2)})
+    assert "Here $u_{1} = x^{2}$, but derivatives treat this" in said(payoff)
+    tables = {"family": {"h": (1, 2)}, "parameters": {"c": "independent(h)"}}
+    constant = certify.Problem({"x": "at(c, h = 0)"}, {"x": (1, 2)}, **tables)
+    assert "Here $c = h$, but derivatives treat this as a variable of its own, as do substitutions" in said(constant)
+
+
+def test_a_markov_game_is_named_only_if_no_derivative_leaves_its_simplices():
+    game = certify.Game.markov(np.ones((1, 3, 1)), [[[1, 2, 4]]], 0.9, [1], "direct")
+    assert "Markov" in said(game.problem("replicator")) and "1 & 2 & 4" in said(game.problem("replicator"))
+    assert "Markov" not in said(game.problem("replicator", holds="diff(u1, x0_0) >= 0"))
+    values = dict.fromkeys(["q_x0_0", "q_x0_1", "q_x0_2"], (0, 50))
+    assert "Markov" not in said(game.problem("q_learning", temperature=1, region=values))

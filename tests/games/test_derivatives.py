@@ -178,3 +178,8 @@ def test_another_players_hole_counts_and_their_kink_does_not():
 def test_definitions_stay_shared():
     chain = {"h0": "x"} | {f"h{k + 1}": f"sin(h{k})*cos(h{k})" for k in range(1500)}
     assert kernel_field_at(gradient_play("h1500", definitions=chain), {"x": 0}) == {"x": 1}
+
+
+def test_the_theorem_says_which_definitions_are_held_fixed():
+    shares = certify.Problem(None, certify.Simplex("a, b, c"), holds="diff(a + 5*c, a) >= 1")
+    assert "as variables of their own:\n    c = 1 - a - b" in str(certify.prove(shares, jobs=1))

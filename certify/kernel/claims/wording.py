@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.numbers import ZERO
 from certify.kernel.expressions.syntax import Term
 from certify.kernel.theorems.phrases import Relation, between, named, number, relation, symbol
@@ -22,11 +23,16 @@ from .statement import FORMS, Bounds, Statement
 
 def setting(statement: Statement) -> list[Fact]:
     """What the names mean. It asserts nothing, so a conclusion needs its own quantifiers."""
+    written = statement.constants | statement.definitions
+    varied = {name: term.parts[0] for name, term in written.items() if is_independent(term)}
+    constants = {name: term for name, term in statement.constants.items() if name not in varied}
+    definitions = {name: term for name, term in statement.definitions.items() if name not in varied}
     blocks = [
         fact("constants, fixed during a run, within", ranges(statement.family)),
-        fact("parameters", _equations(statement.constants)),
+        fact("parameters", _equations(constants)),
         fact("parameters that may take any value at any time, within", ranges(statement.ranged)),
-        fact("definitions", _equations(statement.definitions)),
+        fact("definitions", _equations(definitions)),
+        fact("definitions that diff and at treat as variables of their own", _equations(varied)),
         fact("system", components(FORMS.get(statement.form, ""), statement.field)),
         fact("region {T}, the points {x} such that", [*ranges(statement.region), *statement.constraints]),
         *_declared(statement),
