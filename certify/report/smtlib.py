@@ -41,6 +41,7 @@ def smtlib(theorem: Theorem, proof: Mapping[str, Any]) -> str:
     """Solvers give 1/0 some value. That does no harm, since the domain conditions are among the obligations: where
     any operation is undefined, the innermost such one has true operands and its condition is false."""
     claim = trapping_claim(theorem)
+    claim.region.is_cut = proof.get("cut", False)
     body = _Query(claim.system).negation(list(distinct(_obligations(claim, proof))))
     notes = [
         "The negation of a trapping claim: `unsat` confirms the claim, and that the system is defined on the region.",

@@ -219,3 +219,9 @@ def test_refusals_give_the_reason():
     for kind in "rate", "sweep", "equilibria", "qos":
         with pytest.raises(certify.InputError, match=f"of the kind {kind}"):
             certify.export(every_kind()[kind], "smtlib")
+
+
+def test_a_constraint_that_is_defined_only_within_another():
+    cuts = ["x + y <= 1", "sqrt(1 - x - y) <= 2"]
+    result = certify.prove(certify.Problem(map={"x": 0.25, "y": 0.25}, region=[(0, 1)] * 2, constraints=cuts), jobs=1)
+    assert result and solve(certify.export(result, "smtlib").text) == "unsat"
