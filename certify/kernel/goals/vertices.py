@@ -27,7 +27,7 @@ def vertices(checker: Checker, goal: Goal) -> list[Goal]:
 
 
 def corners(checker: Checker, goal: Goal) -> list[Goal]:
-    """A polynomial that is affine in each coordinate is least at a corner. Roots or exponentials may divide it."""
+    """A polynomial that is affine in each coordinate is least at a corner. Roots may divide it."""
     fractions = as_fractions([goal.node])
     polynomial, divisors = fractions.of[goal.node]
     positive = [fractions.ring.gen(k) for k, atom in enumerate(fractions.atoms) if atom.op.floor == ZERO]
