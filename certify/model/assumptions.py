@@ -10,6 +10,7 @@ from typing import Any
 
 import sympy
 
+from certify.kernel.claims.kinds.inequalities import without_system
 from certify.kernel.claims.sets import RELATIONS
 from certify.kernel.claims.statement import FORMS, Statement
 from certify.kernel.claims.system import System
@@ -33,6 +34,7 @@ _SIGNS = {
     "positive": [(1, True)],
     "negative": [(-1, True)],
 }
+_OF_A_COUNT = sympy.Symbol("t", integer=True, nonnegative=True).assumptions0.items()
 
 
 def check_assumptions(
@@ -61,6 +63,10 @@ def check_assumptions(
     domain = _Domain(data, from_sympy.texts, simplified)
     around_starts = [start for start in map(domain.around_start, starts) if start is not None]
     for name, facts in assuming:
+        if name in domain.statement.random:
+            raise _refusal(name, _chief(list(facts - _implied("real"))), "but it depends on random noise")
+        if name == "t" and "schedule" in domain.statement.claim and not facts <= _OF_A_COUNT:
+            raise _refusal(name, _chief(list(facts - _OF_A_COUNT)), "but the steps are t = 0, 1, 2, ...")
         if name in domain.statement.sections:
             _check(domain, name, facts, elsewhere.get(name))
             for start in around_starts:
@@ -117,7 +123,7 @@ class _Domain:
 
     @cached_property
     def system(self) -> System:
-        return System(Statement(self._data))
+        return System(without_system(Statement(self._data), {"kind": "holds"}))
 
     def has_sign(self, term: Term, signs: list[tuple[int, bool]]) -> bool:
         if self.uses(term, self.loose):

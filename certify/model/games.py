@@ -1,5 +1,6 @@
 """Games: from payoffs and a learning rule to the dynamics that a theorem is about."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ from .markov import markov_game
 from .problem import Problem, claim_table, region_table, run_tables
 from .regions import names_of, simplex_groups
 from .spelling import advising
-from .tables import FromSympy
+from .tables import NOISE_KEYS, FromSympy
 
 GAME_TABLES = ("parameters", "definitions", "family")
 
@@ -115,7 +116,10 @@ class Game:
         name: str = "",
         **options: Any,
     ) -> Problem:
-        """The claim that `region` traps the players when they learn by `rule`, whose options are the other keywords."""
+        """The claim that `region` traps the players when they learn by `rule`, whose options are the other keywords.
+
+        `noise`, `schedule` and `probability` are as for `Problem`, unless the rule has an option of that name.
+        """
         if not callable(rule) and (misplaced := options.keys() & GAME_TABLES):
             raise InputError(f"{min(misplaced)}: give this to Game(...), not to problem(...)")
         variables = self.variables
@@ -125,11 +129,20 @@ class Game:
         named = [[name_text(share, "simplex") for share in group] for group in groups]
         if named:
             table["simplex"] = list({frozenset(group): group for group in named}.values())
+        random = _take_random(options, rule)
+        noise = {"noise": random.pop("noise")} if "noise" in random else {}
         given = {"rate": rate, "converges": converges, "steps": steps, "until_exit": until_exit, "holds": holds}
-        claim = claim_table(given, strict)
-        tables = self.tables | {"learning": {"rule": rule, **options}, "region": table, "claim": claim}
+        claim = claim_table(given | random, strict)
+        tables = self.tables | noise | {"learning": {"rule": rule, **options}, "region": table, "claim": claim}
         tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, variables)
         return Problem.from_statement(build_statement(tables, symbols), expect(name, str, "name"))
+
+
+def _take_random(options: dict[str, Any], rule: str | Rule) -> dict[str, Any]:
+    """Removes from `options` those that describe random noise."""
+    own = inspect.signature(rule).parameters if callable(rule) else {}
+    keys = [*NOISE_KEYS, "noise"] if isinstance(options.get("noise"), Mapping) else NOISE_KEYS
+    return {key: options.pop(key) for key in keys if key in options and key not in own}
 
 
 def _require_game_tables(tables: Mapping[str, Any], method: str) -> None:

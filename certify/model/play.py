@@ -55,7 +55,8 @@ class Play:
         self.names_gradients = False
         self._written = set(written)
         self._family = expect(tables.get("family", {}), dict, "family")
-        self._sections = dict.fromkeys(self._family, "family")
+        self._drawn = {name.strip() for names in tables.get("noise", {}) for name in names.split(",")}
+        self._sections = dict.fromkeys(self._family, "family") | dict.fromkeys(self._drawn, "noise")
         self._sections |= dict.fromkeys(self.parameters, "parameters") | dict.fromkeys(written, "definitions")
         self._mentions = {name: term.names() for name, term in self.definitions.items()}
         self._read_players(tables[form], form)
@@ -261,7 +262,7 @@ class Play:
             return None
         ends = expect_pair(self.region.get(x, ["0", "1"]), f"region.{x}")
         low, high = (parse(end, f"region.{x}") for end in ends)
-        if self.claim.get("strict", True) is False or self.claim.get("kind") == "runs":
+        if self.claim.get("strict", True) is False or self.claim.get("kind") in ("runs", "probability"):
             return [str(low), str(high)]
         return [self._widened(low, high, f"region.{x}"), self._widened(high, low, f"region.{x}")]
 
@@ -314,6 +315,11 @@ class Play:
 
     def _at(self, terms: list[Term], point: dict[str, Term], label: str) -> list[Term]:
         uses = [term.names().union(*(self._mentions[name] for name in self._needed([term]))) for term in terms]
+        if drawn := self._drawn.intersection(set().union(*uses)):
+            raise InputError(
+                f"noise.{min(drawn)}: this rule takes gradients at several points, and one draw cannot serve them all; "
+                "write the step as a [map], with a noise for each gradient"
+            )
         moved = dict(point)
         for name in sorted(name for name in set().union(*uses) if isinstance(self.parameters.get(name), list)):
             moved[name] = _name(self._fresh(f"{name}_{label}", "parameters"))

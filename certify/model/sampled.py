@@ -42,6 +42,8 @@ def reinforce(player: Player, decay: str = "0", baseline: str = "0") -> Learner:
 
 def sampled_q_learning(player: Player, temperature: str) -> Learner:
     """Only the value of the action that was drawn moves, towards the reward."""
+    if (value := rational_value(parse(temperature))) is not None and value <= 0:
+        raise InputError(f"learning.temperature: must be positive, not {quote(temperature)}")
     pairs = zip(player.shares, player.actions, strict=True)
     dynamics = {f"Q_{x}": f"{a}*({player.reward} - Q_{x})" for x, a in pairs}
     values = list(map(rational_value, player.payoffs))

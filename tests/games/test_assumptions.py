@@ -71,3 +71,19 @@ def test_off_the_simplex():
     game = certify.Game({"a, b": sp.sin(sp.pi * k)}, definitions={k: "a + b"}, simplex="a, b")
     with refused("integer=True"):
         game.problem()
+
+
+def noisy(field, **tables):
+    return certify.Problem({"p": field}, {"p": (1, 2)}, noise={"w": "normal(0, 1)"}, steps=10, **tables)
+
+
+def test_about_noise():
+    with refused("random noise"):
+        noisy(sp.Abs(sp.Symbol("w", nonnegative=True)), rate=0.1)
+    assert noisy(sp.Symbol("d") - p, definitions={"d": "w + 1.5"}, rate=0.1)
+
+
+def test_about_the_number_of_the_step():
+    with refused("t = 0, 1, 2"):
+        noisy("w", schedule=1 / (1 + sp.Abs(sp.Symbol("t", negative=True))))
+    assert noisy("w", schedule=1 / (1 + sp.Symbol("t", integer=True, nonnegative=True)))

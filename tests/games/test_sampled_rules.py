@@ -61,3 +61,25 @@ def test_a_sampled_rule_says_what_it_needs():
         certify.Game.from_arrays(A, B).problem("reinforce", rate=0.1)
     with pytest.raises(certify.InputError, match="needs a matrix game"):
         certify.Game({"x": "-x**2"}).problem("reinforce", region={"x": (0, 1)}, rate=0.1)
+
+
+def test_a_game_takes_noise_a_schedule_and_a_probability():
+    game = certify.Game({"x": "w*x - x**2/2"})
+    claim = {"region": {"x": (-1, 1)}, "start": {"x": 0}, "noise": {"w": "normal(0, 1)"}, "probability": 0.99}
+    assert certify.prove(game.problem(**claim, schedule="0.1/(t + 1)**0.7"), jobs=1)
+    assert not certify.prove(game.problem(**claim, rate=0.9, steps=100), jobs=1)
+    with pytest.raises(certify.InputError, match="one draw cannot serve them all"):
+        game.problem("extragradient", **claim, rate=0.1)
+
+
+def test_an_option_of_a_rule_may_be_called_schedule():
+    def scaled(play, schedule):
+        return {x: f"{schedule}*{g}" for x, g in play.gradient().items()}
+
+    assert certify.Game({"x": "-x**2"}).problem(scaled, schedule=2, region={"x": (-1, 1)}).statement.kind == "trapping"
+
+
+@pytest.mark.parametrize("temperature", [0, -1])
+def test_a_temperature_is_positive(temperature):
+    with pytest.raises(certify.InputError, match="temperature: must be positive"):
+        certify.Game.from_arrays(A, B).problem("sampled_q_learning", rate=0.1, temperature=temperature)
