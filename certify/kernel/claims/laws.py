@@ -87,8 +87,8 @@ class Normal(Continuous):
 
 class Subgaussian(Continuous):
     usage = ("s",)
-    meaning = "has any law whose moment generating function is at most that of a normal law with mean 0 and standard "
-    meaning += "deviation {s}"
+    meaning = "has, given the past, any law whose moment generating function is at most that of a normal law with "
+    meaning += "mean 0 and standard deviation {s}"
 
     def demands(self) -> list[Demand]:
         return [(self.arguments[0], False, "the standard deviation must be at least 0")]

@@ -140,8 +140,9 @@ def status(theorem: Theorem | None) -> str:
         return "Verified: an inequality of the claim fails at the witness"
     if verdict == "undefined":
         return "Verified: the system is undefined at a point of the region"
-    if statement.kind == "probability":
-        return f"Verified: a run is safe with probability at least {facts['probability']}"
+    if statement.kind in ("probability", "risk"):
+        chance = facts.get("probability") or f"1 - {facts['risk']}"
+        return f"Verified: with probability at least {chance}, a run from the start {_promise(statement)}"
     if statement.kind == "qos" and "risk" in facts:
         return f"Verified: the targets are feasible, and the probability of an alarm is at most {facts['risk']}"
     if statement.kind == "qos":

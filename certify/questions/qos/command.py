@@ -23,7 +23,7 @@ def qos(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: 
     with problem.naming_errors():
         if statement.form != "utilities":
             raise InputError("a quality-of-service game needs [utilities] and [targets]; try `certify prove`")
-        is_asked(statement)
+        asks_for_risk = is_asked(statement)
     notes: list[str] = []
     result = decide(
         problem, lambda search: with_holds(statement, search, partial(search_qos, notes=notes)), timeout, jobs
@@ -32,6 +32,8 @@ def qos(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs: 
     if result.verdict is Verdict.PROVED and "box" not in result.facts:
         advice = " Try a smaller noise bound." if "noise" in statement.claim else ""
         result.notes.append(f"No trapping box below the greatest actions was found.{advice}")
+    if asks_for_risk and result and "risk" not in result.facts:
+        result.verdict = Verdict.UNDECIDED
     return result
 
 

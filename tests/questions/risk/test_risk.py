@@ -11,6 +11,7 @@ from soundness.questions import noise as random_testing
 
 import certify
 from certify.cli import main
+from certify.questions.plot.panels import status
 
 LINEAR = {
     "dynamics": {"x": "-x + w"},
@@ -196,3 +197,15 @@ def test_the_probability_of_an_alarm_is_above_its_frequency():
 def test_the_probability_of_an_alarm_needs_both_keys():
     with pytest.raises(certify.InputError, match="needs both keys"):
         certify.qos(certify.power_control(**RADIO))
+
+
+def test_a_question_about_alarms_is_undecided_without_a_bound():
+    radio = certify.power_control([[0.6, 0.1], [0.05, 0.4]], [1, 1.5], schedule="0.1", subgaussian=0.5)
+    result = certify.qos(radio, jobs=1)
+    assert result.verdict == "undecided" and result.feasible
+    assert "not decided whether an alarm is unlikely" in str(certify.check(result, against=radio))
+
+
+def test_the_verdict_line_of_a_figure_gives_the_horizon():
+    bound = certify.risk(problem(rate=0.04, steps=200), jobs=1)
+    assert status(bound.theorem).endswith(f"1 - {bound.risk}, a run from the start stays in the region, up to step 200")

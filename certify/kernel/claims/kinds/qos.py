@@ -157,6 +157,8 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
     if "alarm" in claim:
         answer.conclusion += alarms.confirm(game, claim["alarm"], hints["alarm"], checker)
         answer.facts["risk"] = claim["alarm"]["risk"]
+    elif feasible and alarms.is_asked(statement):
+        answer.conclusion.append(Open(fact("an alarm is unlikely under sub-Gaussian errors")))
     discharge(checker, chain(*answer.obligations), hints["goals"])
     return Finding(verdict, answer.conclusion, {"feasible": feasible} | answer.facts)
 
