@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from certify.kernel.errors import InputError, expect
-from certify.kernel.theorems.phrases import words
+from certify.kernel.theorems.phrases import Phrase, words
 from certify.kernel.theorems.propositions import Domain, Fact, fact
 
 from .dynamics import Flow, dynamics_of, is_flow
@@ -90,10 +90,13 @@ class Runs(RunSets):
         yield from self.well_formed()
         yield from self.dynamics.setup()
 
+    def origin(self) -> Phrase:
+        """Where runs begin. The setting defines "the start" only if the statement has one."""
+        return words("the start" if self.statement.get(START) else "a point of {T}")
+
     def runs(self) -> Domain:
         """For a quantifier over runs, within one over the constants."""
         noun = "solution" if isinstance(self.dynamics, Flow) else "run"
-        origin = "the start" if self.statement.get(START) else words("a point of {T}")
         varying = " and every course of the parameters" if self.statement.ranged else ""
         text = "{noun} of {formula} from {origin}{varying}"
-        return Domain(words(text, noun=noun, formula=self.dynamics.formula, origin=origin, varying=varying))
+        return Domain(words(text, noun=noun, formula=self.dynamics.formula, origin=self.origin(), varying=varying))

@@ -190,3 +190,10 @@ def test_find_bounds_the_lag_of_a_memory():
     game = certify.Game(losses={"x": "x**4/4 - x**2/2"})
     problem = game.problem("optimistic", region={"x": (-2, 2)}, rate=0.05)
     assert certify.find(problem, shape="curved", jobs=1).verdict == "proved"
+
+
+@pytest.mark.parametrize("field", ["x", "0"])
+def test_a_refutation_speaks_of_no_start_where_there_is_none(field):
+    result = prove(certify.Problem({"x": field}, {"x": (-1, 1)}, rate=0.5, converges=True))
+    assert result.verdict == "refuted"
+    assert "run from a point of T" in str(result) and "the start" not in str(result)

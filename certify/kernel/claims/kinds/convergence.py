@@ -85,6 +85,6 @@ def refute(claim: Runs, checker: Checker, proof: object) -> Finding:
         discharge(checker, recurrence.obligations(), table.get("goals", {}))
         conclusion.append(recurrence.proposition(point))
     facts = {"failure": "the runs have no common limit", "recurrences": [each.to_json() for each in recurrences]}
-    which = "with these constants" if claim.statement.family else "from the start"
-    apart = fact("the runs {which} have no common limit", which=which)
+    which = " with these constants" if claim.statement.family else ""
+    apart = fact("the runs{which} have no common limit", which=which)
     return Finding(Verdict.REFUTED, [*conclusion, apart], facts)

@@ -211,8 +211,8 @@ class Orbit:
             return words("at its start")
         return words("at time {t}", t=self.steps * self.pace) if self.is_flow else words("at step {k}", k=self.steps)
 
-    def noun(self) -> str:
-        return "a solution from the start" if self.is_flow else "a run from the start"
+    def noun(self) -> Phrase:
+        return words("a {noun} from {origin}", noun="solution" if self.is_flow else "run", origin=self.claim.origin())
 
     def _values(self, step: int, names: Iterable[str]) -> list[Slot]:
         located = locate(self.system, self.boxes[step])

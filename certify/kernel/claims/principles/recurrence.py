@@ -72,9 +72,8 @@ class Recurrence:
         rows = [relation(named(name), "=", ends[0]) for name, ends in place.items() if len(ends) == 1]
         rows += ranges({name: (ends[0], ends[1]) for name, ends in place.items() if len(ends) == 2})
         behaviour = "stays there for ever" if self.period == 1 else f"returns to it every {self.period} steps"
-        return fact(
-            "a run from the start begins at {point} and {behaviour}, with", rows, point=point, behaviour=behaviour
-        )
+        text = "a run from {origin} begins at {point} and {behaviour}, with"
+        return fact(text, rows, origin=self.claim.origin(), point=point, behaviour=behaviour)
 
     def to_json(self) -> dict[str, object]:
         place = locate(self.claim.system, self.box)
