@@ -1,6 +1,7 @@
 """From the bytes of a certificate to a theorem. `verify` is the only source of verdicts."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, NamedTuple, NoReturn
 
 import flint
@@ -9,8 +10,9 @@ from .claims.statement import Statement, kind_named
 from .claims.wording import setting
 from .errors import InputError, Rejected, expect, expect_table, quote
 from .goals.checker import Checker
-from .theorems.english import lines
+from .theorems.english import Line, lines
 from .theorems.finding import Finding, Verdict
+from .theorems.phrases import with_state
 from .theorems.propositions import And
 
 FORMAT = "certify certificate"
@@ -27,12 +29,20 @@ class Theorem(NamedTuple):
 
     def text(self, verdict: Verdict) -> str:
         """`verdict` is the finding's, or `undecided` where the theorem answers only part of a question."""
-        headline = self.finding.headline
+        headline = self.finding.headline and self.spelt([Line(0, self.finding.headline)])[0]
         head = [f"{verdict.upper()}: {headline}" if headline else verdict.upper()]
         if self.title:
             head.append(f"Title (not checked): {quote(self.title, 200)}")
         hypotheses, digest = lines(And(setting(self.statement))), f"Statement SHA-256: {self.statement.sha256}"
-        return "\n".join(map(str, [*head, "", *hypotheses, "", *self.finding.lines(), "", digest]))
+        return "\n".join([*head, "", *self.spelt(hypotheses), "", *self.spelt(self.finding.lines()), "", digest])
+
+    def spelt(self, text: Iterable[Line]) -> list[str]:
+        """The state is called x, unless that is the user's name for something else."""
+        taken = self.statement.sections
+        if "x" not in taken or list(self.statement.region) == ["x"]:
+            return list(map(str, text))
+        letter = next((letter for letter in "zvq" if letter not in taken), "_state")  # no name starts with _
+        return [str(Line(depth, with_state(phrase, letter))) for depth, phrase in text]
 
     def __str__(self) -> str:
         return self.text(self.finding.verdict)

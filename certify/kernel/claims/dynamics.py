@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.syntax import Term
-from certify.kernel.theorems.phrases import formula, relation, symbol
+from certify.kernel.theorems.phrases import Relation, formula, relation, symbol
 
 from .obligations import Obligation
 from .statement import Statement, fixed_quantity
@@ -32,7 +32,7 @@ class Step:
     def __init__(self, system: System, rate: Term | None) -> None:
         self.system = system
         self.rate = None if rate is None else system.expression(RATE.place, rate)
-        self.formula = G_OF_X if rate is None else step_formula(rate)
+        self.image, self.formula = step_formula(rate), update_formula(rate)
 
     def setup(self) -> Iterator[Obligation]:
         return iter(()) if self.rate is None else self.system.positive(self.rate)
@@ -46,8 +46,12 @@ class Step:
 Dynamics = Flow | Step
 
 
-def step_formula(rate: Term) -> Term:
-    return formula("x + rate*F", rate=rate, F=F_OF_X)
+def step_formula(rate: Term | None) -> Term:
+    return G_OF_X if rate is None else formula("x + rate*F", rate=rate, F=F_OF_X)
+
+
+def update_formula(rate: Term | None) -> Relation:
+    return relation(symbol("x"), "<-", step_formula(rate))
 
 
 def is_flow(statement: Statement) -> bool:

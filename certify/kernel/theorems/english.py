@@ -31,6 +31,8 @@ def lines(proposition: Proposition, depth: int = 0) -> Iterator[Line]:
 def _opened(proposition: Proposition) -> tuple[list[Phrase], Fact | And]:
     """The clauses that come before a fact or a conjunction."""
     match proposition:
+        case And([only]):
+            return _opened(only)
         case Fact() | And():
             return [], proposition
         case ForAll(domain):

@@ -87,6 +87,23 @@ def joined(parts: Iterable[Slot], separator: str = ", ") -> Phrase:
     return Phrase(tuple(span for span in spans if span != ""))
 
 
+def with_state(phrase: Phrase, letter: str) -> Phrase:
+    """`phrase` with `letter` in place of our symbol x. The user's names stay as they are."""
+
+    def renamed(term: Term) -> Term:
+        if not isinstance(name := term.text, Symbol):
+            return term._replace(parts=tuple(map(renamed, term.parts)))
+        own = name.letter.replace("x", letter) if name.letter.rstrip("*'") in ("x", "dx") else name.letter
+        return symbol(own, name.subscript, name.argument and renamed(name.argument))
+
+    def respelt(span: str | Term | Relation) -> str | Term | Relation:
+        if isinstance(span, Relation):
+            return span._replace(sides=tuple(map(renamed, span.sides)))
+        return renamed(span) if isinstance(span, Term) else span
+
+    return Phrase(tuple(map(respelt, phrase.spans)))
+
+
 def _spans(slot: Slot) -> Iterable[str | Term | Relation]:
     match slot:
         case Phrase():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from certify.kernel.claims.dynamics import G_OF_X, RATE, step_formula
+from certify.kernel.claims.dynamics import RATE, update_formula
 from certify.kernel.claims.laws import LAWS, NOISE
 from certify.kernel.claims.noise import SCHEDULE, NoisyRuns, without_noise
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
@@ -72,7 +72,7 @@ def confirm(statement: Statement, probability: Term, proof: dict[str, Any], chec
 
 def assertion(statement: Statement, probability: Term) -> Proposition:
     size, steps = statement.get(SCHEDULE) or statement.get(RATE), statement.get(STEPS)
-    run = words("the run of {step} from that point", step=G_OF_X if size is None else step_formula(size))
+    run = words("the run of {step} from that point", step=update_formula(size))
     if statement.get(SCHEDULE):
         run = words("{run}, with {first} at the first step,", run=run, first=relation(named("t"), "=", number(ZERO)))
     avoids = " and out of the avoided set" if statement.get(AVOID) else ""

@@ -91,7 +91,8 @@ class Trapping:
         point = words("an equilibrium, a point where {zero}", zero=relation(F_OF_X, "=", number(ZERO)))
         if self.statement.form == "map":
             point = words("a fixed point of {G}")
-        holds = fact("{T} is convex, so it holds {point}", point=point)
+        is_said_convex = self.statement.get(RATE) is not None
+        holds = fact("{T} also holds {point}" if is_said_convex else "{T} is convex, so it holds {point}", point=point)
         return ForAll(Domain(words("fixed value of the parameters")), holds) if self.statement.ranged else holds
 
 

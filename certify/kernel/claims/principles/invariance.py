@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from certify.kernel.claims.derivatives import Vector, along, differentiate
-from certify.kernel.claims.dynamics import Dynamics, Flow, Step, step_formula
+from certify.kernel.claims.dynamics import Dynamics, Flow, Step, update_formula
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
 from certify.kernel.claims.sets import Cell, Set
 from certify.kernel.errors import Rejected
@@ -33,7 +33,7 @@ class StepInvariance:
         return self.core()
 
     def assertion(self) -> Proposition:
-        return step_stays(self.step.formula, self.strict)
+        return step_stays(self.step.image, self.strict)
 
     def failure(self, inequality: Slot) -> Fact:
         manner = " strictly" if self.strict else ""
@@ -86,7 +86,7 @@ class FlowInvariance:
         if not self.strict:
             return []
         traps = "{T} traps the flow {flow}, and the step {step} for every small enough positive rate"
-        return [fact(traps, flow=Flow.formula, step=step_formula(symbol("rate")))]
+        return [fact(traps, flow=Flow.formula, step=update_formula(symbol("rate")))]
 
 
 def invariance(dynamics: Dynamics, cells: Set, strict: bool) -> StepInvariance | FlowInvariance:
