@@ -189,7 +189,8 @@ def _check(statement: Statement, draws: list[Draw], place: str) -> None:
 
 
 def _show(draws: list[Draw]) -> Iterator[Fact]:
-    text = "noise, drawn anew at every step, each line independently of the others given the past"
+    law = "the draw has this law" if len(draws) == 1 else "the draws are independent, with these laws"
+    text = f"the noise is drawn anew at every step. Given the past, {law}"
     yield fact(text, [draw.meaning() for draw in draws])
 
 

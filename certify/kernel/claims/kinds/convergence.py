@@ -36,14 +36,14 @@ def confirm(claim: Runs, held: Held, checker: Checker, proof: object) -> Finding
         sentence, speed = _speed(principle, onwards(claim.dynamics, time))
         parts.append(sentence)
         facts["contraction"] = speed | {"from": write_number(time)}
-    conclusion = for_all_constants(claim.statement, ForAll(claim.runs(), And(parts)))
+    conclusion = for_all_constants(claim.statement, And([ForAll(claim.runs(), part) for part in parts]))
     return Finding(Verdict.PROVED, [conclusion], facts)
 
 
 def _tends_to(claim: Runs, ends: dict[str, Bounds]) -> Fact:
     rows = [relation(named(n), "=", a) if a == b else between(a, named(n), b) for n, (a, b) in ends.items()]
     scope = "all runs with these constants" if claim.statement.family else "all runs"
-    return fact("it tends to an equilibrium that is the same for {scope}, and has", rows, scope=scope)
+    return fact("it tends to an equilibrium, the same for {scope}, with", rows, scope=scope)
 
 
 def _speed(contraction: Contracting, since: Phrase) -> tuple[Fact, dict[str, str]]:
@@ -53,8 +53,9 @@ def _speed(contraction: Contracting, since: Phrase) -> tuple[Fact, dict[str, str
         speed = {"decay": write_number(gap)}
     else:
         span, factor, speed = words("each step"), number(1 - gap), {"factor": write_number(1 - gap)}
-    text = "{since}, {span} multiplies its distance from there by at most {factor}, where the size of {x} is"
-    return fact(text, [norm], since=since, span=span, factor=factor), speed | {"norm": str(norm)}
+    text = "{since}, {span} multiplies its distance from that equilibrium by at most {factor}"
+    sentence = fact(text + ", where the size of {x} is", [norm], since=since, span=span, factor=factor)
+    return sentence, speed | {"norm": str(norm)}
 
 
 def never_settles(claim: Runs, recurrences: Sequence[Recurrence]) -> Iterator[Obligation]:
