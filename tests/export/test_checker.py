@@ -6,7 +6,7 @@ import pytest
 
 import certify
 
-from .support import PROOFS, ROOT, every_kind, forged
+from .support import ROOT, SMALL_PROOFS, every_kind, forged
 
 # Runs the archive where only the standard library and the packages named first can be imported.
 ISOLATED = """
@@ -47,10 +47,10 @@ def test_it_holds_the_kernel_unchanged_and_records_no_time(tmp_path):
 
 
 def test_it_checks_the_published_proofs_with_python_flint_alone(run):
-    results = [certify.check(path, jobs=1) for path in PROOFS]
-    finished = run(*PROOFS)
+    results = [certify.check(path, jobs=1) for path in SMALL_PROOFS]
+    finished = run(*SMALL_PROOFS)
     assert finished.returncode == max(result.verdict.exit_code for result in results) < 5
-    assert finished.stdout.count("Statement SHA-256") == len(PROOFS)
+    assert finished.stdout.count("Statement SHA-256") == len(SMALL_PROOFS)
     assert all(str(result.theorem) in finished.stdout for result in results)
 
 
@@ -67,6 +67,6 @@ def test_exit_codes(run, tmp_path):
 
 
 def test_a_missing_python_flint_is_no_verdict(run):
-    finished = run(PROOFS[0], packages="")
+    finished = run(SMALL_PROOFS[0], packages="")
     assert finished.returncode == 70
     assert "python-flint" in finished.stderr

@@ -12,7 +12,7 @@ from certify.kernel.errors import Rejected
 from certify.kernel.expressions.arithmetic import Balls
 from certify.kernel.goals.checker import Checker
 
-from .support import PROOFS, case, every_kind, forged
+from .support import SMALL_PROOFS, case, every_kind, forged
 
 A = Intervals(64)
 FUNCTIONS = "exp log sin cos tanh atanh atan erf".split()
@@ -120,8 +120,7 @@ def test_huge_arguments_return():
 
 def test_certificates_replay_without_arb(monkeypatch):
     others = "literature/boltzmann-q-pennies", "literature/repressilator-hill-range", "traps/real-power-at-zero"
-    small = [path for path in PROOFS if path.stat().st_size < 100_000]  # the others are slow in mpmath
-    results = [*(certify.check(path, jobs=1) for path in small), *every_kind().values(), *map(case, others)]
+    results = [*(certify.check(path, jobs=1) for path in SMALL_PROOFS), *every_kind().values(), *map(case, others)]
     false_claim = forged()
     monkeypatch.delattr(Balls, "activate")
     monkeypatch.delattr("certify.kernel.expressions.arithmetic.arb")

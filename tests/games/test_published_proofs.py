@@ -20,9 +20,9 @@ def test_the_index_lists_every_problem_and_certificate():
 
 @pytest.mark.parametrize("name", INDEX)
 def test_each_certificate_is_about_its_file_and_has_the_listed_verdict(name):
-    problem = PROOFS / f"{name}.toml"
-    arithmetic = "arrays" if name.endswith(("-noisy", "-alarms")) else "arb"  # Arb takes minutes on these
-    assert certify.check(PROOFS / f"{name}.cert.json", against=problem, arithmetic=arithmetic).verdict == INDEX[name]
+    problem, certificate = PROOFS / f"{name}.toml", PROOFS / f"{name}.cert.json"
+    arithmetic = "arb" if certificate.stat().st_size < 10_000 else "arrays"  # Arb takes minutes on the large ones
+    assert certify.check(certificate, against=problem, arithmetic=arithmetic).verdict == INDEX[name]
     assert re.match(rf"# certify (prove|qos) proofs/{re.escape(problem.name)}\s", problem.read_text("utf-8"))
 
 
