@@ -9,7 +9,7 @@ from typing import Any
 from certify.kernel.errors import InputError, quote
 
 from .expressions import Formula, name_text
-from .tables import is_sequence
+from .tables import is_sequence, one_each
 
 
 def listed(value: Any) -> list[Any]:
@@ -77,7 +77,8 @@ class Simplex(Region):
         super().__init__()
         names = names_of(shares[0] if len(shares) == 1 else shares, "Simplex")
         self.simplices = [names]
-        self.bounds = {name: (low, 1) for name, low in zip(names, _each(floor, names, "Simplex floor"), strict=True)}
+        floors = one_each(floor, len(names), "Simplex floor")
+        self.bounds = {name: (low, 1) for name, low in zip(names, floors, strict=True)}
 
 
 class Polytope(Region):
@@ -104,9 +105,9 @@ class Ellipsoid(Region):
         names = names_of(variables, "Ellipsoid variables")
         offsets = [
             Formula("{}", (name,)) if _is(middle, 0) else Formula("({} - ({}))", (name, middle))
-            for name, middle in zip(names, _each(center, names, "Ellipsoid center"), strict=True)
+            for name, middle in zip(names, one_each(center, len(names), "Ellipsoid center"), strict=True)
         ]
-        radii = _each(radius, names, "Ellipsoid radius")
+        radii = one_each(radius, len(names), "Ellipsoid radius")
         if any(isinstance(value, Real) and value <= 0 for value in radii):
             raise InputError("Ellipsoid radius: must be positive")
         if is_sequence(radius):
@@ -141,13 +142,6 @@ def _times(factor: Any, term: Formula) -> Formula:
 def _is(value: Any, other: Any) -> bool:
     """Equal as they will be read: numpy.float32(0.1) is not the Python float of the same binary value."""
     return not is_sequence(value) and (type(other) in (int, type(value))) and bool(value == other)
-
-
-def _each(value: Any, names: list[Any], where: str) -> list[Any]:
-    values = list(value) if is_sequence(value) else [value] * len(names)
-    if len(values) != len(names):
-        raise InputError(f"{where}: there are {len(values)} values for {len(names)} variables")
-    return values
 
 
 def _rows(matrix: Any, width: int, where: str) -> list[list[Any]]:

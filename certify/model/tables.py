@@ -148,6 +148,14 @@ class _Reader:
         return self.translator
 
 
+def one_each(value: Any, count: int, where: str) -> list[Any]:
+    """`count` values, from that many or from one that serves for all."""
+    values = list(value) if is_sequence(value) else [value] * count
+    if len(values) != count:
+        raise InputError(f"{where}: expected one value or a list of {count}, not a list of {len(values)}")
+    return values
+
+
 def check_layout(tables: Tables) -> None:
     """Refuses unknown tables, and keys that ended up under the wrong header."""
     _check_sections(tables)

@@ -9,7 +9,7 @@ from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.syntax import NAME, parse
 
 from .problem import Problem
-from .tables import expression_text, is_sequence
+from .tables import expression_text, is_sequence, one_each
 
 MAX_SENSORS, MAX_ROUTE_STATES = 200, 20_000
 
@@ -38,13 +38,13 @@ def power_control(
         raise InputError(f"gains: the matrix has {count} rows, so each row needs {count} entries")
     table = [[_factor(gain, f"gains[{m}][{n}]") for n, gain in enumerate(row)] for m, row in enumerate(rows)]
     powers, utilities = [f"x{n + 1}" for n in range(count)], {}
-    for n, floor in enumerate(_each(background, count, "background")):
+    for n, floor in enumerate(one_each(background, count, "background")):
         heard = [f"{table[m][n]}*{x}" for m, x in enumerate(powers) if m != n and table[m][n] != "0"]
         utilities[powers[n]] = f"{table[n][n]}*{powers[n]}/({' + '.join([_factor(floor, 'background'), *heard])})"
     return Problem(
         utilities=utilities,
-        targets=_each(targets, count, "targets"),
-        region=[(0, limit) for limit in _each(max_power, count, "max_power")],
+        targets=one_each(targets, count, "targets"),
+        region=[(0, limit) for limit in one_each(max_power, count, "max_power")],
         noise=noise,
         schedule=schedule,
         subgaussian=subgaussian,
@@ -96,7 +96,7 @@ def sensor_network(
             if value.keys() != number.keys():
                 raise InputError(f"{where}: expected one entry for each sensor, and none for the sink")
             value = [value[sensor] for sensor in sensors]
-        return _each(value, len(sensors), where)
+        return one_each(value, len(sensors), where)
 
     return Problem(
         utilities={f"x{sensor}": f"{alpha}*sqrt(P{sensor}) - {alpha} + {beta}*x{sensor}" for sensor in sensors},
@@ -162,12 +162,6 @@ def _neighbours(graph: Any) -> dict[Any, set[Any]]:
             "graph: expected edges, a dict of neighbours or a NetworkX graph, whose nodes are integers or strings"
         ) from None
     return neighbours
-
-
-def _each(value: Any, count: int, where: str) -> list[Any]:
-    if is_sequence(value) and len(value) != count:
-        raise InputError(f"{where}: expected one number or {count} of them, not {len(value)}")
-    return list(value) if is_sequence(value) else [value] * count
 
 
 def _factor(value: Any, where: str) -> str:

@@ -7,7 +7,7 @@ import certify
 from certify.kernel.claims.system import System
 from certify.kernel.expressions import slopes
 from certify.kernel.expressions.functions import TABLE
-from certify.kernel.expressions.syntax import FUNCTIONS, parse
+from certify.kernel.expressions.syntax import parse
 from certify.model.signs import is_plain
 
 
@@ -19,7 +19,7 @@ def random_expression(rng, depth, names):
     if depth == 0:
         return rng.choice([*names, *names, "2", "0.3", "(1/3)", "(-1.5)", "pi"])
     a, b, c = (random_expression(rng, rng.randrange(depth), names) for _ in range(3))
-    function = rng.choice(sorted(FUNCTIONS))
+    function = rng.choice(sorted(TABLE))
     call = f"{function}({a}, {b}, {c})" if function in ("Min", "Max") else f"{function}({a})"
     power = f"{rng.choice([a, f'Abs({a})', f'Max({a}, 0)', f'Min(0, {a})'])}"
     exponent = rng.choice(["0", "1", "2", "3", "-1", "-2", "0.5", "1.5", "(7/3)", "(-1/3)", b])

@@ -10,12 +10,12 @@ from soundness.problems import PARTIAL, POLYNOMIAL, TOTAL, expression
 
 from certify.kernel.bounds.program import Program
 from certify.kernel.expressions.arithmetic import LADDER
-from certify.kernel.expressions.syntax import FUNCTIONS
+from certify.kernel.expressions.functions import TABLE
 
 from .support import at_most, box_of, ends, node, rational, space
 
 UNARY = [
-    *(f"{name}(x)" for name in sorted(FUNCTIONS - {"Min", "Max"})),
+    *(f"{name}(x)" for name in sorted(TABLE.keys() - {"Min", "Max"})),
     *(f"x**({e})" for e in "2 3 4 7 -1 -2 -3 1/3 3/2 5/2 -1/2 -7/3 pi -pi".split()),
     *("2**x", "0.5**x", "0**x", "x**x", "pi*x", "sin(pi*x)"),
 ]

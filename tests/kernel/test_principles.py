@@ -8,7 +8,7 @@ from certify.kernel.claims.obligations import Key, Role, discharge
 from certify.kernel.claims.principles.convexity import convex
 from certify.kernel.claims.principles.invariance import invariance
 from certify.kernel.claims.principles.subset import maps_into
-from certify.kernel.claims.sets import admit, read_shapes
+from certify.kernel.claims.sets import Cell, check_shapes, read_shapes
 from certify.kernel.claims.statement import Entry, Kind, Statement, read_terms
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, Rejected
@@ -16,6 +16,15 @@ from certify.kernel.goals.checker import Checker
 from certify.prover.obligations import FalseObligation, Search
 
 LINE = {"region": {"x": ["-2", "2"]}, "parameters": {"w": ["0", "1"]}, "claim": {"kind": "trapping"}}
+
+
+def admit(scope, place, shapes, role):
+    """A set from a hint, after the obligations that it is defined."""
+    check_shapes(scope.statement, shapes, place)
+    cells = [Cell(scope, f"{place}[{k}]", shape) for k, shape in enumerate(shapes, 1)]
+    for cell in cells:
+        yield from cell.defined(Key("set"), role)
+    return cells
 
 
 def cell(low=None, high=None, *constraints):

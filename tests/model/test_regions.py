@@ -156,7 +156,7 @@ def test_unbounded_and_empty_regions_are_refused(constraints, message):
         (lambda: Polytope(corners=[(0, 0)]), "variables="),
         (lambda: Ellipsoid([x, y], [[1, 0]]), "1 rows"),
         (lambda: Ellipsoid([x, y], radius=-1), "positive"),
-        (lambda: Simplex(x, y, floor=[0]), "1 values"),
+        (lambda: Simplex(x, y, floor=[0]), "not a list of 1"),
     ],
 )
 def test_bad_regions_are_refused(build, message):

@@ -1,6 +1,6 @@
 """Sets of states. A set is a union of cells, and a cell is the part of the box that meets bounds and constraints."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -155,12 +155,3 @@ def check_shapes(statement: Statement, shapes: Sequence[Shape], place: str) -> N
                 statement.require_fixed(end, f"{place}.{name}")
         for constraint in shape.constraints:
             statement.require_steady(constraint.slack(), f"{place}.constraints")
-
-
-def admit(scope: Scope, place: str, shapes: Sequence[Shape], role: Role) -> Generator[Obligation, None, Set]:
-    """A set from a hint, after the obligations that it is defined."""
-    check_shapes(scope.statement, shapes, place)
-    cells = [Cell(scope, f"{place}[{k}]", shape) for k, shape in enumerate(shapes, 1)]
-    for cell in cells:
-        yield from cell.defined(Key("set"), role)
-    return cells

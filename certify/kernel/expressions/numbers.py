@@ -59,12 +59,13 @@ def canonical_decimal(text: str) -> str:
 
 
 def _write_decimal(scaled: int | fmpz, shift: int) -> str:
-    padded, sign = str(abs(scaled)), "-" * (scaled < 0)
+    padded, sign = str(abs(scaled)), "-" if scaled < 0 else ""
     digits, point = padded.rstrip("0"), len(padded) + shift
     if not digits:
         return "0"
     if point < -8 or point > len(digits) + 12:
-        return f"{sign}{digits[0]}{'.' * (len(digits) > 1)}{digits[1:]}e{point - 1}"
+        mantissa = f"{digits[0]}.{digits[1:]}".removesuffix(".")
+        return f"{sign}{mantissa}e{point - 1}"
     if point <= 0:
         return f"{sign}0.{'0' * -point}{digits}"
     return sign + (digits.ljust(point, "0") if point >= len(digits) else f"{digits[:point]}.{digits[point:]}")

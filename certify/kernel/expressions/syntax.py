@@ -13,7 +13,6 @@ from .numbers import canonical_decimal
 MAX_NESTING = 100
 LONG_TEXT = 5000
 
-FUNCTIONS = frozenset(TABLE)
 # These are written as calls, but depend on how their argument is written and not on its value alone.
 CALCULUS = frozenset({"diff", "at", "independent"})
 ALIASES = {"abs": "Abs", "min": "Min", "max": "Max", "ln": "log"}

@@ -101,8 +101,9 @@ def slope(checker: Checker, goal: Goal, name: object, direction: object) -> list
         raise Rejected("a hypothesis depends on a coordinate that is moved")
     conditions = graph.regularity(goal.node, Regularity.SMOOTH, 1 << index)
     checker.require_signs(conditions, goal.box, "the goal may not be smooth on the box")
-    derivative, end = graph.partial(goal.node, index), goal.box[index][direction == "falling"]
-    return [goal.about(derivative if direction == "rising" else -derivative, False), goal.within({index: (end, end)})]
+    derivative, (low, high) = graph.partial(goal.node, index), goal.box[index]
+    slope, end = (derivative, low) if direction == "rising" else (-derivative, high)
+    return [goal.about(slope, False), goal.within({index: (end, end)})]
 
 
 def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
