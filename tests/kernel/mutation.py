@@ -1,6 +1,6 @@
 """Mutation testing of the kernel, with mutmut's operators. Needs fork and `pip install mutmut==3.10.0 coverage`.
 
-    python tests/kernel/mutation.py rules witness > mutants.jsonl
+    python tests/kernel/mutation.py goals/rules claims/witness > mutants.jsonl
 
 `mutmut run` starts pytest afresh for each mutant and leaves out decorated functions. Here the tests are collected once,
 and a forked child swaps in the mutant's code and runs the tests that reach its lines. No file is changed.

@@ -6,6 +6,7 @@ import random
 from contextlib import suppress
 from fractions import Fraction as Q
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from certify.kernel.bounds.rounded import Rounded
 from certify.kernel.errors import Rejected
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.goals.checker import Checker
-from certify.kernel.goals.in_arrays import unconfirmed
+from certify.kernel.goals.in_arrays import in_groups, unconfirmed
 from certify.kernel.goals.partition import MAX_WEIGHT, read_chart, walk
 from certify.kernel.goals.rules import replay
 
@@ -166,3 +167,12 @@ def test_open_cells_are_counted_before_they_are_made():
     target = goal("x + 1 > 0")
     wide = target._replace(box=target.box * 5000)
     assert "too many cells" in rejection(wide, [["partition", ["x"], [[1, 1], "open"] * 2000 + ["open"]]])
+
+
+def test_charts_with_nothing_in_common_do_not_pile_up_in_one_layout():
+    charts = [
+        SimpleNamespace(inner=range(20 * k, 20 * k + 20), coordinates=[-k - 1], use_forms=False) for k in range(999)
+    ]
+    groups = in_groups(charts, [1] * len(charts))
+    assert [number for group in groups for number in group] == list(range(999))
+    assert 1 < max(map(len, groups)) < 100

@@ -21,6 +21,7 @@ from .solving import failure_network, solves
 
 BATCH_ENTRIES = 80_000  # a table should stay in the processor's cache
 LAYER_ENTRIES = 30_000  # that cost as much as laying out and starting one more batch
+MAX_UNSHARED_NODES = 1500  # in a layout, beyond one chart's own; its matrices are dense, so they grow as the square
 SOLVE_BATCH, FEW_TO_SOLVE = 4000, 30  # cells; Arb is done with a few before arrays have started
 
 Work = tuple[Chart, Sequence[CellTest]]
@@ -96,7 +97,8 @@ def in_groups(charts: Sequence[Chart], cells: Sequence[int]) -> list[list[int]]:
         if fits and inner.isdisjoint(own_coordinates) and coordinates.isdisjoint(own_inner):
             apart = group_cells * _cost(chart, inner, coordinates) + count * _cost(chart, own_inner, own_coordinates)
             inner, coordinates, group_cells = inner | own_inner, coordinates | own_coordinates, group_cells + count
-            if group_cells * _cost(chart, inner, coordinates) < apart + LAYER_ENTRIES:
+            is_small = len(inner) - len(own_inner) <= MAX_UNSHARED_NODES
+            if is_small and group_cells * _cost(chart, inner, coordinates) < apart + LAYER_ENTRIES:
                 groups[-1].append(number)
                 continue
         groups.append([number])
