@@ -83,6 +83,7 @@ class Plane:
         self._frame()
         self._region()
         self._sets()
+        self._level_sets()
         self._field()
         self._partition()
         self._runs(runs)
@@ -135,6 +136,16 @@ class Plane:
                 if colour in (GREEN, RED):  # runs may crowd over the goal or the avoided set
                     self.axes.contour(x, y, depth, [0], colors=colour, linewidths=1, transform=self.transform, zorder=5)
             self.axes.fill([], [], label=f"{label} (slice)" if self.is_slice else label, **style)
+
+    def _level_sets(self) -> None:
+        if not self.scene.level_sets:
+            return
+        x, y, points = self._grid(self.low, self.high, 2 * COARSE)
+        style: dict[str, Any] = {"colors": PURPLE, "linewidths": 0.6, "linestyles": "dotted", "zorder": 2}
+        for function, levels in self.scene.level_sets:
+            values = self.scene.values(function, points).reshape(x.shape)
+            self.axes.contour(x, y, values, np.unique(self.scene.numbers(levels)), transform=self.transform, **style)
+        self._mark(np.empty(0), "Lyapunov levels", color=PURPLE, linewidth=0.8, linestyle=":")
 
     def _field(self) -> None:
         x, y, points = self._grid(self.low, self.high, COARSE)

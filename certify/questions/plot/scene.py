@@ -19,7 +19,7 @@ from certify.numerics.floats import Array
 from certify.numerics.sample import at_all_scales
 from certify.numerics.shares import Shares
 from certify.numerics.system import FloatSystem, Functions
-from certify.questions.runs.plot import layers
+from certify.questions.runs.plot import layers, level_sets
 from certify.questions.simulate.batch import Batch, with_room_for_noise
 
 from .scales import Scale
@@ -74,6 +74,7 @@ class Scene:
         self.goals: dict[str, Any] | None = proof["goals"] if self.claim and proof.get("verdict") == "proved" else None
 
         self.layers = list(layers(statement, proof if style.cuts else {})) if statement.kind == "runs" else []
+        self.level_sets = list(level_sets(proof)) if statement.kind == "runs" and style.cuts else []
         self.failing_run: dict[str, Any] = proof.get("run", {}) if statement.kind == "runs" else {}
         located = {n: v if isinstance(v, str) else v[0] for n, v in self.facts.get("witness", {}).items()}
         self.names = self.shares.names
@@ -148,6 +149,10 @@ class Scene:
     def velocity(self, points: Array) -> Array:
         field = self._evaluate(self._system.field, points)
         return self.shares.complete(field - points[: len(field)] if self.statement.form == "map" else field, 0)
+
+    def values(self, function: str, points: Array) -> Array:
+        values: Array = self._evaluate(self._system.functions(self._system.nodes([parse(function)])), points)[0]
+        return values
 
     def depth(self, points: Array) -> Array:
         """Positive inside the constraints and negative outside."""

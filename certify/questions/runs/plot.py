@@ -38,3 +38,11 @@ def _held(statement: Statement, steps: list[Any]) -> list[Shape]:
         (outer,) = shapes or [Shape({}, statement.constraints)]
         shapes = [Shape({**outer.bounds, **cut.bounds}, [*outer.constraints, *cut.constraints]) for cut in cuts]
     return shapes
+
+
+def level_sets(proof: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
+    """Each function that falls along runs in a proof of a goal or of convergence, with the levels that it passes."""
+    for part in "goal", "converges":
+        for stage in proof.get(part, {}).get("chain", {}).get("stages", []):
+            for descent in stage.get("descents", []):
+                yield descent["function"], descent["levels"]

@@ -123,3 +123,11 @@ def test_populations_need_logarithms():
     field, start = {"x": "x*(2 - x/2 - y)", "y": "y*(x - 1)"}, {"x": (0.3, 2), "y": (0.5, 2)}
     result = proved(field, dict.fromkeys("xy", (0.001, 6)), start=start, converges=True)
     assert enclosure(result, "y") == [1.5, 1.5]
+
+
+@pytest.mark.parametrize("cuts", [True, False])
+def test_a_plot_shows_the_levels_of_the_proof_unless_cuts_are_left_out(cuts):
+    square, goal = {"x": (-1, 1), "y": (-1, 1)}, {"constraints": ["x**2 + y**2 <= 0.01"]}
+    result = certify.prove(certify.Problem({"x": "-x", "y": "-y"}, square, rate=0.1, goal=goal))
+    axes = certify.plot(result, runs=1, steps=20, cuts=cuts).figure.axes[0]
+    assert ("Lyapunov levels" in axes.get_legend_handles_labels()[1]) == cuts
