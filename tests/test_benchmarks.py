@@ -4,23 +4,19 @@ import subprocess
 import sys
 from importlib import import_module
 from itertools import product
-from pathlib import Path
 
 import pytest
 
 import certify
-
-ROOT = Path(__file__).parent.parent
-sys.path.insert(0, str(ROOT))
-
-from benchmarks import aside, rivals, tables  # noqa: E402
-from benchmarks.__main__ import main  # noqa: E402
-from benchmarks.cases import Case, generate, select  # noqa: E402
-from benchmarks.peers import PEERS  # noqa: E402
-from benchmarks.peers.budget import Budget  # noqa: E402
-from benchmarks.rivals import Rivals  # noqa: E402
-from benchmarks.runs import Run, run_certify, run_peer  # noqa: E402
-from benchmarks.terms import Unsupported  # noqa: E402
+from benchmarks import aside, rivals, tables
+from benchmarks.__main__ import main
+from benchmarks.cases import Case, generate, select
+from benchmarks.peers import PEERS
+from benchmarks.peers.budget import Budget
+from benchmarks.rivals import Rivals
+from benchmarks.runs import Run, run_certify, run_peer
+from benchmarks.terms import Unsupported
+from tests.paths import ROOT
 
 FAMILIES = "cubic-3 network-3 qlearning-3 softmax-3 oscillators-3 contest-3 cournot-3 power-3 sparse-8 ball-3 simplex-3"
 

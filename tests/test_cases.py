@@ -1,16 +1,16 @@
 """Every problem in tests/cases gets the verdict on its `# expect:` line. The labels are model-labelled."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 import certify
+from tests.paths import CASES
 
-CASES = sorted(Path(__file__).parent.glob("cases/*/*.toml"))
+PROBLEMS = sorted(CASES.glob("*/*.toml"))
 
 
-@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", PROBLEMS, ids=lambda path: path.stem)
 def test_verdict(path):
     expected = re.search(r"^# expect: (.+)$", path.read_text(encoding="utf-8"), re.M)[1].split()
     result = certify.prove(certify.load(path), jobs=1)

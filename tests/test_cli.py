@@ -4,14 +4,13 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import certify
 from certify.cli import main
+from tests.paths import CASES
 
-CASES = Path(__file__).parent / "cases"
 PROVED, REFUTED = CASES / "paper/dirac-gan-0.03.toml", CASES / "paper/dirac-gan-0.04.toml"
 UNDEFINED, UNDECIDED = CASES / "traps/domain-hole.toml", CASES / "traps/identity.toml"
 

@@ -5,15 +5,14 @@ Each certificate's folder is its verdict, and hashes.json has the statement hash
 
 import json
 import random
-from pathlib import Path
 
 import pytest
 
 import certify
 from certify.kernel.claims.kinds import KINDS
 from certify.kernel.goals.rules import RULES
+from tests.paths import CORPUS
 
-CORPUS = Path(__file__).parent / "corpus"
 HASHES = json.loads((CORPUS / "hashes.json").read_text())
 CERTIFICATES = sorted(CORPUS.glob("*/*.json"))
 

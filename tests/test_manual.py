@@ -10,8 +10,8 @@ import pytest
 
 import certify
 from certify.cli import main
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 

@@ -3,7 +3,6 @@
 from fractions import Fraction
 
 from flint import fmpq
-from soundness.oracle import mp, real
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
@@ -12,6 +11,7 @@ from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
 from certify.kernel.goals.rules import replay
+from tests.soundness.oracle import mp, real
 
 SPACE = {"dynamics": dict.fromkeys("xyz", "0"), "region": {n: ["0", "1"] for n in "xyz"}, "claim": {"kind": "trapping"}}
 

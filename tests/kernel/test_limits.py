@@ -4,7 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from soundness.certificates import certificate, statement, verdict
+
+from tests.soundness.certificates import certificate, statement, verdict
 
 E = ["enclose"]
 needs_limits = pytest.mark.skipif(sys.platform != "linux", reason="needs limits on the memory of a child")

@@ -1,7 +1,6 @@
 """False goals, claims and witnesses that would pass if one check of the kernel were slightly weaker."""
 
 import pytest
-from soundness.certificates import certificate, verdict
 
 from certify.kernel.certificate import verify
 from certify.kernel.claims.kinds.trapping import Trapping
@@ -12,10 +11,11 @@ from certify.kernel.claims.witness import falsify
 from certify.kernel.errors import OutOfTime, Rejected
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.rules import apply
+from tests.kernel.claims.test_trapping import SQUARE, by_lemma, flow, mapping, proved, reason, table, witness
+from tests.kernel.goals.test_rules import WIDE, E, row
+from tests.soundness.certificates import certificate, verdict
 
 from .support import box_of, goal, rejection
-from .test_claims import SQUARE, by_lemma, flow, mapping, proved, reason, table, witness
-from .test_rules import WIDE, E, row
 
 
 @pytest.mark.parametrize(

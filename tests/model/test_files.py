@@ -2,13 +2,12 @@ import re
 import subprocess
 import sys
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
 import certify
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 CLEAN = """name = "2×2 “game”"
 
 [parameters]

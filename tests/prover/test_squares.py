@@ -5,7 +5,6 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pytest
 from flint import fmpq
-from kernel.support import goal, node, rejection
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
@@ -14,6 +13,7 @@ from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
 from certify.prover.tactics.products import handelman
 from certify.prover.tactics.squares import sum_of_squares
+from tests.kernel.support import goal, node, rejection
 
 WIDE = dict.fromkeys("xyz", (-2, 2))
 MOTZKIN = "x**4*y**2 + x**2*y**4 - 3*x**2*y**2 + 1"

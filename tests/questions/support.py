@@ -1,11 +1,7 @@
 import json
 from fractions import Fraction
-from pathlib import Path
 
 import certify
-
-CASES = Path(__file__).parents[1] / "cases"
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def problem(field, bounds, form="dynamics", **more):

@@ -4,15 +4,14 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import flint
 import pytest
 
 import certify
 from certify.cli import main
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 GAN = ROOT / "proofs/dirac-gan-0.03.toml"
 
 

@@ -8,8 +8,7 @@ import pytest
 import sympy
 
 import certify
-
-from ..support import assert_rejected, document, ends
+from tests.questions.support import assert_rejected, document, ends
 
 SQUARE = {"x": (-1, 2), "y": (-1, 1)}
 

@@ -7,8 +7,7 @@ import pytest
 import sympy
 
 import certify
-
-from ..support import assert_rejected, document
+from tests.questions.support import assert_rejected, document
 
 LINE = {"x": (-1, 1)}
 X = sympy.Symbol("x", real=True)

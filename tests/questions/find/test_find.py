@@ -2,7 +2,6 @@ import json
 import random
 import tomllib
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,8 +10,8 @@ import certify
 from certify.cli import main
 from certify.questions.find.candidate import Candidate
 from certify.questions.find.proposals import Proposals
+from tests.paths import CASES
 
-CASES = Path(__file__).parents[2] / "cases"
 DIRAC_GAN = {"psi": "-(4*psi**3 + 0.03*theta)", "theta": "-(4*theta**3 - 0.03*psi)"}
 OSCILLATOR = {"x": "y", "y": "-x - 0.2*y"}
 LORENZ = {"x": "10*(y - x)", "y": "28*x - y - x*z", "z": "x*y - 8/3*z"}

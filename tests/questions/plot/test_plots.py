@@ -3,7 +3,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
@@ -16,8 +15,8 @@ from certify.kernel.goals.checker import Checker
 from certify.questions.plot.command import NotDrawn
 from certify.questions.plot.margins import margins
 from certify.questions.plot.partition import cuts
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[3]
 QUICK = {"runs": 1, "steps": 20}
 
 

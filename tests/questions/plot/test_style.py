@@ -3,8 +3,9 @@ import pytest
 
 import certify
 from certify.cli import main
+from tests.paths import ROOT
 
-from .test_plots import QUICK, ROOT, labels, marks, square, status
+from .test_plots import QUICK, labels, marks, square, status
 
 
 def test_the_margins_and_the_verdict_can_be_left_out():

@@ -2,7 +2,6 @@
 
 import json
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,9 +9,10 @@ from flint import fmpq, fmpq_mat
 
 import certify
 from certify.cli import main
+from tests.paths import EXAMPLES
 
 TWO = ["x/(1 + 4*y**2)", "y/(1 + 4*x**2)"]
-EXAMPLE = str(Path(__file__).parents[3] / "examples" / "two_equilibria.toml")
+EXAMPLE = str(EXAMPLES / "two_equilibria.toml")
 
 
 def decide(utilities, targets, limit, **options):

@@ -6,12 +6,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy.stats import norm
-from soundness.campaign import Wrong
-from soundness.questions import noise as random_testing
 
 import certify
 from certify.cli import main
 from certify.questions.plot.panels import status
+from tests.soundness.campaign import Wrong
+from tests.soundness.questions import noise as random_testing
 
 LINEAR = {
     "dynamics": {"x": "-x + w"},

@@ -2,15 +2,14 @@
 
 import json
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import certify
 from certify.cli import main
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[3]
 EXAMPLE = ROOT / "examples" / "two_equilibria.toml"
 GAMES = [
     EXAMPLE,

@@ -1,0 +1,85 @@
+import json
+import math
+import shutil
+from functools import cache
+
+import pytest
+
+import certify
+from certify.kernel.claims.statement import Statement
+from certify.model.problem import Problem
+from tests.paths import CASES, ROOT
+
+# The larger ones take minutes without arrays.
+SMALL_PROOFS = sorted(path for path in (ROOT / "proofs").rglob("*.cert.json") if path.stat().st_size < 10_000)
+
+# Each operation of the language, with its value computed by other means.
+VALUES = {
+    "exp(0.3)": math.exp(0.3),
+    "log(0.3)": math.log(0.3),
+    "log2(0.3)": math.log2(0.3),
+    "log10(0.3)": math.log10(0.3),
+    "sqrt(0.3)": math.sqrt(0.3),
+    "sin(0.3)": math.sin(0.3),
+    "cos(0.3)": math.cos(0.3),
+    "tan(2)": math.tan(2),
+    "tanh(0.3)": math.tanh(0.3),
+    "sinh(0.3)": math.sinh(0.3),
+    "cosh(0.3)": math.cosh(0.3),
+    "atan(-3)": math.atan(-3),
+    "sigmoid(0.3)": 1 / (1 + math.exp(-0.3)),
+    "softplus(0.3)": math.log1p(math.exp(0.3)),
+    "Abs(1 - pi) + 10*Min(3, 1, 2) + 100*Max(1, 2, 3)": math.pi - 1 + 310,
+    "0.3**(2/3) + 2**(3/2) + 2**-0.5": 0.3 ** (2 / 3) + 2**1.5 + 2**-0.5,
+    "2**pi": 2**math.pi,
+    "-2**2 + (-2)**3 + (-2)**-2 + 0**0 + 1.1**19": -4 - 8 + 0.25 + 1 + 1.1**19,
+    "1/2/3*4 - (5 - 6)/(7*8) - -0.5**2 + 2**3**2/0.5 + 2.5e-12*1e13": 2 / 3 + 1 / 56 + 0.25 + 1024 + 25,
+}
+
+
+def needs(program):
+    return pytest.mark.skipif(shutil.which(program) is None, reason=f"{program} is not installed")
+
+
+def problem(dynamics, region, name="", rate=None, strict=True, form="dynamics", **tables):
+    claim = {"kind": "trapping", "strict": strict} | ({} if rate is None else {"rate": rate})
+    return Problem.from_statement(Statement({form: dynamics, "region": region, "claim": claim, **tables}), name)
+
+
+def decided(*arguments, timeout=60, **keywords):
+    return certify.prove(problem(*arguments, **keywords), jobs=1, timeout=timeout)
+
+
+def pinned_values():
+    """A true claim that each expression of VALUES is within 1e-9 of its value."""
+    dynamics = {f"x{k}": f"({text}) - x{k}" for k, text in enumerate(VALUES)}
+    region = {f"x{k}": [repr(value - 1e-9), repr(value + 1e-9)] for k, value in enumerate(VALUES.values())}
+    return decided(dynamics, region)
+
+
+@cache
+def case(name):
+    return certify.prove(certify.load(CASES / f"{name}.toml"), jobs=1)
+
+
+@cache
+def every_kind():
+    gan = certify.load(CASES / "paper/dirac-gan-0.03.toml")
+    results = {
+        "proved": case("paper/dirac-gan-range"),
+        "refuted": case("families/half-size"),
+        "undefined": case("traps/domain-hole"),
+        "rate": certify.rate(gan, jobs=1),
+        "sweep": certify.sweep(problem({"x": "a - x"}, {"x": ["0", "1"]}, parameters={"a": ["0.5", "2"]}), jobs=1),
+        "equilibria": certify.equilibria(problem({"x": "x - x**3"}, {"x": ["-2", "2"]}), jobs=1),
+        "qos": certify.qos(certify.load(ROOT / "examples/two_equilibria.toml"), jobs=1),
+    }
+    assert all(result.certificate for result in results.values())
+    return results
+
+
+def forged():
+    """The proof of a true claim under a false one."""
+    document = json.loads(case("paper/dirac-gan-0.03").certificate)
+    document["statement"]["parameters"]["eps"] = "0.05"
+    return json.dumps(document).encode()
