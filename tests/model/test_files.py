@@ -198,7 +198,9 @@ def test_loading_imports_neither_sympy_nor_numpy():
 
 
 def test_the_documented_limits_are_the_real_ones():
-    rows = re.findall(r"\| ([0-9,]+) \| `([\w.]+)\.(MAX_\w+)` \|", (ROOT / "docs" / "problems.md").read_text("utf-8"))
+    rows = re.findall(
+        r"\| ([0-9,]+) \| `([\w.]+)\.(MAX_\w+)` \|", (ROOT / "docs/reference/limits.md").read_text("utf-8")
+    )
     assert len(rows) >= 15
     for number, module, name in rows:
         assert getattr(import_module(f"certify.{module}"), name) == int(number.replace(",", "")), name

@@ -1,4 +1,4 @@
-"""The system that a game and its rule stand for, written from docs/games.md. It shares no code with certify."""
+"""The system that a game and its rule stand for, written from docs/reference/games.md, with no code of certify."""
 
 from fractions import Fraction
 
