@@ -12,7 +12,7 @@ from .errors import InputError, Rejected, expect, expect_table, quote
 from .goals.checker import Checker
 from .theorems.english import Line, lines
 from .theorems.finding import Finding, Verdict
-from .theorems.phrases import with_state
+from .theorems.phrases import respelt
 from .theorems.propositions import And
 
 FORMAT = "certify certificate"
@@ -29,20 +29,25 @@ class Theorem(NamedTuple):
 
     def text(self, verdict: Verdict) -> str:
         """`verdict` is the finding's, or `undecided` where the theorem answers only part of a question."""
-        headline = self.finding.headline and self.spelt([Line(0, self.finding.headline)])[0]
+        headline = self.headline()
         head = [f"{verdict.upper()}: {headline}" if headline else verdict.upper()]
         if self.title:
             head.append(f"Title (not checked): {quote(self.title, 200)}")
         hypotheses, digest = lines(And(setting(self.statement))), f"Statement SHA-256: {self.statement.sha256}"
         return "\n".join([*head, "", *self.spelt(hypotheses), "", *self.spelt(self.finding.lines()), "", digest])
 
+    def headline(self) -> str | None:
+        return self.finding.headline and self.spelt([Line(0, self.finding.headline)])[0]
+
     def spelt(self, text: Iterable[Line]) -> list[str]:
-        """The state is called x, unless that is the user's name for something else."""
-        taken = self.statement.sections
-        if "x" not in taken or list(self.statement.region) == ["x"]:
-            return list(map(str, text))
-        letter = next((letter for letter in "zvq" if letter not in taken), "_state")  # no name starts with _
-        return [str(Line(depth, with_state(phrase, letter))) for depth, phrase in text]
+        return [str(Line(depth, respelt(phrase, self._unused))) for depth, phrase in text]
+
+    def _unused(self, letter: str) -> str:
+        """Our letters give way to the user's names, none of which starts with _."""
+        if letter == "x" and list(self.statement.region) == ["x"]:
+            return letter
+        taken, choices = self.statement.sections, "xzvq" if letter == "x" else [letter]
+        return next((each for each in choices if each not in taken and f"d{each}" not in taken), f"_{letter}")
 
     def __str__(self) -> str:
         return self.text(self.finding.verdict)

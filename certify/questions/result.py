@@ -51,6 +51,8 @@ class Result:
         data: dict[str, Any] = {"verdict": str(self.verdict), **self.facts}
         if self.theorem is not None:
             finding = self.theorem.finding
+            if headline := self.theorem.headline():
+                data["headline"] = headline
             data["conclusion"] = self.theorem.spelt(lines(And(finding.conclusion)))
             data["corollaries"] = self.theorem.spelt(lines(And(finding.corollaries)))
         return data | ({"notes": self.notes} if self.notes else {})

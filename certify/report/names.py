@@ -35,7 +35,7 @@ class Names:
     def __call__(self, name: str) -> str:
         if not isinstance(name, Symbol):
             return self.symbols.get(name) or self.ours(name)
-        stem = name.letter.rstrip("*'")
+        stem = name.letter.rstrip("*")
         tex = self.ours(stem) + name.letter.removeprefix(stem).replace("*", r"^{\ast}")
         if name.subscript:
             tex += f"_{{{self(name.subscript.text)}}}"

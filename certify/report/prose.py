@@ -1,6 +1,5 @@
 """A theorem as a mathematician writes it: hypotheses in sentences, then a list of conclusions."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from certify.kernel.claims.runs import AVOID, GOAL, START
@@ -24,10 +23,6 @@ from .set_prose import SetProse
 
 SYSTEMS = {"dynamics": "vector field", "map": "map", "utilities": "utilities"}
 SETS = {START.place: "start", AVOID.place: "avoided set", GOAL.place: "goal"}
-# "For every run from the start, it stays" reads better as "Every run from the start stays".
-_RUN_THEN_IT = re.compile(
-    r"([Ff])or every ((?:run|solution) of \$[^$]*\$ from (?:the start|a point of \$[^$]*\$)), it "
-)
 
 
 class Prose:
@@ -94,7 +89,7 @@ class Prose:
             yield Passage("The parameters may take any value at any time, with", ranged, ".", "the ranges", "Ranges")
         for entry in self.statement.entries:
             if entry.place not in SETS and (value := self.statement.get(entry)) is not None:
-                yield from self.sentences(lines(And(list(entry.show(value)))))
+                yield from self.sentences(lines(And(list(entry.show(self.statement, value)))))
 
     def _sets(self) -> Iterator[Passage]:
         statement, sets = self.statement, SetProse(self.statement, self.typesetter)
@@ -123,7 +118,7 @@ class Prose:
         """What is indented below a sentence is either further sentences, or the rows that it lists."""
         passages = []
         for head, below in _outline(text):
-            lead = _RUN_THEN_IT.sub(_every_run, self.typesetter.phrase(head.phrase))
+            lead = self.typesetter.phrase(head.phrase)
             if not below or below[0].phrase.spans[-1] in (".", ":"):
                 passages.append(Passage(lead, items=self.sentences(below)))
             else:
@@ -135,7 +130,7 @@ class Prose:
 
 def _without_colon(lead: str) -> str:
     """A sentence that ends in a verb or a preposition runs on into its rows."""
-    return lead[:-1] if lead.endswith((" at:", " is:", " has:", " satisfies:", " that:", " with:", " if:")) else lead
+    return lead[:-1] if lead.endswith((" at:", " has:", " satisfies:", " that:", " with:", " if:", " norm:")) else lead
 
 
 def _outline(text: Iterable[Line]) -> list[tuple[Line, list[Line]]]:
@@ -162,7 +157,3 @@ def _then(sentences: list[Passage]) -> list[Passage]:
 def _introduced(word: str, sentences: list[Passage]) -> list[Passage]:
     opening = [first._replace(lead=f"{word} {first.lead[0].lower()}{first.lead[1:]}") for first in sentences[:1]]
     return [*opening, *sentences[1:]]
-
-
-def _every_run(match: re.Match[str]) -> str:
-    return f"{'Every' if match[1] == 'F' else 'every'} {match[2]} "

@@ -25,7 +25,7 @@ def headline(result):
 
 def test_only_a_files_own_claim_gets_a_bare_verdict():
     assert headline(certify.prove(line("-x"))) == "PROVED"
-    assert headline(certify.equilibria(line("1"))) == "PROVED: T holds exactly 0 equilibria"
+    assert headline(certify.equilibria(line("1"))) == "PROVED: T holds no equilibrium"
     assert headline(certify.rate(line("-x"))).startswith("PROVED: the rate 1.99")
     assert headline(certify.find(line("x**3 - x", (-3, 3)))).startswith("PROVED: the claim for a smaller region")
     false = certify.sweep(line("x + a", parameters={"a": (0, 0.5)}))
@@ -73,7 +73,7 @@ def test_a_sweep_that_stops_short_is_undecided_and_keeps_its_parts():
 @pytest.mark.parametrize(
     ("field", "rate", "said"),
     [
-        ("-x", None, "it tends to an equilibrium"),
+        ("-x", None, "tends to an equilibrium"),
         ("-x", 0.5, "converges to the equilibrium"),
         ("-x", 3, "is unstable"),
         ("-x - 9*x**3", 0.5, "convergence to the equilibrium from all of t is not shown"),

@@ -87,8 +87,8 @@ class Normal(Continuous):
 
 class Subgaussian(Continuous):
     usage = ("s",)
-    meaning = "has, given the past, any law whose moment generating function is at most that of a normal law with "
-    meaning += "mean 0 and standard deviation {s}"
+    meaning = "has any law whose moment generating function is at most that of a normal law with mean 0 and "
+    meaning += "standard deviation {s}"
 
     def demands(self) -> list[Demand]:
         return [(self.arguments[0], False, "the standard deviation must be at least 0")]
@@ -188,7 +188,7 @@ def _check(statement: Statement, draws: list[Draw], place: str) -> None:
             statement.require_undrawn(term, draw.place)
 
 
-def _show(draws: list[Draw]) -> Iterator[Fact]:
+def _show(statement: Statement, draws: list[Draw]) -> Iterator[Fact]:
     law = "the draw has this law" if len(draws) == 1 else "the draws are independent, with these laws"
     text = f"the noise is drawn anew at every step. Given the past, {law}"
     yield fact(text, [draw.meaning() for draw in draws])

@@ -4,24 +4,32 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from certify.kernel.errors import InputError, expect
-from certify.kernel.theorems.phrases import Phrase, words
-from certify.kernel.theorems.propositions import Domain, Fact, fact
+from certify.kernel.theorems.phrases import Phrase, Slot, words
+from certify.kernel.theorems.propositions import And, Domain, Fact, ForAll, Proposition, fact
 
 from .dynamics import Flow, dynamics_of, is_flow
 from .obligations import Key, Obligation, Role
 from .sets import Cell, Set, Shape, check_shapes, read_shapes, write_shapes
 from .statement import Entry, Statement
 from .system import System
-from .wording import ranges
+from .wording import for_all_constants, ranges
 
 MAX_STEPS = 10**15
 
 
-def _show(noun: str, shapes: Sequence[Shape]) -> Iterator[Fact]:
+def is_point(statement: Statement, shape: Shape) -> bool:
+    fixed = {name for name, (low, high) in shape.bounds.items() if low == high}
+    return fixed == statement.region.keys() and not shape.constraints
+
+
+def _show(noun: str, statement: Statement, shapes: Sequence[Shape]) -> Iterator[Fact]:
     for k, shape in enumerate(shapes):
-        whose = f"also in {noun}" if k else noun
-        rest = words("any variable with no bounds here is within those that it has in {T}")
-        yield fact("{whose}, the points {x} such that", [*ranges(shape.bounds), *shape.constraints, rest], whose=whose)
+        rows: list[Slot] = [*ranges(shape.bounds), *shape.constraints]
+        if shape.bounds.keys() != statement.region.keys():
+            which = "each other variable" if shape.bounds else "each variable"
+            rows.append(words("{which} is within its bounds in {T}", which=which))
+        members = words("the point" if is_point(statement, shape) else "the points {x} such that")
+        yield fact("{whose}, {members}", rows, whose=f"also in {noun}" if k else noun, members=members)
 
 
 def _set_entry(place: str, noun: str) -> Entry[list[Shape]]:
@@ -56,6 +64,22 @@ def check_combination(statement: Statement) -> None:
             )
 
 
+def start_of(statement: Statement) -> Phrase:
+    """The setting defines "the start" only if the statement has one."""
+    return words("the start" if statement.get(START) else "{T}")
+
+
+def is_safe(statement: Statement) -> Phrase:
+    """What safety says of one run."""
+    avoids = " and out of the avoided set" if statement.get(AVOID) else ""
+    steps = statement.get(STEPS)
+    if statement.get(UNTIL_EXIT):
+        span = f", up to and including step {steps}" if steps else ""
+        return words("is defined{avoids} for as long as it has not left {T}{span}", avoids=avoids, span=span)
+    span = f"up to and including step {steps}" if steps else "for ever"
+    return words("is defined and stays in {T}{avoids} {span}", avoids=avoids, span=span)
+
+
 class RunSets:
     """The start, the avoided set and the goal as cells, which are cut to the box of T. Either of the last may be []."""
 
@@ -83,6 +107,7 @@ class Runs(RunSets):
         self.dynamics = dynamics_of(self.system)
         self.steps = statement.get(STEPS)
         self.converges, self.until_exit = bool(statement.get(CONVERGES)), bool(statement.get(UNTIL_EXIT))
+        self.noun, self.unit = ("solution", "time") if isinstance(self.dynamics, Flow) else ("run", "step")
         check_combination(statement)
 
     def setup(self) -> Iterator[Obligation]:
@@ -91,12 +116,14 @@ class Runs(RunSets):
         yield from self.dynamics.setup()
 
     def origin(self) -> Phrase:
-        """Where runs begin. The setting defines "the start" only if the statement has one."""
         return words("the start" if self.statement.get(START) else "a point of {T}")
 
-    def runs(self) -> Domain:
-        """For a quantifier over runs, within one over the constants."""
-        noun = "solution" if isinstance(self.dynamics, Flow) else "run"
-        varying = " and every course of the parameters" if self.statement.ranged else ""
-        text = "{noun} of {formula} from {origin}{varying}"
-        return Domain(words(text, noun=noun, formula=self.dynamics.formula, origin=self.origin(), varying=varying))
+    def every_run(self, *predicates: Fact) -> Proposition:
+        runs = words(
+            "{noun} of {motion} from {origin}", noun=self.noun, motion=self.dynamics.formula, origin=self.origin()
+        )
+        body: Proposition = And([ForAll(Domain(runs, is_subject=True), predicate) for predicate in predicates])
+        if self.statement.ranged:
+            course = "measurable course" if isinstance(self.dynamics, Flow) else "course"
+            body = ForAll(Domain(words("{course} of the parameters", course=course)), body)
+        return for_all_constants(self.statement, body)

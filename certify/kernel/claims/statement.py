@@ -46,7 +46,7 @@ class Entry(NamedTuple, Generic[T]):
     place: str
     read: Callable[[object, str], T]
     check: Callable[["Statement", T, str], None]
-    show: Callable[[T], Iterable[Fact]] = lambda value: ()
+    show: Callable[["Statement", T], Iterable[Fact]] = lambda statement, value: ()
     names: Callable[[T], Iterable[str]] = lambda value: ()
     write: Callable[[T], object] = canonical
     default: object = None

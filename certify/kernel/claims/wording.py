@@ -1,11 +1,13 @@
 """A statement's hypotheses as lists of formulas, and the quantifiers over its constants and parameters."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+
+from flint import fmpq
 
 from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.numbers import ZERO
 from certify.kernel.expressions.syntax import Term
-from certify.kernel.theorems.phrases import Relation, between, named, number, relation, symbol
+from certify.kernel.theorems.phrases import Relation, between, formula, named, number, relation, symbol
 from certify.kernel.theorems.propositions import (
     CONSTANTS,
     CONSTANTS_AND_PARAMETERS,
@@ -29,10 +31,10 @@ def setting(statement: Statement) -> list[Fact]:
     definitions = {name: term for name, term in statement.definitions.items() if name not in varied}
     blocks = [
         fact("constants, fixed during a run, within", ranges(statement.family)),
-        fact("parameters", _equations(constants)),
+        fact("parameters", equations(constants)),
         fact("parameters that may take any value at any time, within", ranges(statement.ranged)),
-        fact("definitions", _equations(definitions)),
-        fact("definitions that diff and at treat as variables of their own", _equations(varied)),
+        fact("definitions", equations(definitions)),
+        fact("definitions that diff and at treat as variables of their own", equations(varied)),
         fact("system", components(FORMS.get(statement.form, ""), statement.field)),
         fact("region {T}, the points {x} such that", [*ranges(statement.region), *statement.constraints]),
         *_declared(statement),
@@ -43,21 +45,40 @@ def setting(statement: Statement) -> list[Fact]:
 def _declared(statement: Statement) -> Iterator[Fact]:
     for entry in statement.entries:
         if (value := statement.get(entry)) is not None:
-            yield from entry.show(value)
+            yield from entry.show(statement, value)
 
 
 def ranges(table: Mapping[str, Bounds | None]) -> list[Relation]:
-    return [
-        between(ends[0], named(name), ends[1]) if ends else relation(named(name), ">", number(ZERO))
-        for name, ends in table.items()
-    ]
+    return [_range(named(name), ends) for name, ends in table.items()]
+
+
+def _range(name: Term, ends: Bounds | None) -> Relation:
+    if ends is None:
+        return relation(name, ">", number(ZERO))
+    low, high = ends
+    return relation(name, "=", low) if low == high else between(low, name, high)
+
+
+def linear(weights: Sequence[fmpq], names: Sequence[str]) -> Term:
+    used = [(c, named(name)) for c, name in zip(weights, names, strict=True) if c != 0]
+    signs = "".join("-" if c < 0 else "+" for c, _ in used)
+    parts = tuple(x if abs(c) == 1 else formula("c*x", c=number(abs(c)), x=x) for c, x in used)
+    return parts[0] if signs == "+" else Term("sum", signs, parts)
+
+
+def norm(vector: Sequence[Term], euclidean: bool) -> Term:
+    if euclidean and len(vector) > 1:
+        squares = tuple(formula("entry**2", entry=entry) for entry in vector)
+        return formula("sqrt(total)", total=Term("sum", "+" * len(squares), squares))
+    sizes = tuple(formula("Abs(entry)", entry=entry) for entry in vector)
+    return Term("call", "Max", sizes) if len(sizes) > 1 else sizes[0]
 
 
 def components(letter: str, table: Mapping[str, Term]) -> list[Relation]:
     return [relation(symbol(letter, named(name)), "=", term) for name, term in table.items()]
 
 
-def _equations(table: Mapping[str, Term]) -> list[Relation]:
+def equations(table: Mapping[str, Term]) -> list[Relation]:
     return [relation(named(name), "=", term) for name, term in table.items()]
 
 

@@ -35,6 +35,8 @@ def _opened(proposition: Proposition) -> tuple[list[Phrase], Fact | And]:
             return _opened(only)
         case Fact() | And():
             return [], proposition
+        case ForAll(domain) if domain.is_subject:
+            clause = words("every {noun}", noun=domain.noun)
         case ForAll(domain):
             clause = words("for all {noun}," if domain.plural else "for every {noun},", noun=domain.noun)
         case Exists(domain):

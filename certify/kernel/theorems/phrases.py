@@ -1,6 +1,6 @@
 """Words with typed slots for mathematics. Text, LaTeX and notebooks differ only in how they write a slot."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from string import Formatter
 from typing import NamedTuple
 
@@ -87,21 +87,22 @@ def joined(parts: Iterable[Slot], separator: str = ", ") -> Phrase:
     return Phrase(tuple(span for span in spans if span != ""))
 
 
-def with_state(phrase: Phrase, letter: str) -> Phrase:
-    """`phrase` with `letter` in place of our symbol x. The user's names stay as they are."""
+def respelt(phrase: Phrase, spell: Callable[[str], str]) -> Phrase:
+    """`phrase` with each of our letters as `spell` writes it, also in dx, dt and x*. The user's names stay."""
 
-    def renamed(term: Term) -> Term:
+    def in_term(term: Term) -> Term:
         if not isinstance(name := term.text, Symbol):
-            return term._replace(parts=tuple(map(renamed, term.parts)))
-        own = name.letter.replace("x", letter) if name.letter.rstrip("*'") in ("x", "dx") else name.letter
-        return symbol(own, name.subscript, name.argument and renamed(name.argument))
+            return term._replace(parts=tuple(map(in_term, term.parts)))
+        stem = name.letter[1] if name.letter in ("dx", "dt") else name.letter.rstrip("*")
+        subscript, argument = (part and in_term(part) for part in (name.subscript, name.argument))
+        return symbol(name.letter.replace(stem, spell(stem)), subscript, argument)
 
-    def respelt(span: str | Term | Relation) -> str | Term | Relation:
+    def in_span(span: str | Term | Relation) -> str | Term | Relation:
         if isinstance(span, Relation):
-            return span._replace(sides=tuple(map(renamed, span.sides)))
-        return renamed(span) if isinstance(span, Term) else span
+            return span._replace(sides=tuple(map(in_term, span.sides)))
+        return in_term(span) if isinstance(span, Term) else span
 
-    return Phrase(tuple(map(respelt, phrase.spans)))
+    return Phrase(tuple(map(in_span, phrase.spans)))
 
 
 def _spans(slot: Slot) -> Iterable[str | Term | Relation]:

@@ -7,10 +7,11 @@ from .phrases import Phrase, Slot, words
 
 
 class Domain(NamedTuple):
-    """What a quantifier ranges over."""
+    """What a quantifier ranges over. If it `is_subject`, the fact that follows begins with a verb."""
 
     noun: Phrase
     plural: bool = False
+    is_subject: bool = False
 
 
 class Fact(NamedTuple):

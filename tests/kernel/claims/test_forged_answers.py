@@ -214,7 +214,7 @@ def test_a_theorem_about_equilibria_says_what_was_proved():
     assert "G(x) = x" in partial and "not decided whether the list is complete" in partial
     assert "There is no" not in partial
     converges = said(*converging(SINK, "0.5", "0.6", matrix=EUCLID))
-    assert all(text in converges for text in ("*F(x)", "maps T into T", "at most 0.6", "1*x"))
+    assert all(text in converges for text in ("*F(x)", "maps T into T", "at most 0.6", "Abs(x)"))
 
 
 BELOW_HALF = ["0.4999999999", "0.5"]

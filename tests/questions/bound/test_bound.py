@@ -99,4 +99,4 @@ def test_what_a_symbol_assumes_must_hold():
 
 def test_the_headline_says_that_the_extremes_are_over_the_constants_too():
     headline = str(bound("a + x", family={"a": (0, 1)})).splitlines()[0]
-    assert "over T and all values of the constants together, the least value is in [-1, -1]" in headline
+    assert "over T and all values of the constants together, the least value is -1" in headline

@@ -74,7 +74,7 @@ def test_an_equilibrium_that_moves_with_a_constant_is_enclosed_for_all():
     result = proved({"x": "a - x"}, {"x": (-9, 9)}, family={"a": (0.1, 0.5)}, converges=True)
     low, high = enclosure(result, "x")
     assert -1 < low <= 0.1 < 0.5 <= high < 1
-    assert "all runs with these constants" in str(result)
+    assert "all solutions with these constants" in str(result)
 
 
 def test_many_agents_converge_in_a_weighted_maximum_norm():

@@ -82,14 +82,16 @@ def confirm(game: QosGame, claim: object, proof: object, checker: Checker) -> li
     discharge(checker, obligations(runs, complement(table["risk"]), checker, hints), hints["goals"])
     x, e, w, goal = (symbol(letter, symbol("n")) for letter in ("x", "e", "w", "target"))
     u = symbol("u", symbol("n"), of=symbol("x"))
-    update = formula("Max(0, x + eta*(goal - u - e - w))", x=x, eta=schedule, goal=goal, u=u, e=e, w=w)
+    step = "Max(0, x + eta*(goal - u - e - w))" if game.noise else "Max(0, x + eta*(goal - u - w))"
+    update = formula(step, x=x, eta=schedule, goal=goal, u=u, e=e, w=w)
     light = "given the past, the moment generating function of {w} is at most that of a normal law with mean 0 and "
     rows: list[Slot] = [
         words("it starts at 0, and for {first}, 1, 2 and so on", first=relation(named("t"), "=", number(ZERO))),
         relation(x, "<-", update),
-        relation(formula("Abs(e)", e=e), "<=", number(game.noise)),
         words(light + "standard deviation {s}", w=w, s=deviation),
     ]
+    if game.noise:
+        rows.append(relation(formula("Abs(e)", e=e), "<=", number(game.noise)))
     alarm = "the probability that a noisy run ever reaches a greatest action, which raises an alarm, is at most {risk}"
     meaning = Definition(words("a run of Tug-of-Peace is noisy"), fact("these hold for each player {n}", rows))
     return [meaning, fact(alarm, risk=read_canonical(table["risk"]))]

@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from flint import fmpq
+
 from certify.kernel.claims.dynamics import Flow
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
 from certify.kernel.claims.principles.attraction import Contracting, Settling, velocity_at
-from certify.kernel.claims.principles.decrease import arrive, onwards
+from certify.kernel.claims.principles.decrease import arrive
 from certify.kernel.claims.principles.recurrence import Recurrence
 from certify.kernel.claims.principles.safety import Held
 from certify.kernel.claims.runs import Runs
-from certify.kernel.claims.statement import Bounds
-from certify.kernel.claims.wording import for_all_constants
+from certify.kernel.claims.wording import ranges
 from certify.kernel.errors import Rejected, expect, expect_table
 from certify.kernel.expressions.numbers import write_number
 from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.finding import Finding, Verdict
-from certify.kernel.theorems.phrases import Phrase, between, formula, named, number, relation, words
-from certify.kernel.theorems.propositions import And, Fact, ForAll, Proposition, fact
+from certify.kernel.theorems.phrases import Phrase, formula, number, words
+from certify.kernel.theorems.propositions import Fact, Not, Proposition, fact
 
 PRINCIPLES: dict[str, type[Contracting | Settling]] = {"contraction": Contracting, "lyapunov": Settling}
 
@@ -31,30 +32,32 @@ def confirm(claim: Runs, held: Held, checker: Checker, proof: object) -> Finding
     limit = principle.limit()
     ends = {name: limit[name] for name in claim.statement.field}
     facts: dict[str, Any] = {"equilibrium": {name: list(map(str, pair)) for name, pair in ends.items()}}
-    parts = [_tends_to(claim, ends)]
+    parts = [fact("{tends}, with", ranges(ends), tends=_tends_to(claim))]
     if isinstance(principle, Contracting):
-        sentence, speed = _speed(principle, onwards(claim.dynamics, time))
+        sentence, speed = _speed(claim, principle, time)
         parts.append(sentence)
         facts["contraction"] = speed | {"from": write_number(time)}
-    conclusion = for_all_constants(claim.statement, And([ForAll(claim.runs(), part) for part in parts]))
-    return Finding(Verdict.PROVED, [conclusion], facts)
+    return Finding(Verdict.PROVED, [claim.every_run(*parts)], facts)
 
 
-def _tends_to(claim: Runs, ends: dict[str, Bounds]) -> Fact:
-    rows = [relation(named(n), "=", a) if a == b else between(a, named(n), b) for n, (a, b) in ends.items()]
-    scope = "all runs with these constants" if claim.statement.family else "all runs"
-    return fact("it tends to an equilibrium, the same for {scope}, with", rows, scope=scope)
+def assertion(claim: Runs) -> Proposition:
+    return claim.every_run(Fact(_tends_to(claim)))
 
 
-def _speed(contraction: Contracting, since: Phrase) -> tuple[Fact, dict[str, str]]:
+def _tends_to(claim: Runs) -> Phrase:
+    courses = " and courses" if claim.statement.ranged else ""
+    constants = " with these constants" if claim.statement.family else ""
+    return words(f"tends to an equilibrium, the same for all {claim.noun}s{courses}{constants}")
+
+
+def _speed(claim: Runs, contraction: Contracting, time: fmpq) -> tuple[Fact, dict[str, str]]:
     norm, gap = contraction.frame.size(contraction.euclidean), contraction.gap
-    if isinstance(contraction.dynamics, Flow):
-        span, factor = words("each unit of time"), formula("exp(-gap)", gap=number(gap))
-        speed = {"decay": write_number(gap)}
+    if isinstance(claim.dynamics, Flow):
+        span, factor, speed = "unit of time", formula("exp(-gap)", gap=number(gap)), {"decay": write_number(gap)}
     else:
-        span, factor, speed = words("each step"), number(1 - gap), {"factor": write_number(1 - gap)}
-    text = "{since}, {span} multiplies its distance from that equilibrium by at most {factor}"
-    sentence = fact(text + ", where the size of {x} is", [norm], since=since, span=span, factor=factor)
+        span, factor, speed = "step", number(1 - gap), {"factor": write_number(1 - gap)}
+    text = "approaches that equilibrium from {unit} {time} on: each {span} multiplies the distance by at most {factor}"
+    sentence = fact(text + ", in the norm", [norm], unit=claim.unit, time=time, span=span, factor=factor)
     return sentence, speed | {"norm": str(norm)}
 
 
@@ -80,12 +83,12 @@ def refute(claim: Runs, checker: Checker, proof: object) -> Finding:
         raise Rejected("one or two recurrences are needed")
     recurrences = [Recurrence(claim, table) for table in tables]
     discharge(checker, never_settles(claim, recurrences), hints["goals"])
-    conclusion: list[Proposition] = []
-    points = ["a point that is no equilibrium"] if len(tables) == 1 else ["a point", "another point"]
+    conclusion: list[Proposition] = [Not(assertion(claim))]
+    points = ["a point of {start}", "another point of {start}"]
+    if len(tables) == 1:
+        points = ["a point of {start} that is no equilibrium"]
     for point, recurrence, table in zip(points, recurrences, tables, strict=True):
         discharge(checker, recurrence.obligations(), table.get("goals", {}))
         conclusion.append(recurrence.proposition(point))
     facts = {"failure": "the runs have no common limit", "recurrences": [each.to_json() for each in recurrences]}
-    which = " with these constants" if claim.statement.family else ""
-    apart = fact("the runs{which} have no common limit", which=which)
-    return Finding(Verdict.REFUTED, [*conclusion, apart], facts)
+    return Finding(Verdict.REFUTED, conclusion, facts)

@@ -11,13 +11,13 @@ from certify.kernel.claims.principles.zeros import Zeros, inside, meet
 from certify.kernel.claims.scope import Scope
 from certify.kernel.claims.statement import Kind, Statement
 from certify.kernel.claims.system import System
-from certify.kernel.claims.wording import field_is_defined
+from certify.kernel.claims.wording import field_is_defined, ranges
 from certify.kernel.errors import InputError, Rejected, expect, expect_pair, expect_table
 from certify.kernel.expressions.numbers import ZERO, read_canonical, read_number, write_number
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Box
 from certify.kernel.theorems.finding import Finding, Verdict
-from certify.kernel.theorems.phrases import Phrase, between, joined, named, number, relation, symbol, words
+from certify.kernel.theorems.phrases import Phrase, joined, number, relation, symbol, words
 from certify.kernel.theorems.propositions import Definition, Open, Proposition, fact
 
 from . import runs
@@ -125,7 +125,7 @@ def _converge(checker: Checker, statement: Statement, contraction: Contraction, 
     if trapping.confirm(checker, hints["trapping"]) is None:
         raise Rejected("a contraction needs a convex region")
     converges = "the step {step} maps {T} into {T}, and every run that starts in {T} converges to the equilibrium"
-    shrinks = "each step multiplies the distance to it by at most {factor}, where the size of {x} is"
+    shrinks = "each step multiplies the distance to it by at most {factor}, in the norm"
     return [
         fact(converges, step=trapping.dynamics.formula),
         fact(shrinks, [contraction.norm()], factor=contraction.factor),
@@ -167,7 +167,7 @@ def _headline(count: int, incomplete: bool) -> Phrase:
     amount = "1 equilibrium" if count == 1 else f"{count} equilibria"
     if incomplete:
         return words("{amount} enclosed, and the list is not shown to be complete", amount=amount)
-    return words("{T} holds exactly {amount}", amount=amount)
+    return words("{T} holds exactly {amount}" if count else "{T} holds no equilibrium", amount=amount)
 
 
 def _census(statement: Statement, boxes: list[Box], undecided: list[Box]) -> list[Proposition]:
@@ -186,8 +186,7 @@ def _census(statement: Statement, boxes: list[Box], undecided: list[Box]) -> lis
 
 def _row(statement: Statement, box: Box) -> Phrase:
     ends = dict(zip(sorted(statement.region), box, strict=True))
-    sides = [(named(name), *map(number, ends[name])) for name in statement.region]
-    return joined(relation(x, "=", low) if low == high else between(low, x, high) for x, low, high in sides)
+    return joined(ranges({name: (number(ends[name][0]), number(ends[name][1])) for name in statement.region}))
 
 
 KIND = Kind(verify, [RATE], asked=[])

@@ -5,19 +5,18 @@ from copy import copy
 
 from certify.kernel.claims.dynamics import Flow
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
-from certify.kernel.claims.principles.decrease import Zone, arrive, onwards
+from certify.kernel.claims.principles.decrease import Zone, arrive
 from certify.kernel.claims.principles.recurrence import Recurrence
 from certify.kernel.claims.principles.safety import Held
 from certify.kernel.claims.principles.subset import intersection, maps_into
 from certify.kernel.claims.runs import Runs
-from certify.kernel.claims.wording import for_all_constants
 from certify.kernel.errors import Rejected, expect_table
 from certify.kernel.expressions.numbers import write_number
 from certify.kernel.expressions.operators import Regularity
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given
 from certify.kernel.theorems.finding import Finding, Verdict
-from certify.kernel.theorems.propositions import ForAll, fact
+from certify.kernel.theorems.propositions import Not, Proposition, fact
 
 
 def in_goal(claim: Runs, zone: Zone) -> Iterator[Obligation]:
@@ -36,15 +35,20 @@ def circles(claim: Runs, zone: Zone) -> Iterator[Obligation]:
     yield Obligation(Key("moves"), Role.SUPPORT, at_rest.about(-system.graph.one, True))
 
 
+def assertion(claim: Runs) -> Proposition:
+    return claim.every_run(fact("is in the goal from some {unit} on", unit=claim.unit))
+
+
 def confirm(claim: Runs, held: Held, checker: Checker, proof: object) -> Finding:
     hints = expect_table(proof, "goal", ("chain", "goals"), ("periodic",))
     _, zone, time = arrive(claim, held, checker, hints["chain"])
     discharge(checker, in_goal(claim, zone), hints["goals"])
-    bodies = [fact("it is in the goal {onwards}", onwards=onwards(claim.dynamics, time))]
+    conclusion = claim.every_run(fact("is in the goal from {unit} {time} on", unit=claim.unit, time=time))
+    corollaries = []
     if "periodic" in hints:
         discharge(checker, circles(claim, zone), hints["periodic"])
-        bodies.append(fact("it tends to a periodic orbit that lies in the goal and is not an equilibrium"))
-    conclusion, *corollaries = (for_all_constants(claim.statement, ForAll(claim.runs(), body)) for body in bodies)
+        orbit = "tends to a periodic orbit that lies in the goal and is not an equilibrium. Their orbits may differ"
+        corollaries.append(claim.every_run(fact(orbit)))
     facts = {"arrival": write_number(time), "periodic": "periodic" in hints}
     return Finding(Verdict.PROVED, [conclusion], facts, corollaries)
 
@@ -62,4 +66,5 @@ def refute(claim: Runs, checker: Checker, proof: object) -> Finding:
     recurrence = Recurrence(claim, hints["recurrence"])
     discharge(checker, stays_away(claim, recurrence), hints["goals"])
     facts = {"failure": "a run is outside the goal again and again", "recurrences": [recurrence.to_json()]}
-    return Finding(Verdict.REFUTED, [recurrence.proposition("a point outside the goal")], facts)
+    example = recurrence.proposition("a point of {start} outside the goal")
+    return Finding(Verdict.REFUTED, [Not(assertion(claim)), example], facts)

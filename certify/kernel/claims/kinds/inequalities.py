@@ -17,7 +17,7 @@ from certify.kernel.expressions.numbers import ZERO, read_canonical
 from certify.kernel.expressions.syntax import Inequality, Term, parse, parse_inequality
 from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.finding import Finding, Verdict
-from certify.kernel.theorems.phrases import between, number, relation, words
+from certify.kernel.theorems.phrases import Phrase, between, number, relation, words
 from certify.kernel.theorems.propositions import POINTS, And, ForAll, Not, Proposition, fact
 
 from .trapping import NOT_EMPTY
@@ -176,9 +176,14 @@ def _verify_bound(statement: Statement, proof: dict[str, Any], checker: Checker)
     where = words("on {T}")
     if (values := values_of(statement)) is not None:
         where = words("over {T} and all {values} together", values=values.noun)
-    ends = "{where}, the {least} is in [{a}, {b}] and the {greatest} in [{c}, {d}]"
-    headline = words(ends, where=where, least=least, greatest=greatest, a=floor, b=low, c=high, d=ceiling)
+    ends = "{where}, the {least} is {lower} and the {greatest} is {upper}"
+    lower, upper = _enclosed(floor, low), _enclosed(high, ceiling)
+    headline = words(ends, where=where, least=least, lower=lower, greatest=greatest, upper=upper)
     return Finding(Verdict.PROVED, conclusion, facts, headline=headline)
+
+
+def _enclosed(low: fmpq, high: fmpq) -> Phrase:
+    return words("{low}" if low == high else "in [{low}, {high}]", low=low, high=high)
 
 
 ALONE = Kind(_verify_holds, [HOLDS])

@@ -8,7 +8,7 @@ from certify.kernel.claims.laws import LAWS, NOISE
 from certify.kernel.claims.noise import SCHEDULE, NoisyRuns, without_noise
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
 from certify.kernel.claims.principles.expectation import risk
-from certify.kernel.claims.runs import AVOID, START, STEPS, UNTIL_EXIT
+from certify.kernel.claims.runs import AVOID, START, STEPS, UNTIL_EXIT, is_point, is_safe, start_of
 from certify.kernel.claims.statement import Entry, Kind, Statement, fixed_quantity
 from certify.kernel.claims.wording import for_all_constants
 from certify.kernel.errors import InputError, Rejected, expect, expect_table
@@ -71,21 +71,20 @@ def confirm(statement: Statement, probability: Term, proof: dict[str, Any], chec
 
 
 def assertion(statement: Statement, probability: Term) -> Proposition:
-    size, steps = statement.get(SCHEDULE) or statement.get(RATE), statement.get(STEPS)
-    run = words("the run of {step} from that point", step=update_formula(size))
+    start = statement.get(START) or []
+    is_one_run = len(start) == 1 and is_point(statement, start[0])
+    step = update_formula(statement.get(SCHEDULE) or statement.get(RATE))
+    run = words("the run of {step} from {origin}", step=step, origin="the start" if is_one_run else "that point")
     if statement.get(SCHEDULE):
         run = words("{run}, with {first} at the first step,", run=run, first=relation(named("t"), "=", number(ZERO)))
-    avoids = " and out of the avoided set" if statement.get(AVOID) else ""
-    span = "for ever" if steps is None else f"up to and including step {steps}"
-    event = words("is defined and stays in {T}{avoids} {span}", avoids=avoids, span=span)
-    if statement.get(UNTIL_EXIT):
-        event = words("is defined{avoids} for as long as it has not left {T}, {span}", avoids=avoids, span=span)
-    body: Proposition = fact("with probability at least {p}, {run} {event}", p=probability, run=run, event=event)
+    chance = words("{p}" if probability == number(ONE) else "at least {p}", p=probability)
+    body: Proposition = fact("with probability {chance}, {run} {safe}", chance=chance, run=run, safe=is_safe(statement))
     if statement.ranged:
         choice = "way to choose the parameters of each step from the past, before its noise is drawn"
         body = ForAll(Domain(words(choice)), body)
-    points = words("point of the start") if statement.get(START) else words("point of {T}")
-    return for_all_constants(statement, ForAll(Domain(points), body))
+    if not is_one_run:
+        body = ForAll(Domain(words("point of {start}", start=start_of(statement))), body)
+    return for_all_constants(statement, body)
 
 
 def stated_probability(statement: Statement) -> Term:
@@ -101,14 +100,17 @@ def _verify_probability(statement: Statement, proof: dict[str, Any], checker: Ch
 
 
 def complement(text: object) -> Term:
-    return formula("1 - risk", risk=number(read_canonical(text)))
+    chance = read_canonical(text)
+    return number(ONE) if chance == 0 else formula("1 - risk", risk=number(chance))
 
 
 def _verify_risk(statement: Statement, proof: dict[str, Any], checker: Checker) -> Finding:
     text = expect_table(statement.claim, "claim", ("kind", "risk"), ASKED)["risk"]
-    headline = words("the probability of failure is at most {risk}", risk=read_canonical(text))
-    conclusion = confirm(statement, complement(text), proof, checker)
-    return Finding(Verdict.PROVED, [conclusion], {"risk": text}, headline=headline)
+    steps, probability = statement.get(STEPS), complement(text)
+    failure = f"failing by step {steps}" if steps else "ever failing"
+    headline = words("the probability of {failure} is at most {risk}", failure=failure, risk=read_canonical(text))
+    conclusion = confirm(statement, probability, proof, checker)
+    return Finding(Verdict.PROVED, [conclusion], {"risk": text, "probability": str(probability)}, headline=headline)
 
 
 _ENTRIES: list[Entry[Any]] = [NOISE, RATE, SCHEDULE, START, AVOID, STEPS, UNTIL_EXIT]

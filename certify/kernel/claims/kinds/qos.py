@@ -79,7 +79,8 @@ class _Answer:
                 self.conclusion.append(Open(condition))
             elif known[which]:
                 self.obligations.insert(1, self.game.condition(which))  # the rest depends on these
-                self.conclusion.append(condition)
+                if which != "weak" or not known.get("strict"):
+                    self.conclusion.append(condition)
             else:
                 example = self.game.counterexample(self.checker, which, examples[which])
                 self.conclusion += [Not(condition), violation(example)]
@@ -154,13 +155,15 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
     answer.conditions(known, hints["counterexamples"])
     if "trap" in claim:
         answer.trap(claim["trap"])
+    headline = None
     if "alarm" in claim:
         answer.conclusion += alarms.confirm(game, claim["alarm"], hints["alarm"], checker)
         answer.facts["risk"] = claim["alarm"]["risk"]
     elif feasible and alarms.is_asked(statement):
         answer.conclusion.append(Open(fact("an alarm is unlikely under sub-Gaussian errors")))
+        headline = words("the targets are feasible, and no bound on the probability of an alarm is shown")
     discharge(checker, chain(*answer.obligations), hints["goals"])
-    return Finding(verdict, answer.conclusion, {"feasible": feasible} | answer.facts)
+    return Finding(verdict, answer.conclusion, {"feasible": feasible} | answer.facts, headline=headline)
 
 
 KIND = Kind(verify, [TARGETS, NOISE, SCHEDULE, alarms.SUBGAUSSIAN], asked=ASKED)

@@ -68,7 +68,7 @@ class _Rates:
     def __init__(self, statement: Statement, proof: dict[str, Any], checker: Checker) -> None:
         self.statement, self.proof, self.checker = statement, proof, checker
         strict = expect(statement.claim["strict"], bool, "claim.strict")
-        self.safe, self.rate = "strictly safe" if strict else "safe", symbol("r'" if "r" in statement.sections else "r")
+        self.safe, self.rate = "strictly safe" if strict else "safe", symbol("r")
         self.scope = " for all values" if statement.family or statement.ranged else ""
         self.positive = Domain(words("rate {range}", range=relation(self.rate, ">", number(ZERO))))
         meaning = [NOT_EMPTY, field_is_defined(statement), step_stays(step_formula(self.rate), strict)]

@@ -5,14 +5,13 @@ from typing import Any
 from certify.kernel.claims.dynamics import RATE
 from certify.kernel.claims.principles.orbit import Orbit
 from certify.kernel.claims.principles.safety import confine
-from certify.kernel.claims.runs import AVOID, CONVERGES, GOAL, START, STEPS, UNTIL_EXIT, Runs
+from certify.kernel.claims.runs import AVOID, CONVERGES, GOAL, START, STEPS, UNTIL_EXIT, Runs, is_safe
 from certify.kernel.claims.statement import Kind, Statement
-from certify.kernel.claims.wording import for_all_constants
 from certify.kernel.errors import Rejected, expect_table, quote
 from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.finding import Finding, Verdict
 from certify.kernel.theorems.phrases import words
-from certify.kernel.theorems.propositions import ForAll, Not, Proposition, fact
+from certify.kernel.theorems.propositions import Fact, Not, Proposition, fact
 
 from . import convergence, goal
 
@@ -22,17 +21,7 @@ REFUTE = {"goal": goal.refute, "converges": convergence.refute}
 
 def assertion(claim: Runs) -> Proposition:
     """The part of the claim that is about safety."""
-    span = "for ever" if claim.steps is None else f"up to and including step {claim.steps}"
-    if claim.until_exit:
-        avoids = " and it is out of the avoided set" if claim.avoid else ""
-        span = "" if claim.steps is None else f", {span}"
-        body = fact(
-            "the system is defined along it{avoids}, for as long as it has not left {T}{span}", avoids=avoids, span=span
-        )
-    else:
-        avoids = " and out of the avoided set" if claim.avoid else ""
-        body = fact("it is defined and stays in {T}{avoids} {span}", avoids=avoids, span=span)
-    return for_all_constants(claim.statement, ForAll(claim.runs(), body))
+    return claim.every_run(Fact(is_safe(claim.statement)))
 
 
 def _refutation(claim: Runs, checker: Checker, proof: dict[str, Any]) -> Finding:
@@ -51,9 +40,10 @@ def _refutation(claim: Runs, checker: Checker, proof: dict[str, Any]) -> Finding
         raise Rejected(f"a run cannot refute this claim by {quote(hints['fails'])}")
     if proof["verdict"] != verdict:
         raise Rejected(f"this run needs the verdict {verdict}")
-    event = words("{moment}, {run} " + failure, moment=orbit.moment(), run=orbit.noun())
+    run = words("a {noun} from {origin}", noun=claim.noun, origin=claim.origin())
+    event = words("at {moment}, {run} " + failure, moment=orbit.moment(orbit.steps), run=run)
     conclusion: list[Proposition] = [Not(assertion(claim))] if verdict is Verdict.REFUTED else []
-    conclusion.append(fact("{event}. It has", orbit.description(), event=event))
+    conclusion.append(fact("{event}. That {noun} has", orbit.description(), event=event, noun=claim.noun))
     return Finding(verdict, conclusion, {"run": orbit.to_json(), "failure": str(event)})
 
 

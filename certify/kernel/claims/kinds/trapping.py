@@ -79,8 +79,10 @@ class Trapping:
 
     def corollaries(self, convex: Convex | None) -> list[Proposition]:
         found = self.invariance.consequences()
-        if convex and self.statement.get(RATE) is not None:
-            found.append(fact("{T} is convex, so each smaller positive rate works too, as does any schedule of them"))
+        if convex and (rate := self.statement.get(RATE)) is not None:
+            smaller = "{T} is convex, so each smaller positive rate works too, as does any schedule of them"
+            # A smaller value of a name in the rate would be another system, if F or T has that name too.
+            found.append(fact(smaller + ", with {F} and {T} unchanged" if rate.names() else smaller))
             if not self.region.constraints:
                 found.append(fact("{T} is a box, so each variable may use its own smaller positive rate"))
         if convex:

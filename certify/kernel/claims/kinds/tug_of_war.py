@@ -25,7 +25,11 @@ def _check_targets(statement: Statement, targets: dict[str, Term], place: str) -
         statement.require_fixed(term, f"{place}.{name}")
 
 
-TARGETS = Entry("targets", read_terms, _check_targets, lambda t: [fact("targets", components("target", t))], default={})
+def _show_targets(statement: Statement, targets: dict[str, Term]) -> list[Fact]:
+    return [fact("targets", components("target", targets))]
+
+
+TARGETS = Entry("targets", read_terms, _check_targets, _show_targets, default={})
 NOISE = fixed_quantity("claim.noise")
 
 PLAYERS = Domain(words("player {n}"))
@@ -33,7 +37,7 @@ _N, _PAIRS = symbol("n"), Domain(words("players {m} and {n} that differ"), plura
 
 
 def _effect(sign: str) -> Proposition:
-    slope = relation(formula("du/dm", du=symbol("du", _N)), sign, number(ZERO))
+    slope = relation(formula("diff(u, x)", u=symbol("u", _N), x=symbol("x", symbol("m"))), sign, number(ZERO))
     return ForAll(_PAIRS, fact("{slope} on the interior of {T}", slope=slope))
 
 

@@ -10,13 +10,14 @@ from certify.kernel.claims.obligations import Key, Obligation, Role
 from certify.kernel.claims.scope import Expression, Scope
 from certify.kernel.claims.sets import Cell, Shape
 from certify.kernel.claims.statement import Bounds
+from certify.kernel.claims.wording import linear, norm
 from certify.kernel.errors import Rejected, expect, expect_pair, expect_table
 from certify.kernel.expressions.graph import Node, bit_set
 from certify.kernel.expressions.numbers import ONE, ZERO, read_number
 from certify.kernel.expressions.operators import ABS
 from certify.kernel.expressions.syntax import Term, parse
 from certify.kernel.goals.goal import Goal
-from certify.kernel.theorems.phrases import formula, named, number
+from certify.kernel.theorems.phrases import number
 
 from .decrease import change, read_function
 from .subset import lies_in
@@ -73,19 +74,7 @@ class Frame:
 
     def size(self, euclidean: bool) -> Term:
         """The norm of the variables, to print."""
-        rows = [_linear(row, list(map(named, self.names))) for row in self.rows]
-        if euclidean and len(rows) > 1:
-            squares = tuple(formula("row**2", row=row) for row in rows)
-            return formula("sqrt(total)", total=Term("sum", "+" * len(squares), squares))
-        sizes = tuple(formula("Abs(row)", row=row) for row in rows)
-        return Term("call", "Max", sizes) if len(sizes) > 1 else sizes[0]
-
-
-def _linear(row: Sequence[fmpq], variables: Sequence[Term]) -> Term:
-    used = [(c, x) for c, x in zip(row, variables, strict=True) if c != 0]
-    signs = "".join("-" if c < 0 else "+" for c, _ in used)
-    parts = tuple(x if abs(c) == 1 else formula("c*x", c=number(abs(c)), x=x) for c, x in used)
-    return parts[0] if signs == "+" else Term("sum", signs, parts)
+        return norm([linear(row, self.names) for row in self.rows], euclidean)
 
 
 def quadratic_loss(dynamics: Dynamics, slopes: Nodes, signs: Sequence[int], gap: fmpq) -> Nodes:

@@ -7,6 +7,7 @@ from flint import fmpq
 from certify.kernel.claims.derivatives import along
 from certify.kernel.claims.dynamics import Step, dynamics_of
 from certify.kernel.claims.obligations import Key, Obligation, Role
+from certify.kernel.claims.wording import linear, norm
 from certify.kernel.errors import Rejected, expect, expect_table
 from certify.kernel.expressions.numbers import ONE, ZERO, read_number
 from certify.kernel.expressions.syntax import Term
@@ -60,15 +61,8 @@ class Contraction:
             yield Obligation(Key("direction", (name,)), Role.SUPPORT, goal.within({count + i: (ONE, ONE)}))
 
     def norm(self) -> Term:
-        variables = list(map(named, self.zeros.system.state))
+        names = list(self.zeros.system.state)
         if self.matrix:
-            squares = tuple(formula("row**2", row=_linear(row, variables)) for row in self.matrix)
-            return formula("sqrt(total)", total=Term("sum", "+" * len(squares), squares))
-        sizes = tuple(formula("Abs(x)/w", x=x, w=number(w)) for x, w in zip(variables, self.weights, strict=True))
-        return Term("call", "Max", sizes) if len(sizes) > 1 else sizes[0]
-
-
-def _linear(row: list[fmpq], variables: list[Term]) -> Term:
-    used = [(c, x) for c, x in zip(row, variables, strict=True) if c != 0]
-    signs = "".join("-" if c < 0 else "+" for c, _ in used)
-    return Term("sum", signs, tuple(formula("c*x", c=number(abs(c)), x=x) for c, x in used))
+            return norm([linear(row, names) for row in self.matrix], euclidean=True)
+        pairs = zip(map(named, names), self.weights, strict=True)
+        return norm([x if w == 1 else formula("x/w", x=x, w=number(w)) for x, w in pairs], euclidean=False)

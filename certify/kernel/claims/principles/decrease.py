@@ -19,7 +19,6 @@ from certify.kernel.expressions.numbers import ONE, ZERO, bounded, read_number
 from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
-from certify.kernel.theorems.phrases import Phrase, words
 
 from .safety import Held
 
@@ -261,10 +260,6 @@ def arrive(claim: Runs, held: Held, checker: Checker, hint: object) -> Arrival:
         discharge(checker, stage.obligations(), each.get("goals", {}))
         arrival = stage.arrival()
     return arrival
-
-
-def onwards(dynamics: Dynamics, time: fmpq) -> Phrase:
-    return words("from {unit} {time} on", unit="time" if isinstance(dynamics, Flow) else "step", time=time)
 
 
 def rounded_up(value: fmpq) -> fmpq:

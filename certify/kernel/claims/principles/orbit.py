@@ -11,18 +11,20 @@ from certify.kernel.claims.dynamics import Flow, dynamics_of
 from certify.kernel.claims.obligations import Key, Obligation, Role
 from certify.kernel.claims.runs import START, Runs
 from certify.kernel.claims.sets import RELATIONS, Shape
+from certify.kernel.claims.statement import canonical
 from certify.kernel.claims.system import System
 from certify.kernel.claims.witness import locate
+from certify.kernel.claims.wording import equations
 from certify.kernel.errors import Rejected, expect, expect_pair, expect_table
 from certify.kernel.expressions.algebra import identical
 from certify.kernel.expressions.arithmetic import Arithmetic, Range, is_positive
 from certify.kernel.expressions.graph import Node
-from certify.kernel.expressions.numbers import ZERO, read_number
+from certify.kernel.expressions.numbers import ZERO, read_number, write_number
 from certify.kernel.expressions.operators import Condition
-from certify.kernel.expressions.syntax import Inequality, parse
+from certify.kernel.expressions.syntax import Inequality, Term, parse
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Box
-from certify.kernel.theorems.phrases import Phrase, Slot, joined, named, relation, words
+from certify.kernel.theorems.phrases import Phrase, Slot, joined, named, words
 
 MAX_STEPS = 1_000_000
 
@@ -206,30 +208,33 @@ class Orbit:
         ranges = self._evaluator(A, [node for node, _ in conditions])(state)
         return any(is_positive(-high, not strict) for (_, high), (_, strict) in zip(ranges, conditions, strict=True))
 
-    def moment(self) -> Phrase:
-        if not self.steps:
-            return words("at its start")
-        return words("at time {t}", t=self.steps * self.pace) if self.is_flow else words("at step {k}", k=self.steps)
+    def moment(self, step: int) -> Phrase:
+        return words("{unit} {value}", unit=self.claim.unit, value=step * self.pace if self.is_flow else step)
 
-    def noun(self) -> Phrase:
-        return words("a {noun} from {origin}", noun="solution" if self.is_flow else "run", origin=self.claim.origin())
-
-    def _values(self, step: int, names: Iterable[str]) -> list[Slot]:
+    def _values(self, step: int, names: Iterable[str]) -> dict[str, Term]:
         located = locate(self.system, self.boxes[step])
-        return [relation(named(name), "=", located[name][0]) for name in names]
+        return {name: located[name][0] for name in names}
 
     def description(self) -> list[Slot]:
         statement = self.system.statement
-        first = joined(relation(named(name), "=", term) for name, term in self.point.items())
-        rows: list[Slot] = [words("the first point {point}", point=first), *self._values(0, statement.family)]
+        rows: list[Slot] = [words("{point} at {moment}", point=joined(equations(self.point)), moment=self.moment(0))]
+        rows += equations(self._values(0, statement.family))
         for step in self.boxes if statement.ranged else ():
-            since = words("time {t}", t=step * self.pace) if self.is_flow else words("step {k}", k=step)
-            rows.append(words("from {since}, {it}", since=since, it=joined(self._values(step, statement.ranged))))
+            values = joined(equations(self._values(step, statement.ranged)))
+            rows.append(words("{values} from {moment} on", values=values, moment=self.moment(step)))
         return rows
 
     def to_json(self) -> dict[str, Any]:
-        moment = {"time": str(self.steps * self.pace)} if self.is_flow else {"step": self.steps}
-        return {"from": {name: str(term) for name, term in self.point.items()}, **moment}
+        statement = self.system.statement
+        run = {"from": self.point, **self._when(self.steps)}
+        if statement.family:
+            run["constants"] = self._values(0, statement.family)
+        if statement.ranged:
+            run["parameters"] = [self._when(k) | {"values": self._values(k, statement.ranged)} for k in self.boxes]
+        return dict(canonical(run))
+
+    def _when(self, step: int) -> dict[str, Any]:
+        return {"time": write_number(step * self.pace)} if self.is_flow else {"step": step}
 
 
 def _signs(obligations: Iterable[Obligation]) -> list[Condition]:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from certify.kernel.claims.dynamics import Flow
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
-from certify.kernel.claims.runs import Runs
+from certify.kernel.claims.runs import Runs, start_of
 from certify.kernel.claims.witness import locate
 from certify.kernel.claims.wording import ranges
 from certify.kernel.errors import Rejected, expect, expect_pair, expect_table
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.numbers import read_number
 from certify.kernel.goals.goal import Goal
-from certify.kernel.theorems.phrases import named, relation
+from certify.kernel.theorems.phrases import words
 from certify.kernel.theorems.propositions import Fact, fact
 
 from .attraction import Frame, velocity_at
@@ -68,12 +68,12 @@ class Recurrence:
             yield obligation._replace(goal=self.on.about(node, obligation.goal.strict))
 
     def proposition(self, point: str) -> Fact:
-        place = locate(self.claim.system, self.box)
-        rows = [relation(named(name), "=", ends[0]) for name, ends in place.items() if len(ends) == 1]
-        rows += ranges({name: (ends[0], ends[1]) for name, ends in place.items() if len(ends) == 2})
+        """`point` has a slot for the start."""
+        claim = self.claim
+        rows = ranges({name: (ends[0], ends[-1]) for name, ends in locate(claim.system, self.box).items()})
         behaviour = "stays there for ever" if self.period == 1 else f"returns to it every {self.period} steps"
-        text = "a run from {origin} begins at {point} and {behaviour}, with"
-        return fact(text, rows, origin=self.claim.origin(), point=point, behaviour=behaviour)
+        origin = words(point, start=start_of(claim.statement))
+        return fact("a {run} from {origin} {behaviour}, with", rows, run=claim.noun, origin=origin, behaviour=behaviour)
 
     def to_json(self) -> dict[str, object]:
         place = locate(self.claim.system, self.box)
