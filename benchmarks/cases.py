@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from certify import InputError
 
@@ -32,7 +32,7 @@ SUITES = {
     "margins": [f"{problem}-margin{k}" for problem in ("cubic-5", "network-4") for k in (2, 4, 6, 8, 10, 12)],
 }
 FOLDERS = {"wide": Path(__file__).with_name("wide")}
-_GENERATORS = ("aside", "cases", "families", "fields", "terms", "tuning")
+_GENERATORS = ("aside", "cases", "claims", "families", "fields", "terms", "tuning")
 _NAME = re.compile(r"(.*?)(?:-(\d+)(?:x\d+)*(?:-(.*))?)?")
 
 
@@ -92,7 +92,7 @@ def generate(name: str, seed: int, cache: Path) -> Path:
 def _problem_text(name: str, seed: int) -> str:
     from numpy.random import default_rng
 
-    from . import aside, families
+    from . import aside, claims, families
 
     family, size, variant = _split(name)
     # Variants share a draw, so that they differ only in the margin or the claim.
@@ -107,15 +107,24 @@ def _problem_text(name: str, seed: int) -> str:
         tables = families.power(rng, size) | {"claim": {"rate": 0.1}}
     elif family in families.COMPLETE and size >= (5 if family == "sparse" else 3) and not variant:
         tables = families.COMPLETE[family](rng, size)
+    elif family in claims.FAMILIES and size >= 2 and not variant:
+        tables = claims.FAMILIES[family](rng, size)
     elif family in aside.FAMILIES and size >= 2 and not variant:
         tables = aside.FAMILIES[family](rng, size)
     else:
         suites = ", ".join([*SUITES, *FOLDERS])
-        known = ", ".join([*families.TUNED, *families.COMPLETE, *aside.FAMILIES])
+        known = ", ".join([*families.TUNED, *families.COMPLETE, *claims.FAMILIES, *aside.FAMILIES])
         raise InputError(f"{name}: not a suite ({suites}), a folder, a .toml file or FAMILY-SIZE ({known})")
     is_false = variant == "false" or family == "coupling"
     lines = [f"# expect: {'refuted' if is_false else 'proved'}", f'name = "{name}"']
     for section, table in tables.items():
-        if table:
-            lines += ["", f"[{section}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
+        if isinstance(table, list):
+            lines += [line for part in table for line in _table_lines(f"[[{section}]]", part)]
+        elif table:
+            lines += _table_lines(f"[{section}]", table)
     return "\n".join([*lines, ""])
+
+
+def _table_lines(header: str, table: dict[str, Any]) -> list[str]:
+    keys = {key: key if key.isidentifier() else json.dumps(key) for key in table}
+    return ["", header, *(f"{keys[key]} = {json.dumps(value)}" for key, value in table.items())]

@@ -14,7 +14,7 @@ from certify.kernel.expressions.syntax import Term, parse
 from .terms import innermost_first
 from .tuning import FLOATS, Array, face_maximum
 
-Tables = dict[str, dict[str, Any]]
+Tables = dict[str, Any]
 MARGIN = 0.01
 VIOLATION = 1e-4
 
