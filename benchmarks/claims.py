@@ -49,7 +49,9 @@ def holds(rng: Generator, n: int) -> Tables:
 def welfare(rng: Generator, n: int) -> Tables:
     """The definition `total` sums the concave payoffs of n agents on a ring."""
     x = numbered(n)
-    payoffs = [f"{rng.uniform(1, 2):.3f}*log(1 + {name}) - {name}*({name} + 0.1*{x[k - 1]})" for k, name in enumerate(x)]
+    payoffs = [
+        f"{rng.uniform(1, 2):.3f}*log(1 + {name}) - {name}*({name} + 0.1*{x[k - 1]})" for k, name in enumerate(x)
+    ]
     return {
         "definitions": {"total": " + ".join(payoffs)},
         "region": {name: [0, 1] for name in x},

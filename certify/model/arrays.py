@@ -1,6 +1,7 @@
 """Arrays of payoffs, and their expectations under mixed strategies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from certify.kernel.errors import InputError, quote
@@ -9,7 +10,7 @@ from certify.kernel.expressions.syntax import Term, parse
 from .regions import names_of
 from .tables import FromSympy, expression_text, is_sequence
 
-MAX_ENTRIES = 1_000_000
+MAX_ENTRIES = 200_000  # in all the arrays of one game
 ZERO, ONE = Term("number", "0"), Term("number", "1")
 
 Shares = tuple[str, ...]
@@ -22,22 +23,40 @@ class Array(NamedTuple):
     entries: list[Term]
 
 
-def read_array(array: Any, where: str, from_sympy: FromSympy) -> Array:
-    """Going by rows keeps each float's own precision."""
+def require_few_entries(count: float, where: str) -> None:
+    if count > MAX_ENTRIES:
+        raise InputError(f"{where}: the game is past the limit of {MAX_ENTRIES:,} entries in all its arrays together")
+
+
+def read_arrays(arrays: Mapping[str, Any], from_sympy: FromSympy) -> list[Array]:
+    """The keys say where each array was given. All are counted before any entry is read."""
+    flattened, count = {}, 0
+    for where, array in arrays.items():
+        shape, entries = _flatten(array, where, count)
+        flattened[where], count = (shape, entries), count + len(entries)
+    return [Array(shape, _terms(entries, where, from_sympy)) for where, (shape, entries) in flattened.items()]
+
+
+def _flatten(array: Any, where: str, earlier: int) -> tuple[tuple[int, ...], list[Any]]:
+    """`earlier` entries were in the arrays before. Going by rows keeps each float's own precision."""
     shape: tuple[int, ...] = ()
     if type(array).__name__ == "matrix":  # a row of a numpy.matrix is again a matrix
         array = array.A
     entries = [array.tolist() if getattr(array, "is_Matrix", False) else array]
     while entries and all(map(is_sequence, entries)):
-        rows = [list(row) for row in entries]
+        rows = [list(islice(entries[0], MAX_ENTRIES + 1))]
+        require_few_entries(earlier + len(entries) * len(rows[0]), where)
+        rows += map(list, entries[1:])
         if len({len(row) for row in rows}) > 1:
             raise InputError(f"{where}: the rows have different lengths")
-        if len(rows) * len(rows[0]) > MAX_ENTRIES:
-            raise InputError(f"{where}: there are more than {MAX_ENTRIES:,} entries")
         shape, entries = (*shape, len(rows[0])), [entry for row in rows for entry in row]
+    return shape, entries
+
+
+def _terms(entries: list[Any], where: str, from_sympy: FromSympy) -> list[Term]:
     texts = [expression_text(entry, where, from_sympy) for entry in entries]
     terms = {text: parse(text, where) for text in dict.fromkeys(texts)}
-    return Array(shape, [terms[text] for text in texts])
+    return [terms[text] for text in texts]
 
 
 def prefixes(names: Any, count: int) -> list[str]:
@@ -51,9 +70,10 @@ def prefixes(names: Any, count: int) -> list[str]:
 
 def finite_game(payoffs: Sequence[Any], names: Any, from_sympy: FromSympy, where: str) -> dict[Shares, str]:
     """Each player's shares and expected payoff. One matrix alone is a zero-sum game."""
-    arrays = [read_array(array, f"{where}[{n}]", from_sympy) for n, array in enumerate(payoffs)]
+    arrays = read_arrays({f"{where}[{n}]": array for n, array in enumerate(payoffs)}, from_sympy)
     shapes = [array.shape for array in arrays]
     if len(shapes) == 1 and len(shapes[0]) == 2:
+        require_few_entries(2 * len(arrays[0].entries), where)
         arrays.append(Array(shapes[0], list(map(negated, arrays[0].entries))))
     if len(set(shapes)) != 1 or len(shapes[0]) != len(arrays) or min(shapes[0]) < 2:
         raise InputError(

@@ -1,18 +1,23 @@
 """The table [game]: arrays of payoffs, or a Gambit file that holds them."""
 
+import re
 from codecs import BOM_UTF8
 from io import BytesIO
+from math import prod
 from pathlib import Path
 from typing import Any
 
 from certify.kernel.errors import InputError, expect, expect_table, quote
 from certify.runtime.storage import read_bytes
 
-from .arrays import finite_game
+from .arrays import finite_game, require_few_entries
 from .regions import listed
 from .tables import FORMS, FromSympy, Tables
 
 MAX_GAMBIT_BYTES = 32_000_000
+_LABEL = re.compile(rb'"(?:\\.|[^"\\])*+"', re.S)
+# With "s" for each label: the players, and then either the numbers of their strategies or a list of labels for each.
+_STRATEGIES = re.compile(rb"[^{]*\{[^}]*\}\s*\{((?:[^{}]|\{[^{}]*\})*+)\}")
 
 
 def with_payoffs(tables: Tables, folder: Path) -> Tables:
@@ -39,6 +44,7 @@ def with_payoffs(tables: Tables, folder: Path) -> Tables:
 def read_gambit(path: Path) -> list[Any]:
     """The exact payoffs of a game in strategic form."""
     data = read_bytes(path, MAX_GAMBIT_BYTES).removeprefix(BOM_UTF8)
+    require_few_entries(_declared_payoffs(data), "game.file")
     try:
         import pygambit
     except ImportError:
@@ -47,3 +53,12 @@ def read_gambit(path: Path) -> list[Any]:
         return list(pygambit.read_nfg(BytesIO(data)).to_arrays())
     except (ValueError, RuntimeError, OSError) as error:
         raise InputError(f"game.file: {quote(path.name)} is not a Gambit .nfg file: {quote(error, 120)}") from None
+
+
+def _declared_payoffs(data: bytes) -> float:
+    """By the header alone, since pygambit makes room for all the payoffs before it reads one."""
+    if (header := _STRATEGIES.match(_LABEL.sub(b"s", data))) is None:
+        return 0
+    listed_counts = [float(labels.count(b"s")) for labels in re.findall(rb"\{[^}]*\}", header[1])]
+    counts = listed_counts or list(map(float, re.findall(rb"[0-9]+", header[1])))
+    return len(counts) * prod(counts)

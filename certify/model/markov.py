@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from certify.kernel.errors import InputError, quote
-from certify.kernel.expressions.numbers import write_number
+from certify.kernel.expressions.numbers import read_number, write_number
 from certify.kernel.expressions.syntax import Term, parse
 
-from .arrays import Array, Shares, expectation, prefixes, read_array
+from .arrays import Array, Shares, expectation, prefixes, read_arrays
 from .play import operand
 from .sketch import rational_value
 from .tables import FromSympy, expression_text
@@ -64,10 +64,7 @@ def markov_game(transitions: Any, rewards: Any, discount: Any, start: Any, polic
 
 def _read(transitions: Any, rewards: Any, start: Any) -> tuple[Array, list[list[Term]], list[Term]]:
     from_sympy = FromSympy()
-    moves, paid, first = (
-        read_array(array, where, from_sympy)
-        for array, where in ((transitions, "transitions"), (rewards, "rewards"), (start, "start"))
-    )
+    moves, paid, first = read_arrays({"transitions": transitions, "rewards": rewards, "start": start}, from_sympy)
     if from_sympy.symbols:
         raise InputError("rewards: write an entry with parameters as a string, not with SymPy's symbols")
     if len(moves.shape) < 3 or moves.shape[0] != moves.shape[-1] or min(moves.shape[1:-1]) < 2:
@@ -77,7 +74,7 @@ def _read(transitions: Any, rewards: Any, start: Any) -> tuple[Array, list[list[
         )
     states, *actions, _ = moves.shape
     if states > MAX_STATES:
-        raise InputError(f"transitions: there are more than {MAX_STATES} states")
+        raise InputError(f"transitions: the game is past the limit of {MAX_STATES} states")
     if paid.shape != (len(actions), states, *actions):
         raise InputError(f"rewards: expected {len(actions)} arrays of shape {(states, *actions)}, not {paid.shape}")
     if first.shape != (states,):
@@ -90,6 +87,8 @@ def _read(transitions: Any, rewards: Any, start: Any) -> tuple[Array, list[list[
 
 
 def _number(term: Term, where: str) -> fmpq:
+    if term.kind == "number":
+        return read_number(term.text)
     if not term.is_rational(()) or (value := rational_value(term)) is None:
         raise InputError(f"{where}: expected a number or a fraction, not {quote(term)}")
     return value

@@ -48,3 +48,12 @@ def test_bad_tables(tmp_path, monkeypatch, game, message):
     monkeypatch.setitem(sys.modules, "pygambit", None)
     with pytest.raises(certify.InputError, match=message):
         load(tmp_path, game)
+
+
+@pytest.mark.parametrize(
+    "strategies", ["30000 30000", "2 " * 14, "9" * 5000, ("{" + '"a }" ' * 400 + "}") * 2], ids=range(4)
+)
+def test_a_gambit_file_is_measured_by_its_header(tmp_path, strategies):
+    (tmp_path / "a.nfg").write_text(f'NFG 1 R "a {{" {{ "row" "column" }} {{ {strategies} }}\n1 2 3 4\n')
+    with pytest.raises(certify.InputError, match="limit of 200,000 entries"):
+        load(tmp_path, 'file = "a.nfg"')
