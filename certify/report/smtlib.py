@@ -141,18 +141,22 @@ class _Query:
 
     def implication(self, goal: Goal) -> str:
         """What holds on the whole box has been asserted already."""
-        premises = list(self.faces(goal))
-        premises += [self.sign(*given) for given in goal.given if given not in self.system.on_box.given]
-        conclusion = self.sign(goal.node, ">" if goal.strict else ">=")
-        return f"(=> {' '.join(premises)} {conclusion})" if premises else conclusion
+        premises = [self.sign(*given) for given in goal.given if given not in self.system.on_box.given]
+        claim = self.sign(goal.node, ">" if goal.strict else ">=")
+        if premises:
+            claim = f"(=> {' '.join(premises)} {claim})"
+        # The `let` adds nothing to the equation, but without it Z3 decomposes space by every face's polynomials in full.
+        for x, end in self.faces(goal):
+            claim = f"(=> (= {x} {end}) (let (({x} {end})) {claim}))"
+        return claim
 
-    def faces(self, goal: Goal) -> Iterator[str]:
-        """The box of an obligation is the whole box or one of its faces."""
+    def faces(self, goal: Goal) -> Iterator[tuple[str, str]]:
+        """Each variable that the goal fixes, with its value. Its box is the whole box or one of the faces."""
         for label, index in self.system.coordinate_of.items():
             whole = self.system.on_box.box[index]
             if goal.box[index] != whole:
                 side = [(end, end) for end in whole].index(goal.box[index])
-                yield f"(= {self.names[label]} {self.value(self.system.ends[label][side])})"
+                yield self.names[label], self.value(self.system.ends[label][side])
 
     def value(self, node: Node) -> str:
         return self.write(self.transcript.term(node))
