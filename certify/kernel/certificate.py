@@ -40,14 +40,25 @@ class Theorem(NamedTuple):
         return self.finding.headline and self.spelt([Line(0, self.finding.headline)])[0]
 
     def spelt(self, text: Iterable[Line]) -> list[str]:
-        return [str(Line(depth, respelt(phrase, self._unused))) for depth, phrase in text]
-
-    def _unused(self, letter: str) -> str:
         """Our letters give way to the user's names, none of which starts with _."""
-        if letter == "x" and list(self.statement.region) == ["x"]:
-            return letter
-        taken, choices = self.statement.sections, "xzvq" if letter == "x" else [letter]
-        return next((each for each in choices if each not in taken and f"d{each}" not in taken), f"_{letter}")
+        state = self._state()
+
+        def spell(letter: str) -> str:
+            if letter == "x":
+                return state
+            return letter if self._is_free(letter) else f"_{letter}"
+
+        return [str(Line(depth, respelt(phrase, spell))) for depth, phrase in text]
+
+    def _is_free(self, letter: str) -> bool:
+        return letter not in self.statement.sections and f"d{letter}" not in self.statement.sections
+
+    def _state(self) -> str:
+        """It is not x if x1, x2, ... are only a part of it."""
+        if list(self.statement.region) == ["x"]:
+            return "x"
+        stems = {name.rstrip("0123456789_") for name in self.statement.region}
+        return next((c for c in "xzvq" if self._is_free(c) and (c not in stems or stems == {c})), "_x")
 
     def __str__(self) -> str:
         return self.text(self.finding.verdict)

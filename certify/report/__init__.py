@@ -1,1 +1,1 @@
-"""Text, LaTeX, plots and exports, all from a checked statement."""
+"""What is made from a checked theorem: LaTeX, BibTeX, notebooks, figures, and input for other checkers."""

@@ -2,8 +2,10 @@
 
 from certify import __version__
 from certify.kernel.certificate import Theorem
+from certify.report.prose.theorem import Prose
+from certify.report.tex.text import escape
 
-from .latex import citation_keys, escape, short_title
+from .latex import citation_keys, short_title, verdict
 
 SOFTWARE = {
     "author": "{The certify contributors}",
@@ -34,11 +36,12 @@ def bibtex(theorem: Theorem) -> str:
     """The certificate's entry has no author, year or address, since a certificate records none."""
     statement, digest = theorem.statement, theorem.statement.sha256
     breakable = r"\allowbreak ".join(digest[at : at + 8] for at in range(0, len(digest), 8))
+    found = verdict(theorem.finding, Prose(statement, escape))
     certificate = {
         "key": "Certificate",
-        "title": f"{{{escape(short_title(theorem)) or 'Certificate ' + digest[:12]}}}",
+        "title": f"{{{escape(short_title(theorem.title)) or 'Certificate ' + digest[:12]}}}",
         "howpublished": rf"Certificate ({escape(statement.kind)}), checked by \texttt{{certify}}~{__version__}",
-        "note": rf"Verdict: {theorem.finding.verdict}. Statement SHA-256: \texttt{{{breakable}}}",
+        "note": rf"Verdict: {found}. Statement SHA-256: \texttt{{{breakable}}}",
         "sha256": digest,
     }
     entries = ("misc", certificate), ("misc", SOFTWARE), ("inproceedings", METHOD), ("article", ARB)

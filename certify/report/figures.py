@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from .names import subscripted
+from certify.report.tex.names import subscripted
 
 BLUE, PALE_BLUE, ORANGE, RED, GREEN, PURPLE = "#0072B2", "#E6F1F8", "#E69F00", "#D55E00", "#009E73", "#CC79A7"
 INK, GREY, PALE_GREY, PALE_ORANGE = "#222222", "#A5ADB5", "#E4E4E4", "#FDF1D6"

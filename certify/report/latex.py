@@ -2,40 +2,18 @@
 
 import re
 import shlex
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 from certify import __version__
 from certify.kernel.certificate import Theorem
-
-from .names import GREEK
-from .passages import Passage, display, is_formula, lines_of
-from .prose import Prose
+from certify.kernel.theorems.finding import Finding
+from certify.report.prose.theorem import Prose
+from certify.report.tex.layout import Passage, display, is_formula, lines_of
+from certify.report.tex.text import escape
 
 MAX_TITLE = 200
 # A list of more lines than the first goes to the appendix, and one of more than the second stays in the certificate.
 MAX_IN_THEOREM, MAX_IN_APPENDIX = 8, 200
-
-# No brace is left in the text, since BibTeX counts escaped ones too.
-CHARACTERS = {
-    **{c: "\\" + c for c in "#$%&_"},
-    **{
-        c: rf"\text{name}{{}}"
-        for c, name in zip(
-            "\\{}^~<>|–—‘’“”",
-            "backslash braceleft braceright asciicircum asciitilde less greater bar endash emdash "
-            "quoteleft quoteright quotedblleft quotedblright".split(),
-            strict=True,
-        )
-    },
-    **{c: rf"{{\{name}}}" for c, name in zip("ßøØłŁæÆœŒ", "ss o O l L ae AE oe OE".split(), strict=True)},
-    **{letter: rf"\ensuremath{{{command}}}" for letter, command in GREEK.items()},
-    **{c: f"{{{c}}}" for c in "[]`"},
-    '"': r"\texttt{\char34}",
-}
-ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
-)
 
 DOCUMENT = r"""\documentclass{{article}}
 \usepackage{{amsmath, amssymb, amsthm}}
@@ -52,7 +30,7 @@ The proof is computer-assisted. The checker of \texttt{{certify}}~{version} deri
 and verifies them in exact rational arithmetic and in Arb's ball arithmetic, along the steps that a certificate records.
 % With the entries from `certify export --to bibtex`: \cite{{{keys}}}
 The command \texttt{{{command}}} repeats this, prints the statement in full, and gives the verdict
-\emph{{{verdict}}}{headline}. The statement's SHA-256 hash is\\*
+\emph{{{verdict}}}. The statement's SHA-256 hash is\\*
 {{\small\texttt{{{sha256}}}}}.
 \end{{proof}}
 % Paste up to here.
@@ -72,23 +50,14 @@ HANGING = r"\begin{list}{}{\leftmargin 4em \itemindent -2em \itemsep 2pt \parsep
 ITEMS = r"\begin{list}{}{\leftmargin 2.6em \labelwidth 2.1em \itemsep 1pt \parsep 0pt \topsep 3pt}"
 
 
-def escape(text: str) -> str:
-    """ASCII that pdflatex prints as `text`. A character that its standard fonts lack is shown as its code point."""
-    return re.sub(r"-(?=-)", "-{}", "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split())))))
+def short_title(title: str) -> str:
+    return title[:MAX_TITLE].strip() + ("..." if len(title) > MAX_TITLE else "")
 
 
-def _character(c: str) -> str:
-    if c in CHARACTERS or " " <= c <= "~":
-        return CHARACTERS.get(c, c)
-    letter, *marks = list(unicodedata.normalize("NFD", c))
-    if letter.isascii() and len(marks) == 1 and marks[0] in ACCENTS:
-        return rf"{{\{ACCENTS[marks[0]]}{{{letter}}}}}"
-    return f"(U+{ord(c):04X})"
-
-
-def short_title(theorem: Theorem) -> str:
-    title = theorem.title[:MAX_TITLE].strip()
-    return f"{title}..." if len(theorem.title) > MAX_TITLE else title
+def verdict(finding: Finding, prose: Prose) -> str:
+    """With what it is about: a sweep is proved even if it refutes the claim for most values."""
+    about = f" ({prose.typesetter.phrase(finding.headline)})" if finding.headline else ""
+    return f"{finding.verdict}{about}"
 
 
 def citation_keys(theorem: Theorem) -> list[str]:
@@ -101,13 +70,12 @@ def latex(theorem: Theorem, file: str) -> str:
     prose, page = Prose(statement, escape), _Page(f"thm:{statement.sha256[:12]}")
     body = [*page.write(prose.hypotheses()), *page.write(prose.conclusions(finding))]
     return DOCUMENT.format(
-        title=f"[{{{escape(title)}}}]" if (title := short_title(theorem)) else "",
+        title=f"[{{{escape(title)}}}]" if (title := short_title(theorem.title)) else "",
         label=page.label,
         body="\n".join(map(_fold, body)),
         version=__version__,
         keys=",".join(citation_keys(theorem)),
-        verdict=finding.verdict,
-        headline=f" ({prose.typesetter.phrase(finding.headline)})" if finding.headline else "",
+        verdict=verdict(finding, prose),
         sha256=statement.sha256,
         command=_breakable(f"certify check {shlex.quote(file)}"),
         appendix=page.appendix(),

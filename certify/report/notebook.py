@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from certify.kernel.certificate import Theorem
-from certify.kernel.claims.kinds import probability, runs
+from certify.kernel.claims.kinds import convergence, goal, probability, runs
 from certify.kernel.claims.kinds.inequalities import HOLDS, assertion
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.runs import Runs
@@ -13,10 +13,10 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
 from certify.kernel.theorems.english import lines
 from certify.kernel.theorems.propositions import And, Open, Proposition
+from certify.report.prose.theorem import Prose
+from certify.report.tex.layout import Passage, display, lines_of
 
-from .latex import MAX_TITLE
-from .passages import Passage, display, lines_of
-from .prose import Prose
+from .latex import short_title
 
 # A browser needs minutes for the formulas of a large system, so a list of more lines is left to print().
 MAX_LINES = 24
@@ -38,7 +38,7 @@ def render(verdict: str, theorem: Theorem | None, notes: list[str]) -> str:
 
 def render_problem(statement: Statement, name: str) -> str:
     try:
-        claims = [Open(_stated(statement))]
+        claims = list(map(Open, _stated(statement)))
     except InputError:
         claims = []  # a quality-of-service game, or a fault that the command will report
     if inequalities := statement.get(HOLDS):
@@ -47,10 +47,18 @@ def render_problem(statement: Statement, name: str) -> str:
     return _document(["**Problem**", *_describe(name, prose.hypotheses(), prose.sentences(lines(And(claims))))])
 
 
-def _stated(statement: Statement) -> Proposition:
+def _stated(statement: Statement) -> Iterator[Proposition]:
     if statement.kind == "probability":
-        return probability.assertion(statement, probability.stated_probability(statement))
-    return runs.assertion(Runs(statement)) if statement.kind == "runs" else Trapping(statement).assertion()
+        yield probability.assertion(statement, probability.stated_probability(statement))
+    elif statement.kind == "runs":
+        claim = Runs(statement)
+        yield runs.assertion(claim)
+        if claim.goal:
+            yield goal.assertion(claim)
+        if claim.converges:
+            yield convergence.assertion(claim)
+    else:
+        yield Trapping(statement).assertion()
 
 
 def _document(blocks: list[str]) -> str:
@@ -59,7 +67,7 @@ def _document(blocks: list[str]) -> str:
 
 def _describe(title: str, hypotheses: list[Passage], conclusions: list[Passage]) -> Iterator[str]:
     if title:
-        yield f"Title (not checked): {_escape(title[:MAX_TITLE])}"
+        yield f"Title (not checked): {_escape(short_title(title))}"
     yield " ".join(map(_passage, hypotheses)).replace("\n\n ", "\n\n").strip()
     yield from (_passage(passage).strip() for passage in conclusions)
 

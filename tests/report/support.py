@@ -1,14 +1,19 @@
 import json
 import math
+import re
 import shutil
+import subprocess
 from functools import cache
 
 import pytest
 
 import certify
+from certify.kernel.certificate import Theorem
 from certify.kernel.claims.statement import Statement
+from certify.kernel.theorems.finding import Finding, Verdict
 from certify.model.problem import Problem
-from tests.paths import CASES, ROOT
+from certify.report.latex import latex
+from tests.paths import CASES, CORPUS, ROOT
 
 # The larger ones take minutes without arrays.
 SMALL_PROOFS = sorted(path for path in (ROOT / "proofs").rglob("*.cert.json") if path.stat().st_size < 10_000)
@@ -34,6 +39,15 @@ VALUES = {
     "2**pi": 2**math.pi,
     "-2**2 + (-2)**3 + (-2)**-2 + 0**0 + 1.1**19": -4 - 8 + 0.25 + 1 + 1.1**19,
     "1/2/3*4 - (5 - 6)/(7*8) - -0.5**2 + 2**3**2/0.5 + 2.5e-12*1e13": 2 / 3 + 1 / 56 + 0.25 + 1024 + 25,
+}
+
+
+# Near x = 0.5 this map is about 0.5. The total derivative would make it about 0.25.
+PARTIAL = {
+    "dynamics": {"x": "diff(u, x) + at(u, x = 0)*x**n"},
+    "form": "map",
+    "parameters": {"n": "2"},
+    "definitions": {"y": "independent(1 - x)", "u": "x**n*y"},
 }
 
 
@@ -76,6 +90,32 @@ def every_kind():
     }
     assert all(result.certificate for result in results.values())
     return results
+
+
+@cache
+def corpus():
+    """The result for each stored certificate that has a theorem."""
+    paths = sorted(path for path in CORPUS.glob("*/*.json") if path.parent.name != "rejected")
+    return {path: certify.check(path, jobs=1) for path in paths}
+
+
+def stated(problem):
+    """The LaTeX of the hypotheses alone."""
+    return latex(Theorem(problem.statement, Finding(Verdict.UNDECIDED, [], {}), ""), "a.json")
+
+
+def pdflatex(folder, source):
+    (folder / "paper.tex").write_text(source, "ascii")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper"]
+    finished = subprocess.run(command, capture_output=True, text=True, cwd=folder)
+    assert finished.returncode == 0 and "Overfull" not in finished.stdout, finished.stdout
+    return finished.stdout
+
+
+def together(sources):
+    opening, _, _ = sources[0].partition(r"\begin{document}")
+    bodies = [re.search(r"\\begin\{document\}(.*)\\end\{document\}", source, re.DOTALL)[1] for source in sources]
+    return opening + r"\begin{document}" + "".join(bodies).replace("\\appendix\n", "") + r"\end{document}"
 
 
 def forged():

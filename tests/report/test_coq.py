@@ -9,7 +9,7 @@ import pytest
 import certify
 from tests.paths import ROOT
 
-from .support import case, decided, every_kind, pinned_values
+from .support import PARTIAL, case, decided, pinned_values
 
 UNIT = {"x": ["-1", "1"]}
 
@@ -95,6 +95,10 @@ def test_powers_have_the_domains_that_the_kernel_gives_them(coqc):
     assert "No applicable tactic" in coqc(edited(text, "0 <= x_ <= 1", "- 1/100 <= x_ <= 1"))
 
 
+def test_a_derivative_holds_the_last_share_fixed(coqc):
+    assert coqc(exported(decided(region={"x": ["0.49", "0.51"]}, **PARTIAL))) == "accepted"
+
+
 def test_refusals_give_the_reason():
     for result, reason in [
         (case("paper/dirac-gan-0.04"), "refuted"),
@@ -104,7 +108,6 @@ def test_refusals_give_the_reason():
         (case("traps/real-power-at-zero"), "may reach 0"),
         (decided({"x": "-x"}, {"x": ["-a", "a"]}, family={"a": ["1", "2"]}), "depend on"),
         (decided({"x": "-erf(x)"}, UNIT), "no erf"),
-        (every_kind()["rate"], "of the kind rate"),
     ]:
         with pytest.raises(certify.InputError, match=reason):
             certify.export(result, "coq")

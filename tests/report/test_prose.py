@@ -5,22 +5,15 @@ import numpy as np
 import pytest
 
 import certify
-from certify.kernel.certificate import Theorem
-from certify.kernel.theorems.finding import Finding, Verdict
 from certify.model.learning import RULES
 from certify.model.problem import Problem
-from certify.report import game_prose
-from certify.report.latex import latex
+from certify.report.prose import games
 
-from .support import problem
+from .support import problem, stated
 
 ROCK_PAPER_SCISSORS = [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
 MOVES = [[[[0.9, 0.1], [0.5, 0.5]], [[0.25, 0.75], [0, 1]]], [[[1, 0], [1, 0]], [[1, 0], [0.5, 0.5]]]]
 REWARDS = np.arange(16).reshape(2, 2, 2, 2)
-
-
-def stated(problem):
-    return latex(Theorem(problem.statement, Finding(Verdict.UNDECIDED, [], {}), ""), "a.json")
 
 
 def said(problem):
@@ -45,7 +38,7 @@ def under(rule):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_each_rule_is_named(rule):
-    assert game_prose.RULES[rule].format(direction="ascent") in said(under(rule))
+    assert games.RULES[rule].format(direction="ascent") in said(under(rule))
 
 
 def test_a_matrix_game_reads_as_one():

@@ -1,16 +1,19 @@
+import json
 import math
 import operator
 import random
 import re
+from contextlib import suppress
 from functools import reduce
+from itertools import permutations
 
 import pytest
 
 import certify
-from certify.report.smtlib import smtlib
+from certify.report.provers.smtlib import smtlib
 from tests.paths import CASES
 
-from .support import VALUES, case, decided, every_kind, problem
+from .support import PARTIAL, VALUES, case, corpus, decided, problem
 
 z3 = pytest.importorskip("z3")
 
@@ -44,6 +47,24 @@ def query(false_claim, proof=None):
 def test_z3_agrees_with_the_verdict(name):
     result = case(name)
     assert solve(certify.export(result, "smtlib").text) == ("unsat" if result else "sat")
+
+
+def test_z3_never_contradicts_a_stored_verdict():
+    answers = []
+    for result in corpus().values():
+        with suppress(certify.InputError):
+            if "QF_NRA" in (text := certify.export(result, "smtlib").text):
+                answers.append(solve(text, 100_000))
+                assert answers[-1] in ("unknown", "unsat" if result else "sat")
+    assert min(answers.count("sat"), answers.count("unsat")) >= 5
+
+
+@pytest.mark.parametrize("order", list(permutations("xyz")), ids="".join)
+def test_z3_needs_little_work_for_a_curved_wall_in_any_order_of_the_variables(order):
+    lorenz = case("literature/lorenz-ellipsoid")
+    statement, proof = lorenz.theorem.statement, json.loads(lorenz.certificate)["proof"]
+    reordered = statement.replace(dynamics={name: statement.data["dynamics"][name] for name in order})
+    assert solve(smtlib(lorenz.theorem._replace(statement=reordered), proof), 100_000) == "unsat"
 
 
 def test_z3_agrees_on_random_claims():
@@ -199,6 +220,11 @@ def test_each_operation_has_its_value(text):
     assert evaluate(negation[1], values) is True
 
 
+def test_a_derivative_holds_the_last_share_fixed():
+    assert solve(query(problem(region={"x": ["0.49", "0.51"]}, **PARTIAL))) == "unsat"
+    assert solve(query(problem(region={"x": ["0.5", "0.51"]}, **PARTIAL))) == "sat"
+
+
 def test_a_root_of_high_degree_is_lipschitz_at_zero():
     result = decided({"x": "-x**1.0001"}, {"x": ["0", "1"]}, strict=False)
     assert result.verdict == "proved"
@@ -217,9 +243,6 @@ def test_shared_parts_are_written_once():
 def test_refusals_give_the_reason():
     with pytest.raises(certify.InputError, match="no erf"):
         certify.export(decided({"x": "-erf(x)"}, UNIT), "smtlib")
-    for kind in "rate", "sweep", "equilibria", "qos":
-        with pytest.raises(certify.InputError, match=f"of the kind {kind}"):
-            certify.export(every_kind()[kind], "smtlib")
 
 
 def test_a_constraint_that_is_defined_only_within_another():

@@ -10,11 +10,11 @@ from certify.kernel.errors import InputError, quote, suggest
 from certify.questions.check.command import DEFAULT_TIMEOUT, check
 from certify.questions.common import work_arguments, work_options
 from certify.questions.result import Result
-from certify.report.archive import checker
 from certify.report.bibtex import bibtex
-from certify.report.coq import coq
+from certify.report.checker.archive import checker
 from certify.report.latex import latex
-from certify.report.smtlib import smtlib
+from certify.report.provers.coq import coq
+from certify.report.provers.smtlib import smtlib
 from certify.runtime.storage import PathLike, write_bytes
 from certify.runtime.workers import Jobs
 

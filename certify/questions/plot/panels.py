@@ -15,7 +15,7 @@ from certify.questions.risk.plot import draw_noisy_runs
 from certify.questions.simulate.runs import Options, simulated
 from certify.questions.sweep.plot import draw_sweep
 from certify.report.figures import canvas
-from certify.report.passages import in_words
+from certify.report.tex.layout import in_words
 
 from .margins import draw_margins
 from .portrait import Plane, draw_line

@@ -11,7 +11,7 @@ from certify.kernel.certificate import verify
 from certify.kernel.errors import Rejected
 from certify.kernel.expressions.arithmetic import Balls
 from certify.kernel.goals.checker import Checker
-from tests.report.support import SMALL_PROOFS, case, every_kind, forged
+from tests.report.support import SMALL_PROOFS, corpus, forged
 
 A = Intervals(64)
 FUNCTIONS = "exp log sin cos tanh atanh atan erf".split()
@@ -118,8 +118,7 @@ def test_huge_arguments_return():
 
 
 def test_certificates_replay_without_arb(monkeypatch):
-    others = "literature/boltzmann-q-pennies", "literature/repressilator-hill-range", "traps/real-power-at-zero"
-    results = [*(certify.check(path, jobs=1) for path in SMALL_PROOFS), *every_kind().values(), *map(case, others)]
+    results = [*(certify.check(path, jobs=1) for path in SMALL_PROOFS), *corpus().values()]
     false_claim = forged()
     monkeypatch.delattr(Balls, "activate")
     monkeypatch.delattr("certify.kernel.expressions.arithmetic.arb")

@@ -17,7 +17,10 @@ def proved(*names):
     return certify.prove(problem, jobs=1)
 
 
-@pytest.mark.parametrize(("names", "state"), [("x", "x"), ("ab", "x"), ("xy", "z"), ("xyz", "v"), ("xzvq", "_x")])
+@pytest.mark.parametrize(
+    ("names", "state"),
+    [("x", "x"), ("ab", "x"), ("xy", "z"), ("xyz", "v"), ("xzvq", "_x"), (["x1", "x2"], "x"), (["x1", "y1"], "z")],
+)
 def test_the_state_is_not_called_as_one_of_its_variables(names, state):
     result = proved(*names)
     run = f"run of {state} <- {state} + 0.1*F({state}) that"

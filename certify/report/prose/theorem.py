@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from certify.kernel.claims.runs import AVOID, GOAL, START
 from certify.kernel.claims.sets import Shape
 from certify.kernel.claims.statement import FORMS, Statement
-from certify.kernel.claims.wording import components, ranges
+from certify.kernel.claims.wording import components, equations, ranges
 from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.syntax import Term
 from certify.kernel.theorems.english import Line, lines
@@ -14,12 +14,12 @@ from certify.kernel.theorems.phrases import Slot, joined, named, relation, symbo
 from certify.kernel.theorems.propositions import And, Definition
 from certify.model.recognition import recognise
 from certify.model.simplices import uses_calculus
+from certify.report.tex.formulas import Typesetter, listed
+from certify.report.tex.layout import Passage, folded
+from certify.report.tex.names import Names
 
-from . import game_prose
-from .mathematics import Typesetter, listed
-from .names import Names
-from .passages import Passage, folded
-from .set_prose import SetProse
+from . import games
+from .sets import SetProse
 
 SYSTEMS = {"dynamics": "vector field", "map": "map", "utilities": "utilities"}
 SETS = {START.place: "start", AVOID.place: "avoided set", GOAL.place: "goal"}
@@ -30,9 +30,9 @@ class Prose:
 
     def __init__(self, statement: Statement, text: Callable[[str], str]) -> None:
         self.statement, game = statement, recognise(statement)
-        self.names = Names(statement, game_prose.aliases(statement, game) if game else {})
-        self.typesetter = Typesetter(self.names, text, game_prose.inlined(statement, game) if game else {})
-        self.game = game_prose.GameProse(statement, game, self.typesetter) if game else None
+        self.names = Names(statement, games.aliases(statement, game) if game else {})
+        self.typesetter = Typesetter(self.names, text, games.inlined(statement, game) if game else {})
+        self.game = games.GameProse(statement, game, self.typesetter) if game else None
 
     def hypotheses(self) -> list[Passage]:
         """Every table of the statement, and nothing that asserts."""
@@ -100,7 +100,7 @@ class Prose:
                 yield from sets.union(SETS[entry.place], shapes)
 
     def _equations(self, table: Mapping[str, Term]) -> list[str]:
-        return self._rows(relation(named(name), "=", term) for name, term in table.items())
+        return self._rows(equations(table))
 
     def _rows(self, rows: Iterable[Slot]) -> list[str]:
         return [self.typesetter.phrase(joined([row]), displayed=True) for row in rows]

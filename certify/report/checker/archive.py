@@ -9,9 +9,8 @@ from certify.kernel.shares import sources
 
 def checker() -> bytes:
     """The same sources give the same bytes: nothing is compressed, and no time or platform is recorded."""
-    package = files("certify")
-    members = {"__main__.py": (package / "report" / "standalone.py").read_bytes(), "certify/__init__.py": b""}
-    members |= sources()
+    main = files("certify.report.checker") / "main.py"
+    members = {"__main__.py": main.read_bytes(), "certify/__init__.py": b"", **sources()}
     buffer = BytesIO()
     with ZipFile(buffer, "w") as archive:
         for name in sorted(members):

@@ -9,10 +9,9 @@ from certify.kernel.claims.statement import Bounds, Statement
 from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.syntax import Inequality, Term
 from certify.kernel.theorems.phrases import Relation, named, relation
-
-from .mathematics import ONE, Typesetter, listed
-from .passages import Passage
-from .widths import UNBROKEN, fits
+from certify.report.tex.formulas import ONE, Typesetter, listed
+from certify.report.tex.layout import Passage
+from certify.report.tex.widths import UNBROKEN, fits
 
 
 def _last_shares(statement: Statement) -> dict[str, tuple[str, ...]]:

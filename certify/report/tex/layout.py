@@ -6,7 +6,7 @@ from itertools import zip_longest
 from math import ceil
 from typing import NamedTuple
 
-from .patterns import runs
+from .repetition import runs
 from .widths import LINE, fits, width
 
 _MATRIX = re.compile(r"\\begin\{array\}\{@\{\}r*@\{\}\}(.*)\\end\{array\}")

@@ -6,10 +6,10 @@ import pytest
 
 from certify.kernel.expressions.syntax import parse
 from certify.kernel.theorems.phrases import between, formula, named, relation, symbol, words
-from certify.report.latex import escape
-from certify.report.mathematics import Typesetter
-from certify.report.names import Names
-from certify.report.passages import display, folded
+from certify.report.tex.formulas import Typesetter
+from certify.report.tex.layout import display, folded
+from certify.report.tex.names import Names
+from certify.report.tex.text import escape
 
 from .support import problem
 

@@ -7,7 +7,7 @@ import pytest
 import certify
 from tests.paths import ROOT
 
-from .support import SMALL_PROOFS, every_kind, forged
+from .support import SMALL_PROOFS, corpus, every_kind, forged
 
 # Runs the archive where only the standard library and the packages named first can be imported.
 ISOLATED = """
@@ -47,12 +47,9 @@ def test_it_holds_the_kernel_unchanged_and_records_no_time(tmp_path):
         assert {entry.date_time for entry in archive.infolist()} == {(1980, 1, 1, 0, 0, 0)}
 
 
-def test_it_checks_the_published_proofs_with_python_flint_alone(run):
-    results = [certify.check(path, jobs=1) for path in SMALL_PROOFS]
-    finished = run(*SMALL_PROOFS)
-    assert finished.returncode == max(result.verdict.exit_code for result in results) < 5
-    assert finished.stdout.count("Statement SHA-256") == len(SMALL_PROOFS)
-    assert all(str(result.theorem) in finished.stdout for result in results)
+def test_it_prints_every_stored_theorem_with_python_flint_alone(run):
+    finished = run(*corpus())
+    assert finished.stdout == "".join(f"== {str(path)!r}\n{result.theorem}\n\n" for path, result in corpus().items())
 
 
 def test_exit_codes(run, tmp_path):

@@ -14,7 +14,7 @@ from certify.kernel.expressions.syntax import Term
 from certify.kernel.theorems.phrases import Phrase, Relation
 
 from .names import Names
-from .patterns import elided, runs
+from .repetition import elided, runs
 from .widths import UNBROKEN, fits
 
 ONE = Term("number", "1")

@@ -10,11 +10,11 @@ from certify.kernel.expressions.syntax import Term
 from certify.kernel.theorems.phrases import named, relation
 from certify.model.arrays import Array
 from certify.model.recognition import Recognised
+from certify.report.tex.formulas import Typesetter, listed
+from certify.report.tex.layout import Passage, folded, in_words, row_width
+from certify.report.tex.widths import LINE
 
-from .markov_game import MarkovGame, recognise_markov
-from .mathematics import Typesetter, listed
-from .passages import Passage, folded, in_words, row_width
-from .widths import LINE
+from .markov_recognition import MarkovGame, recognise_markov
 
 RULES = {
     "gradient": "gradient {direction}",

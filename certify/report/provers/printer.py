@@ -1,12 +1,12 @@
 """Prints syntax trees in other languages. Each language is a table of forms."""
 
-import unicodedata
 from collections.abc import Callable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term
+from certify.report.tex.names import GREEK
 
 
 class Rank(IntEnum):
@@ -74,16 +74,8 @@ INFIX = {
 }
 
 
-def greek_name(letter: str) -> str:
-    """`psi` for ψ and `Gamma` for Γ, and nothing for a character that is not a Greek letter."""
-    if not ("Α" <= letter <= "ω" or letter in "ϑϕϵ"):
-        return ""
-    name = unicodedata.name(letter, "").removesuffix(" SYMBOL").rpartition(" ")[2].lower().replace("lamda", "lambda")
-    return name.capitalize() if letter.isupper() else name
-
-
 def in_ascii(text: str) -> str:
-    return "".join(greek_name(letter) or letter for letter in text)
+    return "".join(GREEK.get(letter, letter).removeprefix("\\").removeprefix("var") for letter in text)
 
 
 class Identifiers(dict[str, str]):

@@ -17,8 +17,9 @@ from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import apply
 from certify.kernel.theorems.finding import Verdict
 
-from .formula import Fact, Formula, Section, trapping_claim
-from .notation import INFIX, Form, Identifiers, Notation, Rank
+from .coq_claim import CoqClaim, Fact, Section
+from .printer import INFIX, Form, Identifiers, Notation, Rank
+from .supported import trapping_claim
 
 # Written with the functions that Coq Interval knows.
 HELPERS = {
@@ -67,13 +68,13 @@ FORMS = {
 
 
 def coq(theorem: Theorem, proof: Mapping[str, Any]) -> str:
-    claim = trapping_claim(theorem)
+    claim = trapping_claim(theorem.statement)
     if theorem.finding.verdict is not Verdict.PROVED:
         raise InputError(f"it takes proved claims only, and this one is {theorem.finding.verdict}")
     if not claim.strict:
         raise InputError("the claim is not strict, and interval arithmetic needs a margin")
     _require_fixed_box(theorem.statement)
-    script = _Script(Formula(claim), proof["goals"])
+    script = _Script(CoqClaim(claim), proof["goals"])
     sections = [
         "(* A trapping region. Check it with coqc and Coq Interval.\n"
         f"   Statement SHA-256: {theorem.statement.sha256}\n"
@@ -102,16 +103,16 @@ def _require_fixed_box(statement: Statement) -> None:
 class _Script:
     """Each definition is a function of the unknowns that it depends on."""
 
-    def __init__(self, formula: Formula, proofs: Mapping[str, Any]) -> None:
-        self.formula, self.proofs, self.names = formula, proofs, Identifiers()
-        self.goals = {obligation.label: obligation.goal for obligation in formula.claim.core()}
+    def __init__(self, stated: CoqClaim, proofs: Mapping[str, Any]) -> None:
+        self.stated, self.proofs, self.names = stated, proofs, Identifiers()
+        self.goals = {obligation.label: obligation.goal for obligation in stated.claim.core()}
         self.write = Notation(self._use, lambda digits: (digits, Rank.ATOM), "({})", FORMS).write
-        self.order = {unknown: k for k, unknown in enumerate(formula.ends)}
-        self.arguments = {unknown: [unknown] for unknown in formula.ends}
-        for label, term in formula.definitions.items():
+        self.order = {unknown: k for k, unknown in enumerate(stated.ends)}
+        self.arguments = {unknown: [unknown] for unknown in stated.ends}
+        for label, term in stated.definitions.items():
             self.arguments[label] = self._unknowns(term)
-        facts = _facts([*formula.about_box, *formula.on_box])
-        terms = [*formula.definitions.values(), *(side for fact in facts for side in (fact.left, fact.right))]
+        facts = _facts([*stated.about_box, *stated.on_box])
+        terms = [*stated.definitions.values(), *(side for fact in facts for side in (fact.left, fact.right))]
         called = {term.text for whole in terms for term in whole.walk() if term.kind == "call"}
         self.helpers = [function for function in HELPERS if function in called]
 
@@ -130,15 +131,15 @@ class _Script:
     def definitions(self) -> Iterator[str]:
         for function in self.helpers:
             yield f"Definition {function} {HELPERS[function]}."
-        for label, term in self.formula.definitions.items():
+        for label, term in self.stated.definitions.items():
             binders = f" ({self._list(self.arguments[label])} : R)" if self.arguments[label] else ""
             yield f"Definition {self.names[label]}{binders} : R := {self.write(term)}."
 
     def proposition(self) -> str:
-        ends = self.formula.ends
+        ends = self.stated.ends
         ranges = [f"{self.write(low)} <= {self.names[n]} <= {self.write(high)} ->" for n, (low, high) in ends.items()]
-        on_box = indent("\n".join([*ranges, self._conjunction(self.formula.on_box)]), "  ")
-        about_box = self._conjunction(self.formula.about_box)
+        on_box = indent("\n".join([*ranges, self._conjunction(self.stated.on_box)]), "  ")
+        about_box = self._conjunction(self.stated.about_box)
         return indent(f"{about_box} /\\\n(forall {self._list(ends)} : R,\n{on_box})", "  ")
 
     def _conjunction(self, sections: list[Section]) -> str:
@@ -154,14 +155,14 @@ class _Script:
 
     def tactics(self) -> Iterator[str]:
         """Tactics act on the first open goal, so they follow the order of the proposition."""
-        formula = self.formula
-        unfolded = " ".join(["claim", *self.helpers, self._list(formula.definitions)])
+        stated = self.stated
+        unfolded = " ".join(["claim", *self.helpers, self._list(stated.definitions)])
         yield fill(f"cbv beta delta [{unfolded}]; parts.", 108, subsequent_indent="  ")
-        for fact in _facts(formula.about_box):
+        for fact in _facts(stated.about_box):
             yield from self._proof(fact)
-        hypotheses = " ".join("?" for _ in formula.ends)
-        yield f"intros {self._list(formula.ends)} {hypotheses}; parts."
-        for fact in _facts(formula.on_box):
+        hypotheses = " ".join("?" for _ in stated.ends)
+        yield f"intros {self._list(stated.ends)} {hypotheses}; parts."
+        for fact in _facts(stated.on_box):
             yield from self._proof(fact)
 
     def _proof(self, fact: Fact) -> Iterator[str]:

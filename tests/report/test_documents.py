@@ -1,74 +1,17 @@
-import json
 import re
 import subprocess
-from functools import cache
 
 import numpy as np
-import pytest
 
 import certify
-from certify.kernel.claims.kinds import KINDS as CLAIMS
 from certify.model.learning import RULES
-from certify.report.bibtex import ARB, METHOD, bibtex
-from certify.report.latex import latex
+from certify.report.bibtex import ARB, METHOD
 from tests.paths import ROOT
 
-from .support import case, decided, every_kind, forged, needs, pinned_values, problem
-from .test_prose import stated, under
+from .support import case, decided, forged, needs, pdflatex, pinned_values, problem, stated, together
+from .test_prose import under
 
-KINDS = "proved refuted undefined rate sweep equilibria qos".split()
 AWKWARD = "50% \\input{x} }] $a_b$ #&^~ <b>*x*</b> [l](u) `c` é ψ 中\n\\end{document}"
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_word_and_number_of_the_finding_is_kept_in_order(kind):
-    result = every_kind()[kind]
-    finding = result.theorem.finding
-    for text in certify.export(result, "latex").text, result._repr_markdown_():
-        for line in finding.lines():
-            at, said = 0, str(line).lower().removeprefix("corollaries:")
-            for word in re.findall(r"[0-9.]*[0-9](?!e)|(?<![^ ])[a-z]{3,}(?=[ ,.:])", said):
-                at = text.lower().index(word, at) + len(word)
-        assert result.statement_sha256 in text and result.verdict in text.lower()
-        assert ("Moreover" in text) == bool(finding.corollaries)
-    assert f"Verdict: {result.verdict}" in certify.export(result, "bibtex").text
-
-
-def pdflatex(folder, source):
-    (folder / "paper.tex").write_text(source, "ascii")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper"]
-    finished = subprocess.run(command, capture_output=True, text=True, cwd=folder)
-    assert finished.returncode == 0 and "Overfull" not in finished.stdout, finished.stdout
-    return finished.stdout
-
-
-@cache
-def one_of_each_kind():
-    """The smallest stored certificate of each kind of claim and each verdict."""
-    stored = [path for path in (ROOT / "tests/corpus").glob("*/*.json") if path.parent.name != "rejected"]
-    stored.sort(key=lambda path: (-path.stat().st_size, path))
-    paths = {(json.loads(path.read_bytes())["statement"]["claim"]["kind"], path.parent.name): path for path in stored}
-    return [certify.check(path, jobs=1) for path in paths.values()]
-
-
-def test_every_kind_of_claim_has_its_references_and_its_notebook():
-    assert {result.theorem.statement.kind for result in one_of_each_kind()} == set(CLAIMS)
-    for result in one_of_each_kind():
-        assert f"Verdict: {result.theorem.finding.verdict}" in bibtex(result.theorem)
-        text = result._repr_markdown_()
-        assert result.statement_sha256 in text and text.count("$") % 2 == 0 and "allowbreak" not in text
-
-
-def together(sources):
-    opening, _, _ = sources[0].partition(r"\begin{document}")
-    bodies = [re.search(r"\\begin\{document\}(.*)\\end\{document\}", source, re.DOTALL)[1] for source in sources]
-    return opening + r"\begin{document}" + "".join(bodies).replace("\\appendix\n", "") + r"\end{document}"
-
-
-@needs("pdflatex")
-def test_every_kind_of_claim_compiles_within_the_margins(tmp_path):
-    sources = [latex(result.theorem, "a.json") for result in one_of_each_kind()]
-    assert "Output written" in pdflatex(tmp_path, together(sources))
 
 
 @needs("pdflatex")
@@ -130,6 +73,11 @@ def test_a_problem_asserts_nothing_and_a_large_one_says_what_is_left_out():
     uneven = problem({name: f"{k}.5 - {name}**3" for k, name in enumerate(names)}, {x: ["-1", "1"] for x in names})
     assert "too long to show here" in uneven._repr_markdown_()
     assert r"\frac" in certify.load(ROOT / "examples/two_equilibria.toml")._repr_markdown_()
+
+
+def test_a_problem_shows_its_goal_and_its_convergence():
+    text = certify.Problem({"x": "-x"}, {"x": (-1, 1)}, goal={"x": (0, 1)}, converges=True)._repr_markdown_()
+    assert text.count("not decided whether") == 3 and "in the goal from some time" in text and "tends to an" in text
 
 
 def test_the_citation_file_agrees_with_the_references():

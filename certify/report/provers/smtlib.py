@@ -15,10 +15,11 @@ from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
+from certify.kernel.theorems.phrases import named
 
-from .formula import trapping_claim
-from .notation import Form, Identifiers, Notation, Rank, in_ascii
-from .terms import Transcript, name, number
+from .printer import Form, Identifiers, Notation, Rank, in_ascii
+from .supported import trapping_claim
+from .transcript import Transcript, number
 
 # A root of a higher degree is written with exp, since no solver could take it as a polynomial.
 MAX_ROOT_DEGREE = 1000
@@ -40,7 +41,7 @@ FORMS = {
 def smtlib(theorem: Theorem, proof: Mapping[str, Any]) -> str:
     """Solvers give 1/0 some value. That does no harm, since the domain conditions are among the obligations: where
     any operation is undefined, the innermost such one has true operands and its condition is false."""
-    claim = trapping_claim(theorem)
+    claim = trapping_claim(theorem.statement)
     claim.region.is_cut = proof.get("cut", False)
     body = _Query(claim.system).negation(list(distinct(_obligations(claim, proof))))
     notes = [
@@ -102,7 +103,7 @@ class _Query:
 
     def declare(self, label: str) -> None:
         """Undoes the kernel's rescaling of a coordinate to [0, 1], which slows solvers down."""
-        system, transcript, x = self.system, self.transcript, name(label)
+        system, transcript, x = self.system, self.transcript, named(label)
         self.lines.append(f"(declare-fun {self.names[label]} () Real)")
         coordinate = system.graph.variable(system.coordinate_of[label])
         if label not in system.ends:
@@ -145,7 +146,7 @@ class _Query:
         claim = self.sign(goal.node, ">" if goal.strict else ">=")
         if premises:
             claim = f"(=> {' '.join(premises)} {claim})"
-        # The `let` adds nothing to the equation, but without it Z3 decomposes space by every face's polynomials in full.
+        # The `let` repeats the equation. It keeps a face's polynomials out of Z3's work on the other obligations.
         for x, end in self.faces(goal):
             claim = f"(=> (= {x} {end}) (let (({x} {end})) {claim}))"
         return claim

@@ -6,7 +6,6 @@ Each expression and its domain conditions are what the kernel's lowering makes o
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from certify.kernel.certificate import Theorem
 from certify.kernel.claims.dynamics import RATE, is_flow
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.errors import InputError, Rejected, quote
@@ -16,19 +15,11 @@ from certify.kernel.expressions.graph import Graph, Node, ordered
 from certify.kernel.expressions.lowering import Lowered, Use, lower
 from certify.kernel.expressions.syntax import CALCULUS, Term, parse
 from certify.kernel.goals.checker import Checker
+from certify.kernel.theorems.phrases import named
 
-from .terms import ZERO, Transcript, name
+from .transcript import ZERO, Transcript
 
 _STEP = parse("x + rate*F")
-
-
-def trapping_claim(theorem: Theorem) -> Trapping:
-    kind = theorem.statement.kind
-    if "holds" in theorem.statement.claim:
-        raise InputError("it states trapping claims only, and this claim has the inequalities `holds`")
-    if kind != "trapping":
-        raise InputError(f"it states trapping claims only, and this claim is of the kind {kind}")
-    return Trapping(theorem.statement)
 
 
 class Fact(NamedTuple):
@@ -46,7 +37,7 @@ class Section(NamedTuple):
     facts: list[Fact]
 
 
-class Formula:
+class CoqClaim:
     """The claim is that `about_box` holds, and that `on_box` holds for all values of the unknowns within `ends`."""
 
     def __init__(self, claim: Trapping) -> None:
@@ -57,7 +48,7 @@ class Formula:
         self._calculus = Calculus(statement, self._graph, self._variables)
         self._transcript = Transcript()
         for label, node in self._variables.items():
-            self._transcript.declare(node, name(label))
+            self._transcript.declare(node, named(label))
         self.definitions = self._transcript.definitions
 
         ranges = {n: ends for n, ends in (statement.family | statement.region | statement.ranged).items() if ends}
@@ -89,7 +80,7 @@ class Formula:
 
     def _define(self, label: str, term: Term) -> Term:
         self.definitions[label] = term
-        return name(label)
+        return named(label)
 
     def _domain(self, terms: list[Term]) -> list[Fact]:
         """What makes `terms` defined, and equal to what Coq computes for them."""
@@ -133,7 +124,7 @@ class Formula:
         if (term := statement.get(RATE)) is None:
             return [self._contains(field)]
         rate = self._define("claim.rate", self._value(term))
-        moves = {n: _STEP.substitute({"x": name(n), "rate": rate, "F": value}) for n, value in field.items()}
+        moves = {n: _STEP.substitute({"x": named(n), "rate": rate, "F": value}) for n, value in field.items()}
         next_state = {n: self._define(f"next.{n}", move) for n, move in moves.items()}
         return [Section("The rate is positive.", [Fact(ZERO, "<", rate)]), self._contains(next_state)]
 

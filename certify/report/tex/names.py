@@ -7,12 +7,9 @@ from collections.abc import Mapping
 from certify.kernel.claims.statement import Statement
 from certify.kernel.theorems.phrases import Symbol
 
-from .notation import greek_name
-
-GREEK = {
-    **{letter: "\\" + greek_name(letter) for letter in "αβγδζηθικλμνξπρστυχψωϕϵΓΔΘΛΞΠΣΦΨΩ"},
-    **{"ε": r"\varepsilon", "φ": r"\varphi", "ϑ": r"\vartheta", "ς": r"\varsigma"},
-}
+_LETTERS = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau
+    upsilon varphi chi psi omega vartheta phi epsilon Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega""".split()
+GREEK = {c: "\\" + name for c, name in zip("αβγδεζηθικλμνξπρςστυφχψωϑϕϵΓΔΘΛΞΠΣΦΨΩ", _LETTERS, strict=True)}
 SPELLED = {command[1:]: command for command in GREEK.values()} | dict.fromkeys(["eps", "epsilon"], r"\varepsilon")
 
 _PARTS = re.compile(r"([^_0-9]+)([0-9]*)((?:_[^_]+)*)")

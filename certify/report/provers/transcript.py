@@ -5,6 +5,7 @@ from flint import fmpq
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.syntax import Term, parse
+from certify.kernel.theorems.phrases import named
 
 # A larger term is given a name. Written out, a graph with shared nodes could be exponentially large.
 MAX_INLINE_SIZE = 200
@@ -18,10 +19,6 @@ _PATTERNS = {
     op.RECIPROCAL: parse("1/u"),
     op.SIGN: parse("u/Abs(u)"),
 }
-
-
-def name(text: str) -> Term:
-    return Term("name", text)
 
 
 def number(value: fmpq) -> Term:
@@ -62,7 +59,7 @@ class Transcript:
         if size > MAX_INLINE_SIZE:
             label = f"part.{len(self.definitions) + 1}"
             self.definitions[label] = term
-            term, size = name(label), 1
+            term, size = named(label), 1
         self._terms[node], self._sizes[node] = term, size
 
     def _written(self, node: Node, parts: tuple[Term, ...]) -> Term:

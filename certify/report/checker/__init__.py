@@ -1,0 +1,1 @@
+"""The kernel as one file for a paper's supplement."""

@@ -1,0 +1,1 @@
+"""A trapping claim in the languages of Coq and of SMT solvers."""
