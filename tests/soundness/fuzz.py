@@ -13,7 +13,7 @@ from certify.kernel.goals.checker import Checker
 
 from .campaign import Wrong, main
 from .certificates import certificate, statement
-from .mutation import TOKENS, edit_text, mutate
+from .edits import TOKENS, edit_text, mutate
 from .problems import PARTIAL, POLYNOMIAL, TOTAL, draw, expression
 from .writing import problem
 

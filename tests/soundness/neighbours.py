@@ -9,7 +9,7 @@ from certify.kernel.errors import Rejected
 from .campaign import Wrong, main
 from .certificates import certificate, proof_of
 from .judge import Claim
-from .mutation import mutate
+from .edits import mutate
 from .problems import any_margin, draw
 from .questions.prove import judge
 from .writing import ask, problem

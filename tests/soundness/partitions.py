@@ -26,7 +26,7 @@ from certify.kernel.goals.rules import replay
 
 from .campaign import Refused, Wrong, main
 from .certificates import statement
-from .mutation import mutate
+from .edits import mutate
 from .oracle import NOISE, Undefined, Unsure, evaluate, mp, real
 from .problems import PARTIAL, POLYNOMIAL, TOTAL, expression, number
 from .steps import just_above
