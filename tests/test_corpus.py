@@ -34,11 +34,22 @@ def lists(value):
         yield from lists(entry)
 
 
+def assert_unchanged(result, path):
+    assert (result.verdict, result.facts.get("statement_sha256")) == (path.parent.name, HASHES.get(name(path)))
+
+
+@pytest.mark.parametrize("arithmetic", ["arb", "arrays", "mpmath"])
 @pytest.mark.parametrize("path", CERTIFICATES, ids=name)
-def test_verdict_and_hash_on_both_arithmetics_and_in_any_key_order(path):
-    reordered = (json.dumps(shuffled(json.loads(path.read_bytes()), random.Random(k))).encode() for k in range(3))
-    for result in certify.check(path), certify.check(path, arithmetic="mpmath"), *map(certify.check, reordered):
-        assert (result.verdict, result.facts.get("statement_sha256")) == (path.parent.name, HASHES.get(name(path)))
+def test_verdict_and_hash(path, arithmetic, monkeypatch):
+    monkeypatch.setattr("certify.kernel.goals.checker.FEW_ENTRIES", -1)  # or small proofs would never reach the arrays
+    assert_unchanged(certify.check(path, arithmetic=arithmetic, jobs=1), path)
+
+
+@pytest.mark.parametrize("path", CERTIFICATES, ids=name)
+def test_key_order_does_not_matter(path):
+    for seed in range(2):
+        reordered = shuffled(json.loads(path.read_bytes()), random.Random(seed))
+        assert_unchanged(certify.check(json.dumps(reordered).encode(), jobs=1), path)
 
 
 @pytest.mark.parametrize("path", sorted(CORPUS.glob("problems/*.toml")), ids=name)

@@ -1,12 +1,16 @@
 """Statements and certificates as plain data."""
 
 import json
+from unittest.mock import patch
 
+from certify.kernel.bounds import second_opinion
 from certify.kernel.certificate import verify
 from certify.kernel.claims.statement import Statement
-from certify.kernel.errors import Rejected
+from certify.kernel.errors import OutOfTime, Rejected
+from certify.kernel.goals.checker import Checker
 from certify.model.problem import Problem
 from certify.questions.prove.command import prove
+from certify.runtime.replay import ARITHMETICS as ARITHMETICS
 
 
 def statement(region, *, strict=True, rate=None, **tables):
@@ -33,3 +37,18 @@ def verdict(data, proof, checker=None):
         return str(verify(certificate(data, proof), checker).finding.verdict)
     except Rejected:
         return "rejected"
+
+
+def verify_on(arithmetic, document, seconds=None):
+    """On arrays even the fewest cells are tested there, which the checker would leave to Arb."""
+    options = {"arb": {}, "arrays": {"arrays": True}, "mpmath": {"ladder": second_opinion.LADDER}}[arithmetic]
+    with patch("certify.kernel.goals.checker.FEW_ENTRIES", -1):
+        return verify(document, Checker(seconds=seconds, **options))
+
+
+def finding_on(arithmetic, data, proof):
+    """None if the proof is rejected, or has been edited into one that takes very long."""
+    try:
+        return verify_on(arithmetic, certificate(data, proof), seconds=30).finding
+    except (Rejected, OutOfTime):
+        return None

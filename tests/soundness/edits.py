@@ -3,6 +3,10 @@
 import copy
 from fractions import Fraction
 
+from flint import fmpq
+
+from certify.kernel.expressions.numbers import write_number
+
 STEPS = [
     *(["enclose"], ["linear"], ["linear", "0"], ["exclude", 1], ["forget", [1]], ["split", "x"], ["split", "y"]),
     *(["monotone", ["x"], []], ["monotone", [], ["y"]], ["linear", "1", [[1, "1"]]], ["grid", [["x", 2], ["y", 2]]]),
@@ -30,6 +34,15 @@ def _slots(data):
             yield from _slots(data[key])
 
 
+def _near(rng, number):
+    """In the canonical spelling, which the numbers of an answer need."""
+    if rng.random() < 0.5:
+        number *= Fraction(rng.choice([1, 50, 90, 99, 101, 110, 200, 1000]), 100)
+    else:
+        number = number * rng.choice([-1, 0, 1, 2]) + Fraction(rng.randint(-2, 2), 10)
+    return write_number(fmpq(*number.as_integer_ratio()))
+
+
 def _nudged(rng, value):
     """A value of the same type, so that the edit gets past the reader and reaches the mathematics."""
     if isinstance(value, bool):
@@ -38,7 +51,7 @@ def _nudged(rng, value):
         return value + rng.choice([-1, 1])
     if isinstance(value, str):
         try:
-            return str(Fraction(value[:50]) * rng.choice([-1, 0, 1, 2]) + Fraction(rng.randint(-2, 2), 10))
+            return _near(rng, Fraction(value[:50]))
         except (ValueError, ZeroDivisionError):
             swapped = value.replace("low", "high") if "low" in value else value.replace("high", "low")
             return rng.choice(WORDS) if value in WORDS else rng.choice([swapped, f"-({value})", edit_text(rng, value)])

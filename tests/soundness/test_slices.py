@@ -4,8 +4,9 @@ import pytest
 
 from certify.kernel.goals.checker import Checker
 
-from . import fuzz, neighbours, partitions, steps, writing
+from . import fuzz, partitions, steps, writing
 from .campaign import run
+from .neighbours import trapping
 
 
 @pytest.fixture(autouse=True)
@@ -15,9 +16,9 @@ def patience(monkeypatch):
 
 
 def test_proofs_do_not_carry_over_to_false_neighbours():
-    tally, faults = run(neighbours.trial, 16, seed=0)
+    tally, faults = run(trapping.trial, 16, seed=0)
     assert faults == []
-    assert tally["valid proof on a false statement: rejected"]
+    assert tally["trapping, valid proof on a false statement: rejected"]
 
 
 def test_no_step_closes_a_false_goal():
@@ -46,4 +47,4 @@ def test_noise_gives_a_verdict_or_a_clean_error():
 def test_a_kernel_that_skips_its_numerical_tests_is_caught(monkeypatch):
     monkeypatch.setattr(Checker, "require", lambda *arguments: None)
     assert run(steps.trial, 5, seed=0)[0]["WRONG"]
-    assert run(neighbours.trial, 6, seed=0)[0]["WRONG"]
+    assert run(trapping.trial, 6, seed=0)[0]["WRONG"]

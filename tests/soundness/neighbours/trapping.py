@@ -1,18 +1,15 @@
-"""Gives false statements the proofs of true neighbours, true ones their refutations, and both mutated proofs."""
+"""Random trapping problems on both sides of the border, each offered the proofs and witnesses of both."""
 
 import json
 import random
 
-from certify.kernel.certificate import verify
-from certify.kernel.errors import Rejected
-
-from .campaign import Wrong, main
-from .certificates import certificate, proof_of
-from .judge import Claim
-from .edits import mutate
-from .problems import any_margin, draw
-from .questions.prove import judge
-from .writing import ask, problem
+from ..campaign import Wrong
+from ..certificates import ARITHMETICS, finding_on, proof_of
+from ..edits import mutate
+from ..judge import Claim
+from ..problems import any_margin, draw
+from ..questions.prove import judge
+from ..writing import ask, problem
 
 MUTANTS = 6
 
@@ -29,12 +26,11 @@ def trial(rng):
             false = "oracle: witness confirmed" in judge(case, str(result.verdict), result.witness, rng) or false
         statement = problem(case).statement.data
         for original in proofs:
+            noun = "proof" if original["verdict"] == "proved" else "witness"
             for k, proof in enumerate([original, *(mutate(rng, original) for _ in range(MUTANTS))]):
-                offer = f"{'mutated' if k else 'valid'} {'proof' if original['verdict'] == 'proved' else 'witness'}"
+                offer = f"trapping, {'mutated' if k else 'valid'} {noun}"
                 offer += " on a false statement" if false else " on another statement"
-                try:
-                    finding = verify(certificate(statement, proof)).finding
-                except Rejected:
+                if not (finding := finding_on(rng.choice(ARITHMETICS), statement, proof)):
                     yield f"{offer}: rejected"
                     continue
                 verdicts = {str(finding.verdict), str(result.verdict)}
@@ -45,7 +41,3 @@ def trial(rng):
                 if finding.verdict != "proved":
                     list(judge(case, str(finding.verdict), finding.facts["witness"], rng))
                 yield f"{offer}: accepted as {finding.verdict}"
-
-
-if __name__ == "__main__":
-    main(trial, __doc__)
