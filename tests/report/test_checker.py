@@ -59,7 +59,8 @@ def test_exit_codes(run, tmp_path):
     (tmp_path / "broken").write_text("{")
     assert run("proved", "rate", "sweep", "equilibria", "qos").returncode == 0
     assert run("refuted", "proved").returncode == 1
-    assert run("undefined").returncode == 4
+    alone = run("undefined")
+    assert alone.returncode == 4 and alone.stdout.startswith("UNDEFINED\n")
     assert run("proved", "forged").returncode == 5
     assert [run(*paths).returncode for paths in (["broken"], ["proved", "missing"], [], ["--against"])] == [2] * 4
 

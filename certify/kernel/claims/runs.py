@@ -75,7 +75,8 @@ def is_safe(statement: Statement) -> Phrase:
     steps = statement.get(STEPS)
     if statement.get(UNTIL_EXIT):
         span = f", up to and including step {steps}" if steps else ""
-        return words("is defined{avoids} for as long as it has not left {T}{span}", avoids=avoids, span=span)
+        # Not "until it leaves T": a run may start outside T and enter it.
+        return words("is defined{avoids} for as long as it has never been outside {T}{span}", avoids=avoids, span=span)
     span = f"up to and including step {steps}" if steps else "for ever"
     return words("is defined and stays in {T}{avoids} {span}", avoids=avoids, span=span)
 

@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 
 
-def check(path: str) -> int:
+def check(path: str, heading: str) -> int:
     # Imported here, so that a missing python-flint cannot exit with 1, which means "refuted".
     from certify.kernel.certificate import MAX_BYTES, verify
     from certify.kernel.errors import InputError, Rejected
@@ -24,7 +24,7 @@ def check(path: str) -> int:
     else:
         text, code = str(theorem), theorem.finding.verdict.exit_code
     encoding = sys.stdout.encoding or "utf-8"
-    print(f"== {path!r}\n{text}\n".encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(f"{heading}{text}\n".encode(encoding, "backslashreplace").decode(encoding), flush=True)
     return code
 
 
@@ -33,7 +33,7 @@ def main(paths: "list[str]") -> int:
         if not paths or any(path.startswith("-") for path in paths):
             print(__doc__, file=sys.stderr)
             return 2
-        return max(map(check, paths))
+        return max(check(path, f"== {path!r}\n" if len(paths) > 1 else "") for path in paths)
     except KeyboardInterrupt:
         return 130
     except BaseException as error:

@@ -84,7 +84,6 @@ def test_a_set_says_what_bounds_its_other_variables_only_if_it_has_any():
             "For every course of the parameters, every run of x <- x + 0.5*F(x) from a point of T is",
         ),
         ("proved/goal-ring", "is not an equilibrium. Their orbits may differ."),
-        ("proved/runs-darboux", "is defined and out of the avoided set for as long as it has not left T."),
         ("proved/contraction-euclidean", "at most 0.853, in the norm:\n    sqrt(x**2 + y**2)"),
         ("proved/contraction-maximum", "at most 0.74, in the norm:\n    Max(Abs(x/0.9187), Abs(y))"),
         ("proved/risk-kept-wall", "PROVED: the probability of failing by step 200 is at most 0.381"),
@@ -98,6 +97,14 @@ def test_a_set_says_what_bounds_its_other_variables_only_if_it_has_any():
 )
 def test_stored_theorems_read_so(name, sentence):
     assert sentence in str(stored(name))
+
+
+@pytest.mark.parametrize("noise", [{}, {"noise": {"w": "uniform(0, 0.01)"}, "probability": 0.9}])
+def test_nothing_is_said_of_a_run_that_enters_the_region_from_outside(noise):
+    """The run from 1.5 meets the avoided set at step 3, and has not left T by then."""
+    sets = {"region": {"x": (0, 1)}, "start": [{"x": 0.25}, {"x": 1.5}], "avoid": {"x": (0.7, 0.8)}}
+    text = said(map={"x": "x - 0.25 + w" if noise else "x - 0.25"}, until_exit=True, **sets, **noise)
+    assert "out of the avoided set for as long as it has never been outside T." in text
 
 
 def test_a_probability_is_for_each_point_of_a_larger_start():
