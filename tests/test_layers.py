@@ -9,7 +9,7 @@ import pytest
 import certify
 
 PACKAGE = Path(certify.__file__).parent
-LAYERS = ["kernel", "runtime", "numerics", "prover", "model", "report", "questions", "cli"]
+LAYERS = ["kernel", "runtime", "numerics", "prover", "model", "invariants", "report", "questions", "cli"]
 # `expressions`, `bounds` and `goals` know nothing of claims, and the core and the principles nothing of any one kind.
 KERNEL = ["errors", "expressions", "bounds", "goals", "theorems", "claims", "claims.principles", "claims.kinds"]
 ALLOWED = [

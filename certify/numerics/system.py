@@ -86,43 +86,40 @@ class FloatSystem:
     """A point has a row for each variable, which may leave the region, and then a row for each *setting*.
 
     The settings are the family constants and the ranged parameters, each as the kernel's coordinate for it, between
-    `least` and `most`. With `relative`, a variable whose bounds depend on a setting is a fraction of its range.
+    `least` and `most`. Given the kernel's `System`, this shares its graph.
     """
 
-    def __init__(
-        self, statement: Statement, check_time: Callable[[], None] = lambda: None, relative: bool = False
-    ) -> None:
-        self.statement, self.check_time = statement, check_time
-        self._system = system = System(statement)
-        self.names, self.settings = list(statement.field), [*statement.family, *statement.ranged]
+    def __init__(self, source: Statement | System, check_time: Callable[[], None] = lambda: None) -> None:
+        self.system = system = source if isinstance(source, System) else System(source)
+        self.statement, self.check_time = system.statement, check_time
+        self.names, self.settings = list(system.field), [*self.statement.family, *self.statement.ranged]
         self.size = len(self.names)
-        own = range(len(system.coordinates), len(system.coordinates) + self.size)
-        self._inputs = [*own, *(system.coordinate_of[name] for name in self.settings)]
+        own = {name: index for index, name in system.free.items()}
+        self._inputs = [*(own[name] for name in self.names), *(system.coordinate_of[name] for name in self.settings)]
         self.ends = {name: system.ends[name] for name in self.names}
-        self.relative = {name for name, (low, high) in self.ends.items() if relative and low.variables | high.variables}
-        self.state = dict(zip(self.names, map(system.graph.variable, own), strict=True))
-        for name in self.relative:
-            low, high = self.ends[name]
-            self.state[name] = low + (high - low) * self.state[name]
+        self.state = {name: system.graph.variable(own[name]) for name in self.names}
         self.least, self.most = np.reshape(list(map(self._range, self.settings)), (-1, 2)).T[:, :, None]
 
     def nodes(self, terms: Iterable[Term], state: Mapping[str, Node] | None = None) -> list[Node]:
         """`terms` as functions of a point, or with the given nodes in the place of some variables."""
         self.check_time()
-        return self._system.at(terms, {**self.state, **(state or {})})
+        return self.system.at(terms, {**self.state, **(state or {})})
 
     def functions(self, nodes: Sequence[Node]) -> Functions:
         return Functions(nodes, self._inputs, self.check_time)
 
+    def of_terms(self, terms: Iterable[Term]) -> Functions:
+        return self.functions(self.nodes(terms))
+
     @cached_property
     def field(self) -> Functions:
         """F, the next state or the utilities, as the statement's form says."""
-        return self.functions(self.nodes(self.statement.field.values()))
+        return self.of_terms(self.statement.field.values())
 
     @cached_property
     def slacks(self) -> Functions:
         """One for each constraint, at least 0 where it holds."""
-        return self.functions(self.nodes(constraint.slack() for constraint in self.statement.constraints))
+        return self.of_terms(constraint.slack() for constraint in self.statement.constraints)
 
     def fixed(self, terms: Iterable[Term], settings: Array) -> Array:
         """The values of terms that do not depend on the variables."""
@@ -135,7 +132,7 @@ class FloatSystem:
 
     def setting(self, name: str, value: Array, low: Array, high: Array) -> Array:
         """The coordinate at which the family constant `name`, which runs from `low` to `high`, has this value."""
-        if name in self._system.index:
+        if name in self.system.index:
             return value
         if self.statement.family[name] is None:
             return np.asarray(value / (1 + value))
@@ -146,6 +143,6 @@ class FloatSystem:
         return Functions([end for ends in self.ends.values() for end in ends], self._inputs[self.size :])
 
     def _range(self, setting: str) -> Sequence[float]:
-        if setting not in self._system.ends:
+        if setting not in self.system.ends:
             return POSITIVE_SAMPLES
-        return list(map(approximate, self._system.on_box.box[self._system.coordinate_of[setting]]))
+        return list(map(approximate, self.system.on_box.box[self.system.coordinate_of[setting]]))

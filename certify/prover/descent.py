@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from certify.kernel.expressions.graph import Node
+from certify.kernel.goals.goal import Goal
 from certify.numerics.program import Array, FloatProgram
 
 from .frame import Frame
@@ -90,6 +92,13 @@ class Descent:
                 np.minimum(stride * np.where(better, 1.5, 0.35), 2),
             )
         return Survey(float(values.min()), points[:, values.argmin()], scale, typical)
+
+
+def lowest_point(goal: Goal, node: Node) -> tuple[float, Array]:
+    """The least value of `node` that descent finds under the goal's hypotheses, and a column that says where."""
+    frame = Frame(goal.about(node, False))
+    survey = Descent(frame).survey(steps=16)
+    return survey.least, frame.coordinates(survey.lowest[:, None])
 
 
 def _least_change(normals: Array, needed: Array) -> Array:

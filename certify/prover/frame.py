@@ -6,6 +6,7 @@ import numpy as np
 
 from certify.kernel.expressions.graph import Node, indices
 from certify.kernel.goals.goal import Goal
+from certify.numerics.boxes import corners
 from certify.numerics.program import Array, FloatProgram
 from certify.numerics.rationals import approximate, exact
 
@@ -37,6 +38,13 @@ class Frame:
     def place(self, unit: Array) -> Array:
         placed: Array = self.origin + self.width * unit
         return placed
+
+    def coordinates(self, unit: Array) -> Array:
+        """All of the goal's. Those that it does not use are at the middle of their ranges."""
+        low, high = corners(self.goal.box)
+        points = np.repeat((low + high) / 2, unit.shape[1], axis=1)
+        points[self.variables] = self.place(unit)
+        return np.asarray(points.clip(low, high))
 
     def to_point(self, unit: Array) -> Point:
         box = self.goal.box

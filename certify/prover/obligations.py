@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from certify.kernel.claims.obligations import DEFAULT_PROOF, Obligation, Role, distinct
-from certify.kernel.errors import OutOfTime
+from certify.kernel.errors import OutOfTime, Rejected
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
@@ -15,7 +15,7 @@ from certify.runtime.workers import Workers
 
 from .advice import explain
 from .driver import Driver, Settings, prove_goal
-from .outcomes import Disproved, Stuck
+from .outcomes import Disproved, Stuck, Undecided
 from .tactics.shares import proofs_on_simplices
 from .task import Outcome
 
@@ -29,6 +29,10 @@ class FalseObligation(Exception):
     def __init__(self, obligation: Obligation, witness: dict[str, Any]) -> None:
         super().__init__(obligation.label)
         self.obligation, self.witness = obligation, witness
+
+
+# How the search for a proof can end when the proof is only one of several that might serve.
+NO_PROOF = (FalseObligation, Undecided, OutOfTime, Rejected)
 
 
 class Search:

@@ -13,14 +13,23 @@ from certify.prover.text import write
 
 def forget_unrelated(goal: Goal) -> Step | None:
     """Drops inequalities that share no coordinate with the goal, even through other hypotheses."""
-    related, before = goal.node.variables, -1
+    related = goal.node.variables
+    for given in goal.given:
+        if given.relation == "=":
+            related |= given.node.variables
+    unrelated = unrelated_hypotheses(goal, related)
+    return ["forget", unrelated] if unrelated else None
+
+
+def unrelated_hypotheses(goal: Goal, related: int) -> list[int]:
+    """The numbers of those that no chain of shared coordinates links to the set `related`."""
+    before = -1
     while related != before:
         before = related
         for given in goal.given:
-            if given.node.variables & related or given.relation == "=":
+            if given.node.variables & related:
                 related |= given.node.variables
-    unrelated = [number for number, given in enumerate(goal.given, 1) if not given.node.variables & related]
-    return ["forget", unrelated] if unrelated else None
+    return [number for number, given in enumerate(goal.given, 1) if not given.node.variables & related]
 
 
 def eliminate_by_equation(goal: Goal, fewest_terms: int = 1) -> Step | None:

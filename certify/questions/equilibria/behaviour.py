@@ -18,13 +18,13 @@ from certify.kernel.goals.goal import Box
 from certify.model.runs import Hints
 from certify.numerics.program import Array, FloatProgram
 from certify.numerics.rationals import approximate
+from certify.numerics.stability import MAX_DENSE, growth_rates, norms
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.outcomes import Undecided
 from certify.questions.runs.convergence import search_convergence
-from certify.questions.runs.limits.neighbourhood import matrix_hint, norms
-from certify.questions.runs.limits.templates import MAX_DENSE
-from certify.questions.runs.refutation import Refuted
-from certify.questions.runs.safety import Safety
+from certify.questions.runs.lyapunov.contraction import matrix_hint
+from certify.questions.runs.safety.refutation import Refuted
+from certify.questions.runs.safety.search import Safety
 
 MAX_LABELLED = 60  # variables
 DIGITS = 10
@@ -51,7 +51,7 @@ def search_stability(dynamics: Dynamics, boxes: list[Box], search: Search) -> li
 def _frame(dynamics: Dynamics, slopes: Array) -> dict[str, Any] | None:
     is_flow, names = isinstance(dynamics, Flow), list(dynamics.system.state)
     values, vectors = np.linalg.eig(slopes.T)
-    growth = values.real if is_flow else abs(1 + values) - 1
+    growth = growth_rates(values, is_flow)
     if abs(growth).min() <= 1e-8 * abs(values).max():
         return None
     if growth.max() < 0:
@@ -69,11 +69,11 @@ def _frame(dynamics: Dynamics, slopes: Array) -> dict[str, Any] | None:
     return {"matrix": matrix_hint(names, rows, DIGITS), "euclidean": True, "growing": int((growth > 0).sum())}
 
 
+@np.errstate(all="ignore")
 def search_attraction(statement: Statement, search: Search) -> dict[str, Any] | None:
     """The proof that all runs from T stay in it and converge, if one is found."""
     with suppress(Refuted, Undecided, OutOfTime, InputError):
         safety = Safety(Runs(convergence_claim(statement), search.checker.check_time), search, Hints())
-        if safe := safety.attempt([Shape({}, [])], search):
-            safety.chosen = safe
+        if safe := safety.offer(Shape({}, []), search):
             return {"verdict": "proved", "safety": safe.proof, "converges": search_convergence(safety)}
     return None

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from certify.invariants.proposals import Proposals
 from certify.kernel.claims.dynamics import RATE
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
@@ -15,14 +16,12 @@ from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, OutOfTime
 from certify.kernel.expressions.syntax import Term
 from certify.numerics.floats import Array
+from certify.numerics.motion import Motion, describe
 from certify.numerics.shares import Shares
 from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.outcomes import Undecided
 from certify.prover.trapping import find_inside, ill_formed, search_trapping
-
-from .motion import Motion
-from .proposals import Proposals
 
 MAX_VARIABLES = 500
 MAX_PER_SHAPE, MAX_UNFINISHED_PER_SHAPE = 6, 3
@@ -49,9 +48,9 @@ class RegionFinder:
             return self.statement, proof
         with np.errstate(all="ignore"):
             self.search.activity.append("looking for candidate regions in floats")
-            motion = Motion(self.statement, self.search.checker.check_time)
+            motion = Motion(self.claim.system, self.search.checker.check_time)
             proposals = None
-            if ((motion.width > 0) & (motion.width < 1e100)).all():
+            if ((motion.low < motion.high) & (motion.width < 1e100)).all():
                 proposals = Proposals(motion, motion.place(self._start_values(motion)), self.largest)
                 for statement in self._statements(proposals):
                     if proof := self._attempt(statement):
@@ -93,7 +92,7 @@ class RegionFinder:
 
     def _start_values(self, motion: Motion) -> Array:
         terms = [start[name] for start in self.starts for name in motion.names]
-        return motion.system.fixed(terms, motion.system.least).reshape(-1, motion.size).T
+        return motion.fixed(terms, motion.least).reshape(-1, motion.size).T
 
     def _statements(self, proposals: Proposals) -> Iterator[Statement]:
         if proposals.obstacle() is not None:
@@ -101,7 +100,7 @@ class RegionFinder:
         for candidates in proposals.by_shape(self.shapes):
             limit, patience = len(self._tried) + MAX_PER_SHAPE, self._unfinished + MAX_UNFINISHED_PER_SHAPE
             for candidate in candidates:
-                yield candidate.statement(self.statement, proposals.motion)
+                yield candidate.statement(proposals.motion)
                 if len(self._tried) >= limit or self._unfinished >= patience:
                     break
 
@@ -132,12 +131,12 @@ class RegionFinder:
         *others, final = ["curved region" if shape == "curved" else shape for shape in self.shapes]
         shapes = f"{', '.join(others)} or {final}" if others else final
         fallback = f"no {shapes} that was tried could be proved"
-        reason, run = proposals.obstacle() or (fallback, None if runs.stayed.all() else int(runs.stayed.argmin()))
+        reason, run = proposals.obstacle() or (fallback, int(runs.stopped.argmax()) if runs.stopped.any() else None)
         lines = [f"No trapping region was found: {reason}."]
         facts: dict[str, Any] = {"reason": reason}
         if run is not None:
-            start = dict(zip(shares.names, shares.complete(runs.starts)[:, run].tolist(), strict=True))
-            end = dict(zip(shares.names, shares.complete(runs.ends)[:, run].tolist(), strict=True))
+            ends = shares.complete(runs.path[[0, -1], : proposals.motion.size, run].T)
+            start, end = (dict(zip(shares.names, point, strict=True)) for point in ends.T.tolist())
             defined = bool(np.isfinite(runs.ends[:, run]).all())
             facts["escape"] = {"from": start, "to": end if defined else None}
             fate = f"leaves the region, to {describe(end)}" if defined else "reaches a point where it is undefined"
@@ -146,8 +145,3 @@ class RegionFinder:
             lines.append(f"Candidates neither proved nor refuted: {self._unfinished}. Try a longer --timeout.")
         advice = "a wider region" if self.statement.get(RATE) is None else "a wider region or a smaller rate"
         return Undecided(*lines, f"This does not show that there is none. Try {advice}.", facts=facts)
-
-
-def describe(point: dict[str, float]) -> str:
-    values = [f"{name} = {value:.6g}" for name, value in point.items()]
-    return ", ".join(values if len(values) <= 8 else [*values[:8], "..."])

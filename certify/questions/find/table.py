@@ -2,15 +2,9 @@
 
 from typing import Any
 
+from certify.invariants.candidate import split_constraints
 from certify.kernel.claims.statement import Statement
 from certify.model.simplices import BuiltStatement
-
-
-def split_constraints(statement: Statement) -> tuple[list[str], list[str]]:
-    """The constraints that the user wrote, and those after them, which are the bounds of last shares."""
-    constraints = list(statement.data.get("constraints", []))
-    written = statement.written_constraints if isinstance(statement, BuiltStatement) else len(constraints)
-    return constraints[:written], constraints[written:]
 
 
 def region_table(original: Statement, found: Statement) -> dict[str, Any]:

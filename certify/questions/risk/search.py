@@ -23,7 +23,7 @@ from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Undecided
 from certify.prover.trapping import ill_formed
-from certify.questions.runs.start import well_posed
+from certify.prover.well_posed import well_posed
 
 from .barriers import FEW_STEPS, MARGINS, NOTHING, Designer, Proposal, decimal, total_risk
 from .cutting import LooksFalse, Partitions

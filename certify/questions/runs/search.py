@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from certify.kernel.claims.kinds.runs import claimed_parts
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.statement import Statement
@@ -10,12 +12,13 @@ from certify.prover.obligations import Search
 
 from .convergence import search_convergence
 from .goal import search_goal
-from .refutation import Refuted
-from .safety import Safety
+from .safety.refutation import Refuted
+from .safety.search import Safety
 
 SEARCHES = {"goal": search_goal, "converges": search_convergence}
 
 
+@np.errstate(all="ignore")
 def search_runs(statement: Statement, search: Search, hints: Hints) -> dict[str, Any]:
     """Raises Undecided, or InputError if the statement turns out to be ill-posed."""
     claim = Runs(statement, search.checker.check_time)

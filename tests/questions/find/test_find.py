@@ -8,8 +8,8 @@ import pytest
 
 import certify
 from certify.cli import main
-from certify.questions.find.candidate import Candidate
-from certify.questions.find.proposals import Proposals
+from certify.invariants.candidate import Candidate
+from certify.invariants.proposals import Proposals
 from tests.paths import CASES
 
 DIRAC_GAN = {"psi": "-(4*psi**3 + 0.03*theta)", "theta": "-(4*theta**3 - 0.03*psi)"}
