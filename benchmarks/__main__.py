@@ -1,8 +1,8 @@
 """Time certify and its peers. Markdown tables go to standard output, and progress to standard error.
 
-PROBLEMS are suites (aside, wide, speed, agents, regions, margins), folders, problem files, or generated problems by
-name, such as sparse-2000, cubic-8-false or network-4-margin9. The exit code is 1 if a run crashes, if a verdict is not
-the expected one, or if certificates differ between numbers of jobs.
+PROBLEMS are suites (aside, tuned, wide, speed, agents, regions, margins), folders, problem files, or generated problems
+by name, such as sparse-2000, cubic-8-false or noisy-50. The exit code is 1 if a run crashes, if a verdict is not the
+expected one, or if certificates differ between numbers of jobs.
 """
 
 import argparse
@@ -32,10 +32,10 @@ def _parser() -> argparse.ArgumentParser:
         "python -m benchmarks", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     modes = parser.add_subparsers(required=True)
-    for action in compare, jobs, generate, sizes, width:
+    for action in compare, jobs, generate, sizes, width, risks:
         mode = modes.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
         mode.set_defaults(action=action)
-        if action not in (sizes, width):
+        if action not in (sizes, width, risks):
             mode.add_argument("problems", nargs="*", default=["speed"], metavar="PROBLEMS", help="default: speed")
         mode.add_argument("--only", nargs="+", default=["*"], metavar="GLOB", help="keep the names that match")
         mode.add_argument("--limit", type=float, default=20, metavar="SECONDS", help="for each run; default: 20")
@@ -145,11 +145,24 @@ def generate(options: argparse.Namespace) -> bool:
 
 
 def width(options: argparse.Namespace) -> bool:
-    """Time every command, from the shell and from Python, on a small and a large input."""
+    """Time every command, from the shell and from Python, at a usual size and at ten times that."""
     from .width import measure
 
     table, sound = measure(options.only, options.seed, options.cache, options.limit)
     _heading("width", options)
+    print(table)
+    return sound
+
+
+def risks(options: argparse.Namespace) -> bool:
+    """Compare certified risks with estimates of the true ones."""
+    from .risks import PROBLEMS, measure
+
+    problems = [noisy for noisy in PROBLEMS if any(fnmatch(noisy.title, pattern) for pattern in options.only)]
+    if not problems:
+        raise certify.InputError("--only: no problem matches")
+    table, sound = measure(problems, options.limit)
+    _heading("risks", options)
     print(table)
     return sound
 

@@ -17,6 +17,10 @@ SUITES = {
         smith-6 smith-7 market-6 market-7 extragradient-5 extragradient-6 gan-4 gan-5
         regulator-3 regulator-4 security-6 security-7 hotelling-4 hotelling-5 quantum-3 quantum-4
     """.split(),
+    "tuned": """
+        cubic-4 cubic-6 cubic-8 cubic-10 network-7 deeptanh-5x3x16 qlearning-13 oscillators-16 foodweb-24 markov-6
+        routing-4x10 ball-8 polygon-100 contest-40 power-200 sparse-2000
+    """.split(),
     "speed": """
         cubic-4 cubic-6 cubic-8 cubic-10 cubic-8-false cubic-5-margin6 network-3 network-5 network-7 network-5-false
         qlearning-5 qlearning-9 qlearning-13 qlearning-9-false softmax-3 softmax-6 softmax-10
@@ -78,6 +82,8 @@ def select(source: str, patterns: Sequence[str], seed: int, cache: Path) -> list
 
 def generate(name: str, seed: int, cache: Path) -> Path:
     """Writes the problem unless the cache holds one from the same seed and the same generators."""
+    if (kept := FOLDERS["wide"] / f"{name}.toml").is_file():
+        return kept
     code = b"".join(Path(__file__).with_name(f"{module}.py").read_bytes() for module in _GENERATORS)
     path = cache / f"seed-{seed}-{hashlib.sha256(code).hexdigest()[:8]}" / f"{name}.toml"
     if not path.exists():

@@ -1,4 +1,4 @@
-"""Seeded families of true claims about runs, noise, inequalities and games. Each scales one thing that users scale."""
+"""Seeded families of true claims of every kind. Each scales one thing that users scale."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +18,10 @@ def _agents(rng: Generator, n: int) -> Tables:
         pull = weighted(rng.uniform(-0.2, 0.2, len(others)), others)
         dynamics[name] = f"{pull} {rng.uniform(-0.05, 0.05):+.3f} - {name} + 0.4*{name}**3"
     return {"dynamics": dynamics, "region": {name: [-2, 2] for name in x}}
+
+
+def trapping(rng: Generator, n: int) -> Tables:
+    return _agents(rng, n) | {"region": {name: [-0.9, 0.9] for name in numbered(n)}}
 
 
 def _from_start(rng: Generator, n: int) -> Tables:
@@ -155,6 +159,6 @@ FAMILIES: dict[str, Callable[[Generator, int], Tables]] = {
     for family in (
         *(safety, goal, convergence, obstacles, starts, horizon),
         *(noisy, lasting, sources, minibatch, hazards),
-        *(holds, welfare, matrix),
+        *(trapping, holds, welfare, matrix),
     )
 }

@@ -91,8 +91,18 @@ def comparison(rows: Sequence[Row], limit: float) -> str:
         f"peer's scope. In a ratio, a run with no answer counts as {limit:g} s."
     )
     cliffs = ", ".join(row.case.name for row in rows if row.is_cliff(limit)) or "none"
-    summary = f"{_decided(rows)}. Cliffs, where it takes over {HARD_SECONDS} s and twice the best peer: {cliffs}."
+    summary = (
+        f"{_decided(rows)}. {_overall(rows, limit)} Cliffs, where certify takes over {HARD_SECONDS} s and twice the "
+        f"best peer: {cliffs}."
+    )
     return "\n\n".join([table, legend, headline(rows, limit), summary])
+
+
+def _overall(rows: Sequence[Row], limit: float) -> str:
+    decided = sum(any(run.verdict in DECIDED for run in row.peers.values()) for row in rows)
+    ratios = [ratio for row in rows if (ratio := row.ratio(limit))]
+    mean = geometric_mean(ratios) if ratios else None
+    return f"The peers decide {decided}. The geometric mean of all {len(ratios)} ratios is {figure(mean)}."
 
 
 def headline(rows: Sequence[Row], limit: float) -> str:

@@ -1,6 +1,6 @@
-"""Every command on a small and a large input, from the shell and from Python.
+"""Every command at a usual size and at ten times that, from Python and from the shell.
 
-`python -m benchmarks.width COMMAND INPUT LIMIT OUTPUT` is the Python side of one row, in a process of its own.
+`python -m benchmarks.width COMMAND FAMILY SOURCE LIMIT OUTPUT` is the Python side of one measurement.
 """
 
 import subprocess
@@ -11,132 +11,159 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import certify
 
+from .building import BUILDERS
 from .cases import generate
 from .runs import last_words, python
 from .tables import figure, markdown
 
-_SMALL = "noisy-gan-rate"
-# For each command, the generated problems that it is given. `check` and `export` get their certificates.
-INPUTS = {
-    "prove": (_SMALL, "power-200", "sparse-2000", "ball-5"),
-    "check": (_SMALL, "power-200", "sparse-2000", "ball-5"),
-    "rate": (_SMALL, "cubic-6", "power-50"),
-    "find": (_SMALL, "cubic-6", "power-50"),
-    "equilibria": ("cubic-3", "network-5", "power-50"),
-    "qos": ("qos-4", "qos-100"),
-    "sweep": ("coupling-3", "coupling-50"),
-    "simulate": (_SMALL, "power-200"),
-    "plot": (_SMALL, "power-50"),
-    "export": (_SMALL, "power-200"),
-}
-SYMPY_AGENTS = (4, 200)
+GROWTH = 10
+GRACE_SECONDS = 20
 _OUTPUTS = {"plot": "out.png", "export": "out.tex"}
 
 
+class Row(NamedTuple):
+    """`size` is the usual one of the generated `family`, and counts its `unit`."""
+
+    command: str
+    family: str
+    unit: str
+    size: int
+
+
+ROWS = [
+    Row("prove", "trapping", "agents", 100),
+    Row("prove", "matrix", "actions", 10),
+    Row("prove", "holds", "agents", 100),
+    Row("prove", "safety", "agents", 10),
+    Row("prove", "horizon", "steps", 100),
+    Row("prove", "starts", "sets", 5),
+    Row("prove", "obstacles", "sets", 5),
+    Row("prove", "goal", "agents", 10),
+    Row("prove", "convergence", "agents", 10),
+    Row("prove", "noisy", "agents", 10),
+    Row("prove", "lasting", "steps", 1000),
+    Row("prove", "sources", "noises", 10),
+    Row("prove", "minibatch", "categories", 10),
+    Row("prove", "hazards", "sets", 5),
+    Row("check", "trapping", "agents", 100),
+    Row("check", "safety", "agents", 10),
+    Row("check", "goal", "agents", 10),
+    Row("check", "convergence", "agents", 10),
+    Row("check", "noisy", "agents", 10),
+    Row("bound", "welfare", "agents", 3),
+    Row("risk", "noisy", "agents", 10),
+    Row("rate", "trapping", "agents", 10),
+    Row("find", "trapping", "agents", 10),
+    Row("equilibria", "trapping", "agents", 10),
+    Row("sweep", "coupling", "agents", 5),
+    Row("qos", "qos", "players", 10),
+    Row("simulate", "noisy", "agents", 10),
+    Row("plot", "safety", "agents", 10),
+    Row("export", "goal", "agents", 10),
+    Row("Problem", "dense", "agents in SymPy", 20),
+    Row("Game", "matrix", "actions", 10),
+    Row("Game", "markov", "states", 4),
+]
+
+
 def measure(patterns: Sequence[str], seed: int, cache: Path, limit: float) -> tuple[str, bool]:
-    """The table for the commands that match a pattern, and whether all of them ran without a fault."""
-    rows = []
-    inputs: dict[str, Sequence[str | int]] = {**INPUTS, "Problem": SYMPY_AGENTS}
-    with TemporaryDirectory() as folder:
-        for command, names in inputs.items():
-            for name in names if any(fnmatch(command, pattern) for pattern in patterns) else ():
-                if isinstance(name, int):
-                    rows.append(
-                        [command, f"{name} dense agents in SymPy", *_from_python(command, str(name), limit), "-"]
-                    )
-                else:
-                    rows.append([command, name, *_cells(command, generate(name, seed, cache), Path(folder), limit)])
-                print(*rows[-1], sep="  ", file=sys.stderr)
+    """The table of the rows whose command or family matches a pattern, and whether all of them ran without a fault."""
+    rows = [row for row in ROWS if any(fnmatch(name, pattern) for name in row[:2] for pattern in patterns)]
     if not rows:
-        raise certify.InputError("--only: no command matches")
-    table = markdown(["Command", "Input", "Outcome", "Python (s)", "Shell (s)"], rows, 3)
-    legend = (
-        "The shell's time is the whole process. Python's is the first call of the function in a fresh interpreter, "
-        "with the problem already loaded, so it includes the libraries that the function imports on demand."
-    )
-    return f"{table}\n\n{legend}", not any(cell.startswith("error") for row in rows for cell in row)
+        raise certify.InputError("--only: no command or family matches")
+    lines = []
+    with TemporaryDirectory() as folder:
+        timer = _Timer(seed, cache, limit, Path(folder))
+        for row in rows:
+            times = [*timer.both_ways(row, row.size), *timer.both_ways(row, GROWTH * row.size)]
+            lines.append([row.command, row.family, f"{row.size:,} {row.unit}", *times])
+            print(*lines[-1], sep="  ", file=sys.stderr)
+    header = ["Command", "Family", "Usual size", "Python", "Shell", f"Python, {GROWTH}×", f"Shell, {GROWTH}×"]
+    return markdown(header, lines, 3), not any(cell.startswith("error") for line in lines for cell in line)
 
 
-def _cells(command: str, problem: Path, folder: Path, limit: float) -> list[str]:
-    source = problem.resolve()
-    if command in ("check", "export"):
-        source = folder / f"{problem.stem}.cert.json"
-        if not source.exists():
-            _from_shell(["prove", str(problem.resolve()), "-o", str(source), f"--timeout={limit}"], limit)
-        if not source.exists():
-            return ["no certificate", "-", "-"]
-    output = str(folder / _OUTPUTS.get(command, "unused"))
-    arguments = [command, str(source)]
-    if command in _OUTPUTS:
-        arguments += ["-o", output]
-    if command == "export":
-        arguments.append("--to=latex")
-    if command not in ("simulate", "plot"):
-        arguments.append(f"--timeout={limit}")
-    return [*_from_python(command, str(source), limit, output), _from_shell(arguments, limit)]
+class _Timer(NamedTuple):
+    """Each time is a cell of the table. Certificates are kept in `folder`, for `check` and `export`."""
+
+    seed: int
+    cache: Path
+    limit: float
+    folder: Path
+
+    def both_ways(self, row: Row, size: int) -> list[str]:
+        if row.command in ("Problem", "Game"):
+            return [self._from_python(row, str(size)), "-"]
+        source = generate(f"{row.family}-{size}", self.seed, self.cache).resolve()
+        if row.command in ("check", "export"):
+            if not self._certificate(source).exists():
+                self._from_shell("prove", source)
+            if not (source := self._certificate(source)).exists():
+                return ["no proof", "no proof"]
+        return [self._from_python(row, str(source)), self._from_shell(row.command, source)]
+
+    def _certificate(self, problem: Path) -> Path:
+        return self.folder / f"{problem.stem}.cert.json"
+
+    def _output(self, command: str) -> str:
+        return str(self.folder / _OUTPUTS.get(command, "unused"))
+
+    def _from_shell(self, command: str, source: Path) -> str:
+        timeout, output = f"--timeout={self.limit}", f"--output={self._output(command)}"
+        options = {
+            "prove": [timeout, f"--output={self._certificate(source)}"],
+            "bound": ["total", timeout],
+            "simulate": [],
+            "plot": [timeout, output],
+            "export": [timeout, output, "--to=latex"],
+        }
+        start = perf_counter()
+        return self._run(
+            ["-m", "certify", command, str(source), *options.get(command, [timeout])],
+            lambda _: figure(perf_counter() - start),
+        )
+
+    def _from_python(self, row: Row, source: str) -> str:
+        arguments = [row.command, row.family, source, str(self.limit), self._output(row.command)]
+        return self._run(["-m", "benchmarks.width", *arguments], str.strip)
+
+    def _run(self, arguments: list[str], seconds: Callable[[str], str]) -> str:
+        """Every claim here is true, so anything but success or `undecided` is a fault."""
+        try:
+            done = python(arguments, self.limit + GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            return f"> {self.limit + GRACE_SECONDS:g}"
+        if done.returncode == certify.Verdict.UNDECIDED.exit_code:
+            return "undecided"
+        return f"error: {last_words(done)[:100]}" if done.returncode else seconds(done.stdout)
 
 
-def _error(done: "subprocess.CompletedProcess[str]") -> str:
-    return f"error: {last_words(done)[:100]}"
-
-
-def _from_shell(arguments: list[str], limit: float) -> str:
-    start = perf_counter()
-    try:
-        done = python(["-m", "certify", *arguments], limit + 10)
-    except subprocess.TimeoutExpired:
-        return f"> {limit:g}"
-    verdicts = (certify.Verdict.PROVED, certify.Verdict.REFUTED, certify.Verdict.UNDECIDED)
-    answered = done.returncode in [verdict.exit_code for verdict in verdicts] and "Traceback" not in done.stderr
-    return figure(perf_counter() - start) if answered else _error(done)
-
-
-def _from_python(command: str, source: str, limit: float, output: str = "") -> list[str]:
-    try:
-        done = python(["-m", "benchmarks.width", command, source, str(limit), output], limit + 20)
-    except subprocess.TimeoutExpired:
-        return ["timeout", f"> {limit:g}"]
-    return [_error(done), "-"] if done.returncode else done.stdout.splitlines()[-2:]
-
-
-def _dense_problem(agents: int) -> Callable[[], Any]:
-    """Power control with every pair interfering. SymPy's own work to build the expressions is not timed."""
-    import numpy as np
-    import sympy
-
-    x = sympy.symbols(f"x:{agents}")
-    gains = np.random.default_rng(0).uniform(0.0005, 0.5 / agents, (agents, agents)).round(5).tolist()
-    dynamics = {}
-    for own, row in zip(x, gains, strict=True):
-        interference = sympy.Add(*(gain * other for gain, other in zip(row, x, strict=True) if other != own))
-        dynamics[own] = 0.4 - 0.5 * own / (0.1 + interference)
-    return partial(certify.Problem, dynamics=dynamics, region=dict.fromkeys(x, (0.05, 0.5)))
-
-
-def _call(command: str, source: str, limit: float, output: str) -> Callable[[], Any]:
-    if command == "Problem":
-        return _dense_problem(int(source))
+def _call(command: str, family: str, source: str, limit: float, output: str) -> Callable[[], Any]:
+    if command in ("Problem", "Game"):
+        return BUILDERS[family](int(source))
     function = getattr(certify, command)
     if command == "check":
         return partial(function, source, timeout=limit)
     if command == "export":
         return partial(function, source, "latex", output, timeout=limit)
-    if command == "plot":
-        return partial(function, certify.load(source), output=output)
-    return partial(function, certify.load(source), **({} if command == "simulate" else {"timeout": limit}))
+    problem = certify.load(source)
+    if command == "simulate":
+        return partial(function, problem)
+    further = {"plot": [output], "bound": ["total"]}
+    return partial(function, problem, *further.get(command, []), timeout=limit)
 
 
-def main() -> None:
-    command, source, limit, output = sys.argv[1:]
-    call = _call(command, source, float(limit), output)
+def main() -> int:
+    command, family, source, limit, output = sys.argv[1:]
+    call = _call(command, family, source, float(limit), output)
     start = perf_counter()
-    result = call()
-    print(getattr(result, "verdict", "done"), figure(perf_counter() - start), sep="\n")
+    verdict = getattr(call(), "verdict", None)
+    print(figure(perf_counter() - start))
+    return verdict.exit_code if isinstance(verdict, certify.Verdict) else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

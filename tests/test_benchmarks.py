@@ -1,14 +1,16 @@
 """The benchmark harness runs, its generators keep their promises, and each peer is asked the right question."""
 
+import re
 import subprocess
 import sys
 from importlib import import_module
 from itertools import product
+from math import erf
 
 import pytest
 
 import certify
-from benchmarks import aside, rivals, tables
+from benchmarks import aside, claims, risks, rivals, tables, width
 from benchmarks.__main__ import main
 from benchmarks.cases import Case, generate, select
 from benchmarks.peers import PEERS
@@ -175,13 +177,33 @@ def test_a_wrong_label_in_a_folder_fails_the_run(tmp_path, capsys):
     assert "**proved, expected refuted**" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(
-    ("arguments", "cell"), [(["jobs", "power-3"], "| identical |"), (["width", "--only", "sweep"], "| coupling-3 |")]
-)
-def test_other_modes(arguments, cell, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("benchmarks.width.INPUTS", {"sweep": ["coupling-3"]})
-    assert main([*arguments, "--cache", str(tmp_path)]) == 0
-    assert cell in capsys.readouterr().out
+def test_one_job_and_two_give_the_same_certificate(tmp_path, capsys):
+    assert main(["jobs", "power-3", "--cache", str(tmp_path)]) == 0
+    assert "| identical |" in capsys.readouterr().out
+
+
+def test_the_table_of_commands_has_four_times_in_a_row(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(width, "ROWS", [width.Row("check", "trapping", "agents", 2)])
+    assert main(["width", "--limit", "600", "--cache", str(tmp_path)]) == 0
+    assert re.search(r"\| check \| trapping \| 2 agents( \| [0-9.]+){4} \|", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("family", claims.FAMILIES)
+def test_a_small_claim_of_each_family_is_proved(family, tmp_path):
+    size = 10 if family == "horizon" else 2
+    assert certify.prove(generate(f"{family}-{size}", 1, tmp_path), timeout=600, jobs=1)
+
+
+def test_the_estimate_of_a_risk_agrees_with_a_closed_form():
+    """Each step forgets the state, and leaves with the chance of a normal draw beyond 3 deviations."""
+    forgetful = risks.Noisy("", {"x": "-x", "y": "-y"}, 1, 3, "1", 10)
+    assert risks.true_risk(forgetful) == pytest.approx(1 - erf(3 / 2**0.5) ** 20, rel=0.01)
+
+
+def test_a_risk_below_its_estimate_fails_the_run(monkeypatch):
+    assert main(["risks", "--only=-x", "--limit", "600"]) == 0
+    monkeypatch.setattr(risks, "true_risk", lambda _: 0.5)
+    assert main(["risks", "--only=-x", "--limit", "600"]) == 1
 
 
 def test_an_unknown_problem_is_named(tmp_path, capsys):
