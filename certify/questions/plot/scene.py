@@ -26,6 +26,7 @@ from .scales import Scale
 
 BAND = 0.025  # of the spread of a slack over the picture
 POINTS_AT_ONCE = 4000  # between two looks at the clock
+INEQUALITIES_AT_ONCE = 50  # as each takes a whole grid of memory
 
 
 class Style(NamedTuple):
@@ -167,14 +168,20 @@ class Scene:
             for name, (low, high) in (self.statement.region | dict(shape.bounds)).items():
                 ends = [("==", low)] if low == high else [(">=", low), ("<=", high)]
                 inequalities += [Inequality(named(name), relation, end) for relation, end in ends]
-            functions = self._system.functions(self._system.nodes(each.slack() for each in inequalities))
-            slacks = np.nan_to_num(self._evaluate(functions, points), nan=-1)
-            spread = slacks.std(axis=1, keepdims=True)
-            slacks /= spread + 1e-9
-            rounding = np.where(spread < 1e-12, 1e-6, 0)  # for a slice that lies in a wall
-            is_equation = np.array([[each.relation == "=="] for each in inequalities])
-            depth = np.maximum(depth, np.where(is_equation, BAND - abs(slacks), slacks + rounding).min(axis=0))
+            own = np.full(points.shape[1], np.inf)
+            for first in range(0, len(inequalities), INEQUALITIES_AT_ONCE):
+                own = np.minimum(own, self._depth_within(inequalities[first : first + INEQUALITIES_AT_ONCE], points))
+            depth = np.maximum(depth, own)
         return depth
+
+    def _depth_within(self, inequalities: list[Inequality], points: Array) -> Array:
+        functions = self._system.functions(self._system.nodes(each.slack() for each in inequalities))
+        slacks = np.nan_to_num(self._evaluate(functions, points), nan=-1)
+        spread = slacks.std(axis=1, keepdims=True)
+        slacks /= spread + 1e-9
+        rounding = np.where(spread < 1e-12, 1e-6, 0)  # for a slice that lies in a wall
+        is_equation = np.array([[each.relation == "=="] for each in inequalities])
+        return np.asarray(np.where(is_equation, BAND - abs(slacks), slacks + rounding).min(axis=0))
 
     def image(self, point: Array) -> Array | None:
         """Where the failing step takes `point`; None for a flow, or if it is an inequality that fails."""

@@ -20,6 +20,7 @@ from certify.numerics.shares import SystemOfShares
 from .noise import Noise
 
 ROUNDING = 1e-9
+POINTS_AT_ONCE = 5000
 
 
 def with_room_for_noise(statement: Statement) -> Statement:
@@ -85,11 +86,14 @@ class Batch:
         """For states that are indexed first by step: whether each is in the region."""
         within = np.asarray(((self.low <= states) & (states <= self.high)).all(axis=1))
         if self.statement.constraints:
-            stride = max(1, 5000 // self.runs)
-            for step in range(0, len(states), stride):
-                violations = self._violation(np.hstack(list(states[step : step + stride])))
-                within[step : step + stride] &= violations.reshape(-1, self.runs) == 0
+            for steps in self._spans(states):
+                within[steps] &= self._violation(np.hstack(list(states[steps]))).reshape(-1, self.runs) == 0
         return within
+
+    def _spans(self, states: Array) -> list[slice]:
+        """Steps whose states are evaluated together."""
+        stride = max(1, POINTS_AT_ONCE // self.runs)
+        return [slice(step, step + stride) for step in range(0, len(states), stride)]
 
     def _violation(self, x: Array) -> Any:
         """How far each point is from meeting the constraints: 0 if it does. The columns cycle through the runs."""
@@ -107,13 +111,16 @@ class Batch:
         """Random points of the statement's start, or else of the region."""
         if (shapes := self.statement.get(START)) is None:
             return self.random_points()
-        found = np.array([self._points_of(shape) for shape in shapes])
-        return np.asarray(found[self.random.integers(len(shapes), size=self.runs), :, np.arange(self.runs)].T)
+        points, choices = np.empty_like(self.low), self.random.integers(len(shapes), size=self.runs)
+        for choice in np.unique(choices):
+            runs = np.flatnonzero(choices == choice)
+            points[:, runs] = self._points_of(shapes[choice], runs)
+        return points
 
-    def _points_of(self, shape: Shape) -> Array:
-        size, complete, (low, high) = self.shares.size, self.shares.complete, self._corners(shape)
-        miss = self._miss(shape)
-        points = in_region(self.random, low[:size], high[:size], lambda x: np.maximum(miss(complete(x)) - ROUNDING, 0))
+    def _points_of(self, shape: Shape, runs: Array) -> Array:
+        size, complete, miss = self.shares.size, self.shares.complete, self._miss(shape)
+        low, high = (corner[:size, runs] for corner in self._corners(shape))
+        points = in_region(self.random, low, high, lambda x: np.maximum(miss(complete(x), runs) - ROUNDING, 0))
         if points is None:
             raise InputError("start: no point of it was found in floats; give one, as in --start x=0.5")
         return complete(points)
@@ -124,23 +131,26 @@ class Batch:
             low[self.system.names.index(name)], high[self.system.names.index(name)] = self.fixed(bounds)
         return low, high
 
-    def _miss(self, shape: Shape) -> Callable[[Array], Array]:
-        """How far one point of each run is from meeting the constraints of a shape."""
+    def _miss(self, shape: Shape) -> Callable[[Array, Array], Array]:
+        """How far points, each in the run with the given number, are from meeting the constraints of a shape."""
         slacks = [constraint.slack() for constraint in shape.constraints]
         slacks += [Term("sum", "-", (c.slack(),)) for c in shape.constraints if c.relation == "=="]
         functions = self.system.functions(self.system.nodes([*slacks, number(ZERO)]))
-        return lambda x: np.nan_to_num(
-            np.maximum(-functions.values(np.vstack([x, self.settings])), 0).sum(0), nan=np.inf
-        )
+
+        def miss(x: Array, runs: Array) -> Array:
+            values = functions.values(np.vstack([x, self.settings[:, runs]]))
+            return np.asarray(np.nan_to_num(np.maximum(-values, 0).sum(axis=0), nan=np.inf))
+
+        return miss
 
     def avoided(self, states: Array) -> Array:
         """For states that are indexed first by step: whether each is in the avoided set."""
         found = np.zeros((len(states), self.runs), dtype=bool)
         for shape in self.statement.get(AVOID) or ():
             (low, high), miss = self._corners(shape), self._miss(shape)
-            within = np.asarray(((low <= states) & (states <= high)).all(axis=1))
-            for step in np.flatnonzero(within.any(axis=1)):
-                found[step] |= within[step] & (miss(states[step]) == 0)
+            for span in self._spans(states):
+                steps, runs = np.nonzero(((low <= states[span]) & (states[span] <= high)).all(axis=1))
+                found[span][steps, runs] |= miss(states[span][steps, :, runs].T, runs) == 0
         return found
 
     def read_start(self, start: Any) -> Array:

@@ -49,10 +49,12 @@ def scheduled_sizes(statement: Statement, system: FloatSystem, settings: Array, 
     """The size of each step in each run, if the statement has a schedule. `system` has the setting t."""
     if (schedule := statement.get(SCHEDULE)) is None:
         return None
-    runs = settings.shape[1]
-    over_time = np.tile(settings, steps)
-    over_time[system.settings.index("t")] = np.repeat(np.arange(steps), runs)
-    sizes = system.fixed([schedule], over_time).reshape(steps, runs)
+    size, clock = system.functions(system.nodes([schedule])), system.size + system.settings.index("t")
+    point = np.vstack([np.zeros((system.size, settings.shape[1])), settings])
+    sizes = np.empty((steps, settings.shape[1]))
+    for step in range(steps):
+        point[clock] = step
+        sizes[step] = size.defined_values(point)
     if not (sizes >= 0).all():
         raise InputError(f"{SCHEDULE.place}: must be defined and positive, from t = 0 on")
     return sizes

@@ -55,6 +55,8 @@ class Options(NamedTuple):
 def simulated(statement: Statement, options: Options, check_time: Callable[[], None] = lambda: None) -> Simulation:
     if int(options.runs) * (int(options.steps) + 1) * len(statement.field) > MAX_NUMBERS:
         raise InputError(f"steps: runs x steps x variables is past the limit of {MAX_NUMBERS:,}")
+    if int(options.runs) * len(statement.drawn) > MAX_NUMBERS:
+        raise InputError(f"runs: runs x noises is past the limit of {MAX_NUMBERS:,}")
     with np.errstate(all="ignore"):
         batch = Batch(statement, options.runs, options.seed, options.family, check_time)
         start = None if options.start is None else batch.read_start(options.start)

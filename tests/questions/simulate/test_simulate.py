@@ -174,3 +174,23 @@ def test_a_constant_added_to_the_payoffs_changes_nothing():
         return certify.simulate(problem, runs=2, steps=150).states
 
     assert logit(5000) == pytest.approx(logit(0)) and logit(-5000) == pytest.approx(logit(0))
+
+
+def test_each_run_starts_in_a_cell_and_meets_the_avoided_set_by_its_own_constants():
+    problem = certify.Problem(
+        map={"x": "x + 1"},
+        region={"x": (0, 9000)},
+        family={"c": (0, 1)},
+        start=[{"x": ("c", "c")}, {"x": ("c + 2", "c + 2")}],
+        avoid={"constraints": ["x - c >= 699.5"]},
+    )
+    run = certify.simulate(problem, runs=20, steps=800)
+    firsts = (run["x"][:, 0] - run.family["c"]).round().tolist()
+    assert set(firsts) == {0, 2} and list(run.failures) == [700 - first for first in firsts]
+
+
+def test_runs_times_noises_is_limited():
+    noise = {f"w{k}": "normal(0, 1)" for k in range(100)}
+    problem = certify.Problem({"x": "w0"}, {"x": (0, 1)}, noise=noise, rate=1)
+    with pytest.raises(certify.InputError, match="runs x noises is past the limit of 50,000,000"):
+        certify.simulate(problem, runs=500_001, steps=1)
