@@ -139,6 +139,8 @@ def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Resu
             except OutOfTime:
                 stuck = f"Time ran out while {search.activity[-1]}."
                 return Result(Verdict.UNDECIDED, notes=[stuck, "Try a longer --timeout."])
+            except MemoryError:
+                return Result(Verdict.UNDECIDED, notes=[f"Memory ran out while {search.activity[-1]}."])
             except Rejected as error:
                 failure = str(error)
     return Result(Verdict.UNDECIDED, notes=[f"The search found no proof that the kernel accepts: {failure}."])
