@@ -14,10 +14,12 @@ STEPS = [
 ]
 ODDITIES = [None, True, 0, -1, 1, 2, 10**30, "", "0", "-1", "1/0", "1e4000", "x", "_1", "pi", "\ud800", [], {}, [[]]]
 WORDS = ["proved", "refuted", "undefined", "trapping", "rate", "sweep", "equilibria", "qos", "positive"]
+WORDS += ["runs", "probability", "risk", "holds", "bound", "undecided", "leaves", "walls", "chain", "stays", "closed"]
 TOKENS = [
     *"x y z pi _x _1 0 1 2 9 . e E 1e400 1e-400 0.5 1000 + - * / ** ^ ( ( ) ) ,".split(),
     *"<= >= == < ! _ [ ' \\ − × ² α ο ٣".split(),
     *(f"{name}(" for name in "exp log sqrt sin cos tan tanh sinh cosh atan erf sigmoid softplus Abs Min max".split()),
+    *("diff(", "waterline(", "normal(", "uniform(", "categorical(", ">", "t", "w"),
     *(" ", "\t", "\n", "\x00", "\x1b", "\u200b", "\ud800"),
 ]
 
@@ -49,6 +51,8 @@ def _nudged(rng, value):
         return not value
     if isinstance(value, int):
         return value + rng.choice([-1, 1])
+    if isinstance(value, float):
+        return value * rng.choice([-1, 0, 0.5, 10, 1e300])
     if isinstance(value, str):
         try:
             return _near(rng, Fraction(value[:50]))

@@ -39,9 +39,10 @@ def test_bounds_that_are_too_high_are_caught(monkeypatch):
 
 
 def test_noise_gives_a_verdict_or_a_clean_error():
-    tally, faults = run(fuzz.trial, 900, seed=0)
+    tally, faults = run(fuzz.trial, 600, seed=0)
     assert faults == []
-    assert all(tally[label] for label in ("expression: refused", "bytes: InputError", "structure: Rejected"))
+    assert all(tally[label] for label in ("expression: refused", "bytes: InputError", "proof: Rejected"))
+    assert all(tally[label] for label in ("statement: Rejected", "statement: proved", "file: refused", "file: loaded"))
 
 
 def test_a_kernel_that_skips_its_numerical_tests_is_caught(monkeypatch):

@@ -13,6 +13,7 @@ from .campaign import Refused, Wrong
 from .oracle import FUNCTIONS
 
 TIMEOUT = 0.25
+MOST_BYTES = {"arb": 5000, "mpmath": 900}
 NUMBER = re.compile(r"(?<![\w.])\d+\.?\d*(e-?\d+)?")
 SYMPY = {name: getattr(sympy, name) for name in [*FUNCTIONS, "pi", "Rational"] if hasattr(sympy, name)} | {
     "sigmoid": lambda x: 1 / (1 + sympy.exp(-x)),
@@ -21,9 +22,20 @@ SYMPY = {name: getattr(sympy, name) for name in [*FUNCTIONS, "pi", "Rational"] i
 GAME = ["payoffs", "losses", "parameters", "definitions", "family", "simplex"]
 
 
-def ask(question, case, timeout=None, **options):
+def answer(question, *arguments, timeout=None, **options):
+    """The search replays on arrays. A short certificate must give the same theorem on the other arithmetics too."""
+    result = question(*arguments, timeout=timeout or TIMEOUT, jobs=1, **options)
+    for arithmetic, most in MOST_BYTES.items():
+        if result.certificate and len(result.certificate) <= most:
+            checked = certify.check(result.certificate, jobs=1, arithmetic=arithmetic)
+            if not checked.theorem or checked.theorem.finding != result.theorem.finding:
+                raise Wrong(f"on {arithmetic}, {checked}: {result.certificate}")
+    return result
+
+
+def ask(question, case, **options):
     try:
-        return getattr(certify, question)(problem(case), timeout=timeout or TIMEOUT, jobs=1, **options)
+        return answer(getattr(certify, question), problem(case), **options)
     except certify.InputError as error:
         if case.may_be_refused:
             raise Refused(f"{question}, {case.kind}: refused") from None

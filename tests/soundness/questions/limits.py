@@ -152,7 +152,7 @@ def judge_refuted(keywords, recurrences):
 def judge_stability(keywords):
     """Each label against the eigenvalues of one step or tick, by differences."""
     system = {key: keywords[key] for key in ("dynamics", "region", "rate")}
-    facts = certify.equilibria(certify.Problem(**system), timeout=writing.TIMEOUT + 2, jobs=1).facts
+    facts = writing.answer(certify.equilibria, certify.Problem(**system), timeout=writing.TIMEOUT + 2).facts
     for box, label in zip(facts["equilibria"], facts.get("stability", []), strict=True):
         rest = {x: low for x, (low, _) in _floats(box).items()}
 
@@ -170,7 +170,7 @@ def trial(rng):
     keywords = problem(rng)
     if not keywords.keys() & {"parameters", "family"}:
         yield from judge_stability(keywords)
-    result = certify.prove(certify.Problem(**keywords), timeout=writing.TIMEOUT + 2, jobs=1)
+    result = writing.answer(certify.prove, certify.Problem(**keywords), timeout=writing.TIMEOUT + 2)
     if result.verdict == "proved":
         yield judge_proved(keywords, result.facts, rng)
     elif "recurrences" in result.facts:

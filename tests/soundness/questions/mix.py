@@ -1,8 +1,9 @@
 """How often each question is asked. Coq takes seconds for each problem, so it is run by itself."""
 
-from . import equilibria, limits, noise, prove, qos, rate, safety, smtlib, sweep
+from . import equilibria, inequalities, limits, noise, prove, qos, rate, safety, smtlib, sweep
 
-WEIGHTS = {prove: 60, rate: 9, sweep: 4, equilibria: 10, qos: 8, noise: 2, smtlib: 9, limits: 4, safety: 4}
+WEIGHTS = {prove: 45, rate: 7, sweep: 3, equilibria: 8, qos: 7, smtlib: 7}
+WEIGHTS |= {inequalities: 12, safety: 4, limits: 4, noise: 3}
 
 
 def trial(rng):

@@ -64,7 +64,7 @@ def judge(given, risk, seed):
 
 def trial(rng):
     given = random_problem(rng)
-    result = certify.risk(certify.Problem(**given), timeout=4 * writing.TIMEOUT, jobs=1)
+    result = writing.answer(certify.risk, certify.Problem(**given), timeout=4 * writing.TIMEOUT)
     yield f"noise: {result.verdict}"
     if result:
         yield judge(given, float(Fraction(result.risk)), rng.randrange(2**32))

@@ -88,7 +88,7 @@ def judge_refuted(keywords, hints):
 
 def trial(rng):
     keywords = problem(rng)
-    result = certify.prove(certify.Problem(**keywords), timeout=writing.TIMEOUT + 1, jobs=1)
+    result = writing.answer(certify.prove, certify.Problem(**keywords), timeout=writing.TIMEOUT + 1)
     if result.verdict == "proved":
         judge_proved(keywords, rng)
     elif result.verdict == "refuted":

@@ -4,13 +4,14 @@ import pytest
 
 from .. import writing
 from ..campaign import run
-from . import equilibria, limits, noise, prove, qos, rate, safety, smtlib, sweep
+from . import equilibria, inequalities, limits, noise, prove, qos, rate, safety, smtlib, sweep
 
 SLICES = [
     (prove, 120, ["prove: proved", "prove: refuted", "prove: undefined", "oracle: proof confirmed by Z3"]),
     (rate, 20, ["rate: proved", "rate: refuted"]),
     (sweep, 8, ["sweep, part: proved", "sweep, part: refuted"]),
     (equilibria, 25, ["equilibria: complete", "equilibria: incomplete", "equilibria: with a contraction"]),
+    (inequalities, 30, ["holds: proved", "holds: refuted", "bound: proved"]),
     (limits, 12, ["limits: goal proved", "limits: convergence proved with a rate", "limits: refuted by a recurrence"]),
     (noise, 8, ["noise: proved", "noise: failures seen"]),
     (safety, 10, ["safety: proved", "safety: refuted"]),
