@@ -52,7 +52,11 @@ def test_an_undefined_part_is_so_for_only_some_values_of_other_ranges():
 @pytest.mark.parametrize(("own", "verdict"), [("1", "proved"), ("3", "refuted"), ("pi", "refuted"), ("pi/2", "proved")])
 def test_rate_judges_the_files_own(own, verdict):
     result = certify.rate(line("-x", rate=own))
-    assert (result.verdict, result.own_rate, "is NOT safe" in str(result)) == ("proved", verdict, verdict == "refuted")
+    assert (result.verdict, result.own_rate, "is NOT strictly safe" in str(result)) == (
+        "proved",
+        verdict,
+        verdict == "refuted",
+    )
 
 
 def test_an_incomplete_list_is_undecided_and_keeps_what_was_certified(tmp_path, capsys):

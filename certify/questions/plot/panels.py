@@ -127,7 +127,7 @@ def _promise(statement: Statement) -> str:
     parts += [text for text, claimed in further.items() if claimed]
     limits = [f"up to step {steps}"] if (steps := statement.get(STEPS)) else []
     if statement.get(UNTIL_EXIT):
-        limits.append("until it leaves the region")
+        limits.append("while it has never been outside the region")
     return ", ".join([in_words(parts), *limits])
 
 
@@ -141,7 +141,7 @@ def status(theorem: Theorem | None) -> str:
     if verdict == "undefined":
         return "Verified: the system is undefined at a point of the region"
     if statement.kind in ("probability", "risk"):
-        chance = facts.get("probability") or f"1 - {facts['risk']}"
+        chance = facts["probability"]
         return f"Verified: with probability at least {chance}, a run from the start {_promise(statement)}"
     if statement.kind == "qos" and "risk" in facts:
         return f"Verified: the targets are feasible, and the probability of an alarm is at most {facts['risk']}"
@@ -151,12 +151,12 @@ def status(theorem: Theorem | None) -> str:
         return f"Verified: every run from the start {_promise(statement)}"
     if statement.kind == "runs":
         return "Verified: the claim about runs from the start is false"
-    if theorem.finding.headline:
-        return f"Verified: {theorem.finding.headline}"
+    if headline := theorem.headline():
+        return f"Verified: {headline}"
     if is_flow(statement) and verdict == "refuted":
         failure = "does not point strictly inward" if statement.claim["strict"] else "points outward"
         return f"Verified: the field {failure} at the witness"
-    quality = "trapping" if statement.claim["strict"] else "invariant"
+    quality = "strictly trapping" if statement.claim["strict"] else "invariant"
     if verdict != "proved":
         quality = f"not {quality}"
     if statement.form == "map":

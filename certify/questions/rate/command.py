@@ -40,7 +40,8 @@ def rate(
         verdict = _own_verdict(problem, result, min(OWN_RATE_SECONDS, timeout - (monotonic() - start)))
         result.facts["own_rate"] = str(verdict)
         if verdict is not Verdict.PROVED:
-            how = "not shown to be safe" if verdict is Verdict.UNDECIDED else "NOT safe"
+            safe = "strictly safe" if problem.statement.claim["strict"] else "safe"
+            how = f"not shown to be {safe}" if verdict is Verdict.UNDECIDED else f"NOT {safe}"
             result.notes.append(f"The problem's own rate, {own}, is {how}. See `certify prove`.")
     return result
 

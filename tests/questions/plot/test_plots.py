@@ -58,7 +58,7 @@ def test_each_format_is_written_the_same_each_time(tmp_path, extension, start):
 
 
 def test_only_a_certificate_is_called_verified(proved):
-    assert status(certify.plot(proved, **QUICK)) == "Verified: the region is trapping at rate 0.5"
+    assert status(certify.plot(proved, **QUICK)) == "Verified: the region is strictly trapping at rate 0.5"
     assert status(certify.plot(square({"x": "-x"}))).startswith("Not verified")
 
 
@@ -79,7 +79,7 @@ def test_a_witness_is_drawn_with_its_image():
     picture = certify.plot(result, **QUICK)
     assert np.allclose(marks(picture, "witness"), [[x, y]])
     assert np.allclose(marks(picture, "its image"), [[x - k * x, 0]])
-    assert "not trapping" in status(picture)
+    assert "not strictly trapping" in status(picture)
     assert "witness" not in labels(certify.plot(result, at={"k": 1}, **QUICK))
 
 
