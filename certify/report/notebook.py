@@ -12,6 +12,7 @@ from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
 from certify.kernel.theorems.english import lines
+from certify.kernel.theorems.phrases import symbol
 from certify.kernel.theorems.propositions import And, Open, Proposition
 from certify.report.prose.theorem import Prose
 from certify.report.tex.layout import Passage, display, lines_of
@@ -49,7 +50,7 @@ def render_problem(statement: Statement, name: str) -> str:
 
 def _stated(statement: Statement) -> Iterator[Proposition]:
     if statement.kind == "probability":
-        yield probability.assertion(statement, probability.stated_probability(statement))
+        yield probability.assertion(statement, statement.get(probability.PROBABILITY) or symbol("p"))
     elif statement.kind == "runs":
         claim = Runs(statement)
         yield runs.assertion(claim)

@@ -80,6 +80,11 @@ def test_a_problem_shows_its_goal_and_its_convergence():
     assert text.count("not decided whether") == 3 and "in the goal from some time" in text and "tends to an" in text
 
 
+def test_a_noisy_problem_with_no_probability_shows_its_rate_and_its_steps():
+    noisy = certify.Problem({"x": "w - x"}, {"x": (-1, 1)}, noise={"w": "normal(0, 1)"}, rate=0.125, steps=77)
+    assert all(part in noisy._repr_markdown_() for part in ("at least $p$", "0.125", "step 77"))
+
+
 def test_the_citation_file_agrees_with_the_references():
     text = (ROOT / "CITATION.cff").read_text()
     assert f"\nversion: {certify.__version__}\n" in text

@@ -8,8 +8,7 @@ import pytest
 
 import certify
 from tests.paths import ROOT
-
-from .support import PARTIAL, case, decided, pinned_values
+from tests.report.support import PARTIAL, case, decided, pinned_values
 
 UNIT = {"x": ["-1", "1"]}
 

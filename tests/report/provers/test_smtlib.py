@@ -12,8 +12,7 @@ import pytest
 import certify
 from certify.report.provers.smtlib import smtlib
 from tests.paths import CASES
-
-from .support import PARTIAL, VALUES, case, corpus, decided, problem
+from tests.report.support import PARTIAL, VALUES, case, corpus, decided, problem
 
 z3 = pytest.importorskip("z3")
 
