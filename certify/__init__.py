@@ -1,4 +1,4 @@
-"""Prove trapping regions for multi-agent learning, with certificates that can be re-verified offline.
+"""Prove or refute claims about multi-agent learning, with certificates that can be re-verified offline.
 
 Names are imported on first use, so that checking a certificate loads only the kernel.
 """

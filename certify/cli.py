@@ -37,7 +37,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="certify", description="Prove trapping regions for multi-agent learning.")
+    parser = _Parser(prog="certify", description="Prove or refute claims about multi-agent learning.")
     parser.add_argument("--version", action="version", version=f"certify {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from math import prod
 from typing import Any, NamedTuple
 
 from certify.kernel.errors import InputError, quote
@@ -40,8 +41,12 @@ def read_arrays(arrays: Mapping[str, Any], from_sympy: FromSympy) -> list[Array]
 def _flatten(array: Any, where: str, earlier: int) -> tuple[tuple[int, ...], list[Any]]:
     """`earlier` entries were in the arrays before. Going by rows keeps each float's own precision."""
     shape: tuple[int, ...] = ()
-    if type(array).__name__ == "matrix":  # a row of a numpy.matrix is again a matrix
+    # A row of a numpy.matrix, or of a sparse one, is again a matrix.
+    if type(array).__name__ == "matrix":
         array = array.A
+    elif hasattr(array, "toarray"):
+        require_few_entries(earlier + prod(array.shape), where)
+        array = array.toarray()
     entries = [array.tolist() if getattr(array, "is_Matrix", False) else array]
     while entries and all(map(is_sequence, entries)):
         rows = [list(islice(entries[0], MAX_ENTRIES + 1))]
@@ -78,7 +83,7 @@ def finite_game(payoffs: Sequence[Any], names: Any, from_sympy: FromSympy, where
     if len(set(shapes)) != 1 or len(shapes[0]) != len(arrays) or min(shapes[0]) < 2:
         raise InputError(
             f"{where}: give one array for each player, all of one shape, with one axis for each player and two or "
-            f"more actions on each, as in from_arrays(A, B); the shapes are {quote(shapes)}"
+            f"more actions on each, as in from_arrays(A, B) or payoffs = [A, B]; the shapes are {quote(shapes)}"
         )
     stems = prefixes(names, len(arrays))
     players = [tuple(f"{stem}{k + 1}" for k in range(size)) for stem, size in zip(stems, shapes[0], strict=True)]

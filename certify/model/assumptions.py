@@ -17,13 +17,13 @@ from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term, parse_inequality
 
+from .cells import closed_inequalities, written_ranges
 from .derived_bounds import derive_bounds
 from .expressions import name_text
 from .play import Play
 from .signs import is_proved
 from .simplices import uses_calculus
-from .sketch import Sketch
-from .starts import closed_inequalities
+from .sketch import Sketch, names_used
 from .tables import FromSympy, Tables
 
 # Each assumption with the sign that it gives and whether that is strict. For nonzero, either sign will do.
@@ -50,10 +50,11 @@ def check_assumptions(
         return
     elsewhere: dict[str, list[Term]] = {}
     if play is not None:
-        elsewhere = {name: play.values_elsewhere(name) for name, _ in assuming if play.is_differentiated(name)}
+        varied = [name for name, _ in assuming if play.payoffs.is_differentiated(name)]
+        elsewhere = {name: play.payoffs.values_elsewhere(name) for name in varied}
         # The statement leaves out what it does not need, but an assumption may be about just that.
-        added = {name: str(term) for name, term in play.definitions.items()}
-        data = data | {"parameters": play.parameters, "definitions": added | data["definitions"]}
+        added = {name: str(term) for name, term in play.names.definitions.items()}
+        data = data | {"parameters": play.names.parameters, "definitions": added | data["definitions"]}
     if uses_calculus(written, "at"):
         name, facts = assuming[0]
         raise _refusal(name, _chief(list(facts - _implied("real"))), "but at(...) may look outside the region")
@@ -112,14 +113,14 @@ class _Domain:
         if kept == cell["constraints"]:
             return None
         region = {name: ends for name, ends in self._written["region"].items() if name not in cell}
-        tables = self._written | {"region": region, "constraints": closed_inequalities(cell, kept)}
+        inequalities = closed_inequalities(written_ranges("start", cell), kept)
+        tables = self._written | {"region": region, "constraints": inequalities}
         start = _Domain(tables, set(), self._simplified, "start")
         start.is_wider = True
         return start
 
     def uses(self, term: Term, names: set[str]) -> bool:
-        mentioned = term.names().union(*(self.statement.mentions[name] for name in self.statement.needed_by([term])))
-        return not names.isdisjoint(mentioned)
+        return not names.isdisjoint(names_used(self.statement, [term]))
 
     @cached_property
     def system(self) -> System:

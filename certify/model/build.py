@@ -1,95 +1,95 @@
 """From the tables that a user gives to the statement that the kernel decides."""
 
-import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
-from certify.kernel.claims.dynamics import RATE
 from certify.kernel.claims.kinds.inequalities import without_system
 from certify.kernel.claims.statement import FORMS, Statement
-from certify.kernel.errors import InputError, expect, quote, suggest
+from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import parse_inequality
 
+from .built import BuiltStatement
+from .cells import CellWriter, take_sets
 from .derived_bounds import derive_bounds
 from .expansion import expand_game
-from .noise import check_noise, is_noisy, noisy_claim
+from .hints import read_hints
+from .ill_posed import check_posed
+from .layout import check_layout, check_shapes
+from .noise import check_laws
+from .play import Play, Roles
 from .regions import listed, simplex_groups
-from .runs import Layout, check_runs, is_about_runs, read_hints, runs_claim, take_sets
+from .runs import with_claim_about_runs
 from .sampled import with_sampling
-from .simplices import BuiltStatement, eliminate_shares, require_shares_held, uses_calculus
-from .sketch import Sketch
-from .starts import require_uncut
-from .tables import FromSympy, Tables, as_text, check_layout, check_pair, expression_text
-
-# Any power but one with a small whole exponent might be past a limit, as 9**9**9 is.
-_UNUSUAL_POWER = re.compile(r"(?:\*\*|\^)(?!\s*[0-9]{1,2}(?![0-9.eE]|\s*(?:\*\*|\^)))")
+from .simplices import eliminate_shares, require_shares_held, uses_calculus
+from .starts import Starts
+from .tables import FromSympy, Tables, as_text, expression_text
 
 
-def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = ()) -> Statement:
+def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = (), roles: Roles | None = None) -> Statement:
     """The statement of file-shaped tables, whose values may also be numbers or SymPy expressions.
 
     The top-level `name` is ignored. Games are expanded, each simplex loses its last share, missing bounds are
     derived, and the assumptions of SymPy's symbols are checked: those in the tables, and the further `symbols`.
     """
     from_sympy = FromSympy(list(symbols))
-    texts = as_text({section: table for section, table in tables.items() if section != "name"}, from_sympy)
-    check_layout(texts)
-    texts = with_sampling(texts)
+    written = as_text({section: table for section, table in tables.items() if section != "name"}, from_sympy)
+    check_layout(written)
+    check_laws(written.get("noise", {}))
+    texts = with_sampling(dict(written))
     sets, hints = take_sets(texts), texts.pop("hints", {})
-    if is_about_runs(texts, sets):
-        texts["claim"] = runs_claim(texts.get("claim", {}))
-        if is_noisy(texts):
-            texts["claim"] = noisy_claim(texts["claim"], sets, hints)
-    elif hints:
-        raise InputError("hints: these help a claim about runs; add [start], [avoid], [goal] or converges = true")
-    expanded, play = texts, None
-    if "losses" in texts or "payoffs" in texts:
-        expanded, play = expand_game(texts, from_sympy)
-    elif FORMS.keys().isdisjoint(texts):
-        expanded = texts | {"dynamics": _at_rest(texts)}
-    data, simplices = _kernel_layout(expanded)
-    groups, written_constraints = [], len(data["constraints"])
-    written_region = data["region"]
+    texts = with_claim_about_runs(texts, sets, hints)
+    system, play = _with_system(texts, from_sympy, roles or {})
+    data, simplices = _kernel_layout(system)
+    written_bounds, written_constraints = data["region"], len(data["constraints"])
     if simplices:
         data = eliminate_shares(data, simplices, uses_calculus([data, sets]))
-        groups = simplex_groups(simplices, "region.simplex")
+    bounded = data | {"region": data["region"] | derive_bounds(data)}
     implied = data["constraints"][len(listed(texts.get("region", {}).get("constraints", []))) :]
-    cells = Layout(data, written_region, groups, implied).write(sets)
-    region = data["region"] | derive_bounds(data)
-    statement = BuiltStatement(data | cells | {"region": region}, groups, written_constraints)
-    statement.hints = read_hints(statement, hints)
-    for term in statement.hints.terms():
-        require_shares_held(statement, term, "hints")
-    _check_values(statement, data)
-    if statement.kind == "probability":
-        check_noise(statement)
-    if statement.kind in ("runs", "probability"):
-        check_runs(statement, sets)
+    writer = CellWriter(bounded, written_bounds, simplices, implied)
+    build = partial(BuiltStatement, simplices=simplices, written_constraints=written_constraints)
+    statement = build(bounded | writer.write(sets))
+    check_posed(statement, data, sets, play.probabilities if play else [])
     starts = []
-    if not statement.claim.get("until_exit"):  # with it, nothing is claimed of runs from outside the region
-        starts = cells.get("start", [])
-        for cell in sets.get("start", []):
-            require_uncut(statement, cell, data["region"])
+    if "start" in statement.data and not statement.claim.get("until_exit"):  # which ignores what is outside the region
+        whole = list(map(Starts(statement, writer).kept_whole, sets["start"]))
+        starts = writer.write({"start": whole})["start"]
+        if whole != sets["start"]:
+            statement = build(statement.data | {"start": starts})
     if from_sympy.symbols:
         from .assumptions import check_assumptions
 
         check_assumptions(data, texts | sets, from_sympy, play, starts)
     if play is None and FORMS.keys().isdisjoint(texts):
-        claim = {key: value for key, value in statement.claim.items() if key == "holds"}
-        return BuiltStatement(without_system(statement, {"kind": "holds", **claim}).data, groups, written_constraints)
+        holds = {key: value for key, value in statement.claim.items() if key == "holds"}
+        statement = build(without_system(statement, {"kind": "holds", **holds}).data)
+    _keep_record(statement, hints, from_sympy, written if simplices and play is None else None)
     return statement
 
 
 def expression_on(statement: Statement, expression: Any, where: str) -> str:
-    """The text of an expression in the statement's names. What its SymPy symbols assume must hold on the region."""
+    """The text of an expression in the statement's names. What its SymPy symbols assume must hold on the region.
+
+    With diff or at it looks beyond the region, so what the statement's own symbols assume is checked again.
+    """
     from_sympy = FromSympy()
     text = expression_text(expression, where, from_sympy)
+    if uses_calculus(text) and isinstance(statement, BuiltStatement):
+        from_sympy.symbols += statement.symbols
     if from_sympy.symbols:
         from .assumptions import check_assumptions
 
         system = {statement.form or "dynamics": dict.fromkeys(statement.region, "0")}
-        check_assumptions({"constraints": []} | statement.data | system, {}, from_sympy, None)
+        check_assumptions({"constraints": []} | statement.data | system, {where: text}, from_sympy, None)
     return text
+
+
+def _with_system(texts: Tables, from_sympy: FromSympy, roles: Roles) -> tuple[Tables, Play | None]:
+    if "losses" in texts or "payoffs" in texts:
+        return expand_game(texts, from_sympy, roles)
+    if FORMS.keys().isdisjoint(texts):
+        return texts | {"dynamics": _at_rest(texts)}, None
+    return texts, None
 
 
 def _at_rest(texts: Tables) -> dict[str, str]:
@@ -105,57 +105,23 @@ def _at_rest(texts: Tables) -> dict[str, str]:
     return dict.fromkeys(variables, "0")
 
 
-def _kernel_layout(texts: Tables) -> tuple[Tables, list[Any]]:
-    data = {section: table for section, table in texts.items() if section != "name"}
+def _kernel_layout(texts: Tables) -> tuple[Tables, list[list[str]]]:
+    data = dict(texts)
     data["region"] = region = dict(texts.get("region", {}))
     data["constraints"] = listed(region.pop("constraints", []))
-    simplices = listed(region.pop("simplex", []))
-    kind = {"kind": "qos"} if "utilities" in data else {"kind": "trapping", "strict": True}
-    data["claim"] = kind | texts.get("claim", {})
-    if data["claim"]["kind"] in ("runs", "probability"):
-        del data["claim"]["strict"]
-    if "holds" in data["claim"]:
-        data["claim"]["holds"] = listed(data["claim"]["holds"])
-    expect(data["claim"].get("strict", True), bool, "claim.strict")
-    if "map" in data and "rate" in data["claim"]:
+    simplices = simplex_groups(region.pop("simplex", []), "region.simplex")
+    data["claim"] = claim = dict(texts.get("claim", {}))
+    if "kind" not in claim:
+        data["claim"] = ({"kind": "qos"} if "utilities" in data else {"kind": "trapping", "strict": True}) | claim
+    if "holds" in claim:
+        data["claim"]["holds"] = listed(claim["holds"])
+    if "map" in data and "rate" in claim:
         raise InputError("claim.rate: a [map] is the next state itself and takes no rate; use [dynamics] for F")
-    _check_shapes(data)
+    check_shapes(data)
     return data, simplices
 
 
-def _check_shapes(data: Tables) -> None:
-    form = next(form for form in FORMS if form in data)
-    for name in data["region"]:
-        if name not in data[form]:
-            advice = suggest(name, [*data[form], "constraints", "simplex"]) or f"; give it an entry in [{form}]"
-            raise InputError(f"region: {quote(name)} is not a variable{advice}")
-    for section in "region", "parameters", "family":
-        for name, value in data.get(section, {}).items():
-            if type(value) is list or section == "region" or (section == "family" and value != "positive"):
-                check_pair(value, f"{section}.{name if name.isprintable() else quote(name)}")
-    for section in form, "noise", "definitions", "targets", "claim":
-        for name, value in data.get(section, {}).items():
-            if type(value) in (list, dict) and name.isprintable() and (section, name) != ("claim", "holds"):
-                raise InputError(f"{section}.{name}: expected one value, not several; a range goes in [parameters]")
-
-
-def _check_values(statement: Statement, data: Tables) -> None:
-    """Reports at once the faults that exact arithmetic shows. The kernel checks them again, and all the others."""
-    sketch = Sketch(statement)
-    for section, table in ("family", statement.family), ("parameters", statement.ranged), ("region", statement.region):
-        for name, bounds in table.items():
-            if bounds is not None:
-                low, high = (sketch.node(term, f"{section}.{name}") for term in bounds)
-                if (width := (high - low).rational) is not None and width < 0:
-                    raise InputError(
-                        f"{section}.{name}: the bounds are reversed: {bounds[0]} is above {bounds[1]}; swap them"
-                    )
-    if (term := statement.get(RATE)) is not None:
-        rate = sketch.node(term, "claim.rate").rational
-        if rate is not None and rate <= 0:
-            raise InputError(f"claim.rate: must be positive, not {quote(term)}; leave it out for the flow")
-    for name, term in (statement.abbreviations | statement.field).items():
-        section = statement.sections[name]
-        if _UNUSUAL_POWER.search(data[section][name]):
-            for power in (part for part in term.walk() if part.kind == "power" and not part.parts[1].names()):
-                sketch.node(power, f"{section}.{name}")
+def _keep_record(statement: BuiltStatement, hints: Tables, from_sympy: FromSympy, written: Tables | None) -> None:
+    statement.hints, statement.symbols, statement.written = read_hints(statement, hints), from_sympy.symbols, written
+    for term in statement.hints.terms():
+        require_shares_held(statement, term, "hints")

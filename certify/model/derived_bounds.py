@@ -23,7 +23,11 @@ from .tables import Tables
 MAX_TILTED_VARIABLES = 100
 MANY_VARIABLES = 30
 BITS = 64
-EMPTY = "region: the region is empty: no point meets all the constraints"
+
+
+class EmptyRegion(InputError):
+    def __init__(self) -> None:
+        super().__init__("region: the region is empty: no point meets all the constraints")
 
 
 def derive_bounds(data: Tables) -> dict[str, list[str]]:
@@ -69,11 +73,11 @@ def _extents(variables: list[int], half_spaces: list[HalfSpace], sought: list[in
         lows, highs = _propagated(half_spaces)
         if all(k in lows and k in highs for k in sought):
             if any(lows[k] > highs[k] for k in sought):
-                raise InputError(EMPTY)
+                raise EmptyRegion
             return {k: (lows[k], highs[k]) for k in sought}
     ends = extents(half_spaces, variables, sought)
     if ends is None:
-        raise InputError(EMPTY)
+        raise EmptyRegion
     return dict(zip(sought, ends, strict=True))
 
 
@@ -169,7 +173,7 @@ class _Shapes:
             return
         peak = sum((slopes[k] * center / 2 for k, (center, _) in solved.items()), level)
         if peak < 0:
-            raise InputError(EMPTY)
+            raise EmptyRegion
         for k, (center, spread) in solved.items():
             reach = _root_above(peak * spread)
             yield reach - center, {k: ONE}

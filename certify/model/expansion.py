@@ -5,28 +5,34 @@ from collections.abc import Mapping
 from typing import Any
 
 from certify.kernel.errors import InputError, expect, expect_table, quote, suggest
-from certify.kernel.expressions.syntax import Term, parse
+from certify.kernel.expressions.syntax import Term, parse, parse_inequality
 
-from .learning import RULES, PerPlayer, Rule
-from .play import Play, operand
+from .expressions import operand
+from .learning import RULES, PerPlayer, Rule, rule_name
+from .play import Play, Roles
+from .regions import listed
+from .sampled import SAMPLED_RULES
 from .tables import FromSympy, Tables
 
 
-def expand_game(tables: Tables, from_sympy: FromSympy) -> tuple[Tables, Play]:
+def expand_game(tables: Tables, from_sympy: FromSympy, roles: Roles) -> tuple[Tables, Play]:
     """Replaces [losses] or [payoffs], and [learning], by [dynamics] or [map] with the definitions that they need."""
     form = "losses" if "losses" in tables else "payoffs"
-    options = dict(expect(tables.get("learning", {}), dict, "learning"))
+    options = dict(tables.get("learning", {}))
     rule = _find_rule(options.pop("rule", "gradient"))
-    play = Play(tables, form, from_sympy)
+    play = Play(tables, form, from_sympy, roles)
     # A user's rule may hand a formula to SymPy, which would read diff(u1, x) as 0.
     play.names_gradients = rule not in RULES.values()
     if "rates" in options and "rates" not in inspect.signature(rule).parameters:
         play.relative_rates = _per_player(play, "rates", options.pop("rates"))
         for relative in dict.fromkeys(play.relative_rates.values()):
-            play.require_positive(relative, "learning.rates")
-    field, definitions = play.tidy(_read_field(play, rule(play, **_read_options(play, rule, options))))
+            play.names.require_positive(relative, "learning.rates")
+    field = play.names.inlined(_read_field(play, rule(play, **_read_options(play, rule, options))))
+    cuts = enumerate(listed(play.region.get("constraints", [])), 1)
+    slacks = [parse_inequality(text, f"region.constraints[{k}]").slack() for k, text in cuts]
+    definitions = play.names.kept_for([*field.values(), *slacks, *play.payoffs.objectives.values()])
     changed = {
-        "parameters": dict(play.parameters),
+        "parameters": dict(play.names.parameters),
         "definitions": {name: str(term) for name, term in definitions.items()},
         "map" if play.uses_rate else "dynamics": {name: str(term) for name, term in field.items()},
         "region": play.region,
@@ -38,9 +44,9 @@ def expand_game(tables: Tables, from_sympy: FromSympy) -> tuple[Tables, Play]:
 def _find_rule(rule: Any) -> Rule:
     if callable(rule):
         return rule  # type: ignore[no-any-return]
-    name = "_".join(expect(rule, str, "learning.rule").lower().replace("-", " ").split())
-    if name not in RULES:
-        advice = suggest(name, RULES) or f"; the rules are {', '.join(RULES)}"
+    if (name := rule_name(expect(rule, str, "learning.rule"))) not in RULES:
+        known = [*RULES, *SAMPLED_RULES]
+        advice = suggest(name, known) or f"; the rules are {', '.join(known)}"
         raise InputError(f"learning.rule: unknown rule {quote(rule)}{advice}")
     return RULES[name]
 
@@ -70,7 +76,7 @@ def _read_option(play: Play, key: str, value: Any, kind: object) -> Any:
     if kind in (PerPlayer, PerPlayer | None):
         return _per_player(play, key, value)
     if isinstance(value, str):
-        return operand(play.read(value, f"learning.{key}"))
+        return play.names.operand(value, f"learning.{key}")
     if kind in (str, str | None):
         raise InputError(f"learning.{key}: expected one number or formula, not {quote(value)}")
     return _bracketed(play, value)
@@ -80,7 +86,7 @@ def _per_player(play: Play, key: str, value: Any) -> PerPlayer:
     """One value for all, or a table from a variable of each player to that player's own."""
     where = f"learning.{key}"
     if isinstance(value, str):
-        return PerPlayer(dict.fromkeys(play.variables, play.option(key, value)))
+        return PerPlayer(dict.fromkeys(play.variables, play.names.option(key, value)))
     if not isinstance(value, dict):
         example = ", ".join(f"{player[0]} = ..." for player in play.players[:3])
         raise InputError(
@@ -96,7 +102,7 @@ def _per_player(play: Play, key: str, value: Any) -> PerPlayer:
     for n, player in enumerate(play.players, 1):
         if player not in given:
             raise InputError(f"{where}: the player of {player[0]} has no value")
-        values |= dict.fromkeys(player, play.option(f"{key}_{n}", expect(given[player], str, where)))
+        values |= dict.fromkeys(player, play.names.option(f"{key}_{n}", expect(given[player], str, where)))
     return values
 
 
@@ -107,7 +113,7 @@ def _bracketed(play: Play, value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _bracketed(play, entry) for key, entry in value.items()}
     try:
-        return operand(play.read(value, "learning"))
+        return play.names.operand(value, "learning")
     except InputError:
         return value
 
@@ -115,11 +121,11 @@ def _bracketed(play: Play, value: Any) -> Any:
 def _read_field(play: Play, formulas: object) -> dict[str, Term]:
     if not isinstance(formulas, Mapping):
         raise InputError(f"learning.rule: a rule returns one formula for each variable, not {quote(formulas)}")
-    given = {x: text for x, text in play.memory.items() if text} | play.by_name(formulas, "learning.rule")
+    given = {x: text for x, text in play.memory.items() if text} | play.names.keyed(formulas, "learning.rule")
     expect_table(given, "learning.rule", play.state, play.formula_keys())
     if any(play.memory.values()) and not play.uses_rate:
         raise InputError("learning.rule: a rule that uses play.previous() gives the next state, so it uses play.rate")
-    field = {x: play.read(given[x], f"learning.rule: {x}") for x in play.state}
+    field = {x: play.names.read(given[x], f"learning.rule: {x}") for x in play.state}
     if play.relative_rates and not play.uses_rate:
         if unowned := field.keys() - play.relative_rates.keys():
             raise InputError(f"learning.rates: say whose rate {min(unowned)} has, as in play.remember(name, of=x)")

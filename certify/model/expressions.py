@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.numbers import MAX_DIGITS
-from certify.kernel.expressions.syntax import parse, parse_inequality
+from certify.kernel.expressions.syntax import Term
 
 # What typeset text holds in place of the characters that were meant.
 _PASTED = str.maketrans(
@@ -22,6 +22,8 @@ _PASTED = str.maketrans(
 )
 _BARE_PI = re.compile(r"\bπ\b")
 _TIGHT_COMMA = re.compile(r"(?<![\w.])[0-9]+,[0-9]+")
+_BRACKET_OR_COMMA = re.compile(r"\b[Mm](?:ax|in)\s*\(|[(),]")
+_SETS = ("region.", "start", "avoid", "goal")
 _ONE_SIDED = "for a one-sided bound, write a constraint such as x >= 0"
 _LARGEST_INTEGER = 10 ** (MAX_DIGITS - 1)
 
@@ -31,6 +33,11 @@ class Formula(NamedTuple):
 
     pattern: str
     values: tuple[Any, ...]
+
+
+def operand(term: Term) -> str:
+    """Text that can stand anywhere in a formula."""
+    return str(term) if term.kind in ("name", "number", "call") else f"({term})"
 
 
 def normalise(text: str) -> str:
@@ -74,14 +81,16 @@ def _number_text(value: Any, where: str) -> str:
         text = str(value)
     elif callable(value):
         raise InputError(f'{where}: a Python function cannot be read; write a string such as "-x", or use SymPy')
-    elif value is None and where.startswith("region."):
+    elif value is None and where.startswith(_SETS):
         raise InputError(f"{where}: expected a number, not None; {_ONE_SIDED}")
     else:
         raise InputError(f"{where}: expected a number or an expression, not a value of type {type(value).__name__}")
     if not text.lstrip("-")[0].isdigit():
         advice = ""
-        if where.startswith("region."):
+        if where.startswith(_SETS):
             advice = f"; {_ONE_SIDED}"
+        elif where == "claim.steps":
+            advice = "; leave it out to mean for ever"
         elif where.startswith("learning.bounds"):
             advice = f'; for an open end, write "{text}" in quotes'
         raise InputError(f"{where}: expected a finite number, not {text}{advice}")
@@ -96,11 +105,22 @@ def fraction_text(numerator: int, denominator: int, where: str) -> str:
 
 def _typed_text(text: str, where: str) -> str:
     """Refuses Max(x, 0,5), the one place where the grammar would read a decimal comma as something else."""
-    if re.search("[Mm](?:ax|in)", text) and (comma := _TIGHT_COMMA.search(text)):
-        term = parse_inequality(text, where).slack() if re.search("[<>]|==", text) else parse(text, where)
-        if any(part.text in ("Min", "Max") and len(part.parts) > 2 for part in term.walk()):
-            raise InputError(
-                f"{where}: {quote(comma[0])} is ambiguous; write a decimal with a point, "
-                "or put a space after a comma that separates arguments"
-            )
+    if (comma := _TIGHT_COMMA.search(text)) and _has_long_extreme(text):
+        raise InputError(
+            f"{where}: {quote(comma[0])} is ambiguous; write a decimal with a point, "
+            "or put a space after a comma that separates arguments"
+        )
     return text
+
+
+def _has_long_extreme(text: str) -> bool:
+    """Whether Min or Max is given more than two arguments."""
+    calls: list[str] = []  # for each open bracket, its function and its commas so far
+    for token in _BRACKET_OR_COMMA.findall(text):
+        if token.endswith("("):
+            calls.append(token)
+        elif calls and token == ",":
+            calls[-1] += token
+        elif calls and (call := calls.pop()).endswith(",,") and not call.startswith("("):
+            return True
+    return False

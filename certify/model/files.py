@@ -14,6 +14,7 @@ from .build import build_statement
 from .expressions import normalise
 from .game_files import with_payoffs
 from .problem import Problem, errors_in
+from .tables import SETS
 
 MAX_FILE_BYTES = 32_000_000
 
@@ -30,11 +31,16 @@ _ADVICE = {
     "[“”„‘’«»]": 'use straight quotes ("), not typographic ones',
     r"^\s*(?:\w+'|d\w+\s*/\s*dt)\s*=": "the key is the variable's name alone, as in x = ...",
     "[\"']": "close the quotes on the same line",
+    r"^[^=]*[<>]": 'put an inequality in quotes and under a key, as in constraints = ["x <= 1"]',
+    r"^\s*\w+\s*~": 'write a law with =, as in w = "normal(0, 0.1)"',
+    r"[0-9]\s*%": "write a percentage as a decimal, as in 0.999 for 99.9%",
+    r"=\s*[1-9][0-9]{0,2}(?:[, ]000)+\s*$": "write a whole number with digits alone, as in 10000",
+    r"^\s*payoffs\s*=.*\(": "write one array for each player, in square brackets, and not one pair for each outcome",
     r"^\s*\[[^]=]*$": "close the table's header with ]",
     r"^[^=]*,[^=]*=": 'put a key that holds several names in quotes, as in "a1, a2" = ...',
     r"^\s*\w+\s*:": "write key = value",
     r"^[^[]*[0-9],[0-9]|[0-9],0[0-9]": "write decimals with a point, as in 0.5",
-    r"=\s*(?:True|False|TRUE|FALSE)\s*$": "write true or false in lower case",
+    r"=\s*(?i:true|false|yes|no)\s*$": "write true or false, in lower case",
     r"=\s*\(.*,.*\)\s*$|;": "write a range with square brackets and a comma, as in [0, 1]",
     r"(?<![0-9])\.[0-9]|[0-9]\.(?![0-9])": "write a digit on each side of the point, as in 0.5 or 1.0",
     r"=.*(?:[^\W\d]|[*/^(])": 'put an expression or a fraction in quotes, as in "8/3"',
@@ -72,7 +78,7 @@ def _parse(text: str) -> dict[str, Any]:
     if _DEEP_KEY.search(_STRING_OR_COMMENT.sub("", text)):
         raise InputError(_TOO_DEEP)
     try:
-        return tomllib.loads(text if text.isascii() else _repair(text), parse_float=_decimal)
+        return tomllib.loads(text if text.isascii() else _repair(text), parse_float=_digits)
     except tomllib.TOMLDecodeError as error:
         raise InputError(_explain(str(error), text)) from None
     except RecursionError:
@@ -81,7 +87,7 @@ def _parse(text: str) -> dict[str, Any]:
         raise InputError(f"an integer is past the limit of {MAX_DIGITS} digits") from None
 
 
-def _decimal(text: str) -> str | float:
+def _digits(text: str) -> str | float:
     """The digits as written. Only nan and inf become floats, which are then refused under their key."""
     return float(text) if text[-1] in "nf" else text.replace("_", "").removeprefix("+")
 
@@ -102,6 +108,8 @@ def _explain(message: str, text: str) -> str:
     advice = next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, bare)), "")
     if "twice" in cause or "overwrite" in cause:
         cause, advice = "this is given twice", "keep one of the two"
+        if (section := bare.strip("[] ")) in SETS:
+            advice = f"for a union, write [[{section}]] above each part"
     elif "Unclosed array" in cause and not advice.startswith(("use straight", "write decimals", "write a ")):
         advice = 'separate entries with commas, put expressions in quotes, as in "8/3", and close the list with ]'
     elif "\\" in line:

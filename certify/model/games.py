@@ -11,6 +11,7 @@ from .build import build_statement
 from .expressions import is_sympy, name_text
 from .learning import Rule
 from .markov import markov_game
+from .play import Roles
 from .problem import Problem, claim_table, region_table, run_tables
 from .regions import names_of, simplex_groups
 from .spelling import advising
@@ -42,6 +43,7 @@ class Game:
         self.players = [tuple(name_text(x, "Game") for x in names_of(key, "Game")) for key in players]
         self.simplices = simplex_groups(simplex, "simplex")
         self._symbols: list[Any] = []  # of SymPy input that is already text
+        self._roles: Roles = {}
         given = dict(payoffs=payoffs, losses=losses, parameters=parameters, definitions=definitions, family=family)
         self.tables = {section: table for section, table in given.items() if table is not None}
 
@@ -85,10 +87,13 @@ class Game:
         """
         _require_game_tables(tables, "markov")
         payoffs, simplices, definitions = markov_game(transitions, rewards, discount, start, policy, names)
-        own = {name_text(name, "definitions"): value for name, value in (tables.pop("definitions", None) or {}).items()}
-        if taken := own.keys() & definitions.keys():
+        own = dict(tables.pop("definitions", None) or {})
+        if taken := {name_text(name, "definitions") for name in own} & definitions.keys():
             raise InputError(f"definitions.{min(taken)}: the Markov game needs this name for its values")
-        return cls(payoffs, simplex=simplices, definitions=own | definitions, **tables)
+        game = cls(payoffs, simplex=simplices, definitions=own | definitions, **tables)
+        shares = {share for simplex in simplices for share in simplex}
+        game._roles = {x: "logit" if policy == "softmax" else "probability" for x in game.variables if x not in shares}
+        return game
 
     @classmethod
     def from_nashpy(cls, game: Any, names: Any = None) -> "Game":
@@ -104,7 +109,7 @@ class Game:
         region: Any = None,
         constraints: Any = None,
         rate: Any = None,
-        strict: bool = True,
+        strict: bool | None = None,
         holds: Any = None,
         start: Any = None,
         avoid: Any = None,
@@ -132,10 +137,10 @@ class Game:
         random = _take_random(options, rule)
         noise = {"noise": random.pop("noise")} if "noise" in random else {}
         given = {"rate": rate, "converges": converges, "steps": steps, "until_exit": until_exit, "holds": holds}
-        claim = claim_table(given | random, strict)
+        claim = claim_table(given | random | {"strict": strict})
         tables = self.tables | noise | {"learning": {"rule": rule, **options}, "region": table, "claim": claim}
         tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, variables)
-        return Problem.from_statement(build_statement(tables, symbols), expect(name, str, "name"))
+        return Problem.from_statement(build_statement(tables, symbols, self._roles), expect(name, str, "name"))
 
 
 def _take_random(options: dict[str, Any], rule: str | Rule) -> dict[str, Any]:

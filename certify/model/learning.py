@@ -158,13 +158,17 @@ RULES: dict[str, Rule] = {
 }
 
 
+def rule_name(written: str) -> str:
+    return "_".join(written.lower().replace("-", " ").split())
+
+
 def _first(payoffs: Formulas) -> str:
     return next(iter(payoffs))
 
 
 def _require_positive(play: Play, option: PerPlayer, name: str) -> None:
     for formula in dict.fromkeys(option.values()):
-        play.require_positive(formula, f"learning.{name}")
+        play.names.require_positive(formula, f"learning.{name}")
 
 
 def _steps_of_others(play: Play, x: str) -> Formulas:
@@ -229,9 +233,9 @@ def _onto_box(play: Play, point: Formulas, bounds: Any) -> Formulas:
         ends = expect_pair(pair, "learning.bounds")
         for limit, end, infinity in zip(("Max", "Min"), ends, ("-inf", "inf"), strict=True):
             if end != infinity:
-                clipped[x] = f"{limit}({clipped[x]}, {play.read(end, 'learning.bounds')})"
+                clipped[x] = f"{limit}({clipped[x]}, {play.names.read(end, 'learning.bounds')})"
         if ends[0] != "-inf" and ends[1] != "inf":
             widths[f"{ends[1]} - ({ends[0]})"] = None
     for width in widths:
-        play.require_positive(width, "learning.bounds: high - low")
+        play.names.require_positive(width, "learning.bounds: high - low")
     return clipped

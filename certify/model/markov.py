@@ -15,7 +15,7 @@ from certify.kernel.expressions.numbers import read_number, write_number
 from certify.kernel.expressions.syntax import Term, parse
 
 from .arrays import Array, Shares, expectation, prefixes, read_arrays
-from .play import operand
+from .expressions import operand
 from .sketch import rational_value
 from .tables import FromSympy, expression_text
 

@@ -9,10 +9,10 @@ from certify.kernel.errors import InputError, expect, quote
 from certify.runtime.storage import PathLike, write_bytes
 
 from .build import build_statement
+from .built import BuiltStatement
 from .expressions import is_sympy
+from .hints import Hints
 from .regions import Region, listed, names_of
-from .runs import Hints
-from .simplices import BuiltStatement
 from .spelling import advising
 from .tables import SETS, is_sequence
 from .toml_writer import to_toml
@@ -49,7 +49,7 @@ class Problem:
         family: Mapping[Any, Any] | None = None,
         constraints: Any = None,
         rate: Any = None,
-        strict: bool = True,
+        strict: bool | None = None,
         noise: Any = None,
         schedule: Any = None,
         probability: Any = None,
@@ -71,13 +71,15 @@ class Problem:
             order = names_of(variables, "variables")
         tables = {section: _keyed(value, order, section) for section, value in given.items() if value is not None}
         tables["region"] = region_table(region, constraints, order)
-        claim = {"rate": rate, "noise": noise, "holds": holds}
+        claim = {"rate": rate, "strict": strict, "noise": noise, "holds": holds}
         claim |= {"schedule": schedule, "probability": probability, "subgaussian": subgaussian}
         if isinstance(noise, Mapping):
             tables["noise"] = claim.pop("noise")
         claim |= {"converges": converges, "steps": steps, "until_exit": until_exit}
         tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, order)
-        tables["claim"] = claim_table(claim, strict)
+        if strict is True and dynamics is None and map is None:  # there is no trapping claim for it to change
+            del claim["strict"]
+        tables["claim"] = claim_table(claim)
         optional: dict[str, Any] = {"parameters": parameters, "definitions": definitions, "family": family}
         self.name, self.source = expect(name, str, "name"), ""
         tables |= {key: table for key, table in optional.items() if table is not None}
@@ -102,7 +104,7 @@ class Problem:
 
     def to_toml(self) -> str:
         """A problem file that loads as the same statement."""
-        return to_toml(self.statement, self.name, self.hints.table())
+        return to_toml(self.statement, self.name)
 
     def save(self, path: PathLike) -> None:
         write_bytes(path, self.to_toml().encode())
@@ -136,13 +138,11 @@ def region_table(
     return table
 
 
-def claim_table(given: Mapping[str, Any], strict: Any) -> dict[str, Any]:
+def claim_table(given: Mapping[str, Any]) -> dict[str, Any]:
     """The [claim] table for the Python arguments that differ from their defaults."""
     claim = {key: value for key, value in given.items() if value is not None}
     if "holds" in claim:
         claim["holds"] = inequalities(claim["holds"])
-    if strict is not True:
-        claim["strict"] = strict
     return claim
 
 
@@ -151,10 +151,21 @@ def run_tables(sets: Mapping[str, Any], hints: Any, variables: list[Any] | None)
     tables: dict[str, Any] = {} if hints is None else {"hints": hints}
     for section, given in sets.items():
         if given is not None:
+            if any(map(_is_inequality, given if isinstance(given, list | tuple) else [given])):
+                raise InputError(
+                    f'{section}: give inequalities as {{"constraints": [...]}}, where all of them hold; a list of such '
+                    "dicts is their union"
+                )
             is_union = isinstance(given, list | tuple) and all(isinstance(part, Mapping | Region) for part in given)
             parts = given if is_union else [given]
             tables[section] = [region_table(part, None, variables, section) for part in parts]
     return tables
+
+
+def _is_inequality(value: Any) -> bool:
+    if is_sympy(value):
+        return bool(value.is_Relational or value.is_Boolean)
+    return isinstance(value, str) and any(sign in value for sign in "<>=≤≥")
 
 
 def inequalities(given: Any) -> list[Any]:
@@ -167,6 +178,8 @@ def _keyed(value: Any, variables: list[Any] | None, where: str) -> dict[Any, Any
         return dict(value)
     if not is_sequence(value) or variables is None:
         raise InputError(f"{where}: expected a dict with an entry per variable, or a list together with variables=")
+    if hasattr(value, "keys") and set(value.keys()) == set(map(str, variables)):  # a pandas Series, in any order
+        return {x: value[str(x)] for x in variables}
     entries = value.tolist() if where in ("region", *SETS) and getattr(value, "is_Matrix", False) else list(value)
     if len(entries) != len(variables):
         raise InputError(f"{where}: there are {len(entries)} entries for {len(variables)} variables")

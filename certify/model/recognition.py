@@ -14,6 +14,7 @@ from certify.kernel.expressions.syntax import Term, parse
 from .arrays import Array, array_of
 from .expansion import expand_game
 from .learning import RULES
+from .sketch import names_used
 from .tables import FromSympy, Tables
 
 _OBJECTIVE = re.compile(r"[uL]([0-9]+)(?:_[0-9]+)?")
@@ -51,7 +52,7 @@ def recognise(statement: Statement) -> Recognised | None:
         options = dict(_options(statement, rule, list(players.values())))
         given = _tables(statement, form, players, simplices, {"rule": rule, **options})
         with suppress(InputError):
-            tables, _ = expand_game(given, FromSympy())
+            tables, _ = expand_game(given, FromSympy(), {})
             if _agrees(statement, tables):
                 known = [*given["definitions"], *players, *(x for own in players.values() for x in own)]
                 derived = [name for name in tables["definitions"] if name not in known]
@@ -148,12 +149,7 @@ def _described(statement: Statement, players: dict[str, tuple[str, ...]], simpli
     for name, own in players.items():
         is_finite = all(list(each) in simplices for each in shares)
         array = array_of(statement.definitions[name], shares) if is_finite else None
-        if array is not None and any(_moves(statement, entry) for entry in set(array.entries)):
+        if array is not None and not names_used(statement, set(array.entries)).isdisjoint(statement.field):
             array = None
         described.append(Player(own, name, array))
     return described
-
-
-def _moves(statement: Statement, term: Term) -> bool:
-    mentioned = term.names().union(*(statement.mentions[name] for name in statement.needed_by([term])))
-    return not mentioned.isdisjoint(statement.field)

@@ -6,6 +6,7 @@ from itertools import combinations
 from numbers import Real
 from typing import Any
 
+from certify.kernel.claims.statement import require_name
 from certify.kernel.errors import InputError, quote
 
 from .expressions import Formula, name_text
@@ -103,6 +104,8 @@ class Ellipsoid(Region):
     def __init__(self, variables: Any, matrix: Any = None, *, center: Any = 0, radius: Any = 1) -> None:
         super().__init__()
         names = names_of(variables, "Ellipsoid variables")
+        for name in names:
+            require_name(name_text(name, "Ellipsoid variables"), "Ellipsoid variables")
         offsets = [
             Formula("{}", (name,)) if _is(middle, 0) else Formula("({} - ({}))", (name, middle))
             for name, middle in zip(names, one_each(center, len(names), "Ellipsoid center"), strict=True)

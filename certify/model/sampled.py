@@ -8,6 +8,8 @@ from certify.kernel.expressions.numbers import write_number
 from certify.kernel.expressions.syntax import Term, parse
 
 from .arrays import array_of, expectation
+from .learning import rule_name
+from .payoffs import read_player
 from .regions import listed, simplex_groups
 from .sketch import rational_value
 from .tables import Tables
@@ -62,7 +64,7 @@ SAMPLED_RULES: dict[str, tuple[Callable[..., Learner], Sequence[str], Sequence[s
 def with_sampling(texts: Tables) -> Tables:
     """If the rule is a sampled one, replaces [payoffs] and [learning] by [noise], [definitions] and [dynamics]."""
     options = dict(texts.get("learning", {}))
-    name = "_".join(str(options.pop("rule", "")).lower().replace("-", " ").split())
+    name = rule_name(str(options.pop("rule", "")))
     if name not in SAMPLED_RULES:
         return texts
     rule, needed, optional = SAMPLED_RULES[name]
@@ -90,7 +92,7 @@ def with_sampling(texts: Tables) -> Tables:
 
 def _players(texts: Tables, simplices: list[list[str]], rule: str) -> list[tuple[Player, Term]]:
     """Each player, and the reward in terms of the actions drawn."""
-    payoffs = {tuple(map(str.strip, key.split(","))): text for key, text in texts.get("payoffs", {}).items()}
+    payoffs = {read_player(key, "payoffs"): text for key, text in texts.get("payoffs", {}).items()}
     arrays = [array_of(parse(text, "payoffs"), list(payoffs)) for text in payoffs.values()]
     groups = set(map(frozenset, simplex_groups(simplices, "region.simplex")))
     if not arrays or None in arrays or groups != set(map(frozenset, payoffs)):

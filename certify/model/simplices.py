@@ -14,25 +14,13 @@ from certify.kernel.expressions.fractions import equal_as_fractions
 from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.expressions.syntax import Term, parse
 
+from .built import BuiltStatement
 from .regions import names_of, simplex_groups
-from .runs import Hints
 from .signs import is_proved
 from .sketch import Sketch
 from .tables import Tables
 
 WHERE = "region.simplex"
-
-
-class BuiltStatement(Statement):
-    """A statement that remembers its user's simplices, so that an answer can be written in the same terms.
-
-    The constraints after the first `written_constraints` are the bounds of last shares.
-    """
-
-    def __init__(self, data: Tables, simplices: list[list[str]], written_constraints: int) -> None:
-        super().__init__(data)
-        self.simplices, self.written_constraints = simplices, written_constraints
-        self.hints = Hints()
 
 
 def uses_calculus(tables: object, forms: str = "diff|at") -> bool:

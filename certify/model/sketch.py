@@ -1,5 +1,7 @@
 """Exact questions about a statement's expressions, asked before its region is final."""
 
+from collections.abc import Collection
+
 from flint import fmpq
 
 from certify.kernel.claims.statement import Statement
@@ -13,6 +15,12 @@ from certify.kernel.expressions.syntax import Term, parse
 def rational_value(term: Term) -> fmpq | None:
     """The exact value of a term that has no names, if the graph finds it to be rational."""
     return None if term.names() else lower(Graph(), term, {}).node.rational
+
+
+def names_used(statement: Statement, terms: Collection[Term]) -> set[str]:
+    """The names in `terms` and in the definitions that they need."""
+    inner = [statement.mentions[name] for name in statement.needed_by(terms)]
+    return set().union(*inner, *(term.names() for term in terms))
 
 
 class Sketch:

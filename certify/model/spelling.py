@@ -53,6 +53,9 @@ _FOR_FUNCTION = _by_word(
         "csc": "write 1/sin(x)",
         "coth": "write 1/tanh(x)",
         "sech": "write 1/cosh(x)",
+        "normal gaussian randn uniform rand random bernoulli": (
+            'declare random noise under [noise], as in w = "normal(0, 0.1)", and use its name'
+        ),
         "rational": "write a fraction, as in 1/3, which is exact",
     }
 )
@@ -64,6 +67,8 @@ _FOR_TOKEN = _by_word(
         "% if else ?": _NO_JUMPS,
         "@": "write a product of matrices out, or build it with SymPy",
         "' \"": "leave out quotation marks and primes",
+        "in ∈": 'write a range as x = [0, 1], or as inequalities, as in ["0 <= x", "x <= 1"]',
+        "! ≠": "to leave a value out, write an inequality, as in x**2 > 0",
         "√": "write sqrt(x)",
         "#": "a comment goes outside the quotation marks",
     }
@@ -72,6 +77,7 @@ _FOR_NAME = _by_word(
     {
         "e E": "; write exp(1) for Euler's number",
         "positive inf oo": '; ranges are bounded, except that a constant in [family] may be "positive"',
+        "t": "; only a schedule, which goes with [noise], may depend on the number of the step",
     }
 )
 
@@ -85,12 +91,21 @@ def advising() -> Iterator[None]:
         advice = _advice(error)
         raise InputError(f"{error}; {advice}" if advice else str(error)) from None
     except UnknownName as error:
-        raise InputError(f"{error}{_FOR_NAME.get(error.name) or suggest(error.name, error.declared)}") from None
+        advice = _FOR_NAME.get(error.name) or suggest(error.name, error.declared)
+        if not advice and str(error).startswith("claim.schedule"):
+            advice = "; the number of the step is called t"
+        raise InputError(f"{error}{advice}") from None
 
 
 def _advice(error: Unparsable) -> str:
     before = error.tokens[error.at - 1] if error.at else ""
     token, after = [*error.tokens[error.at : error.at + 2], ""][:2]
+    if token == "%" and before[-1:].isdigit() and not _starts_operand(after):
+        return "write a percentage as a decimal, as in 0.999 for 99.9%"
+    if token == "[" and error.at == 0:
+        return "write a range or a list without quotes around it, as in [0, 1]"
+    if token in _RELATIONS and error.at == 0:
+        return 'write the number alone, or a whole inequality, as in constraints = ["x <= 1"]'
     if token in _FOR_TOKEN:
         return _FOR_TOKEN[token]
     if token == "." and before in _MODULES:
@@ -107,11 +122,15 @@ def _advice(error: Unparsable) -> str:
         return "divide with a single /"
     if before in TABLE or before in ALIASES:
         return f"write {before}(x)" if token not in ("**", "^") else f"write {before}(x)**2 for its square"
-    if _ends_operand(before) and (token == "(" or NAME.fullmatch(token) or token[:1].isdigit()):
+    if _ends_operand(before) and _starts_operand(token):
         return f"an operator is missing; to multiply, write {quote(before + '*' + token)}"
     if after == "(" and NAME.fullmatch(token):
         return _about_function(token)
     return ""
+
+
+def _starts_operand(token: str) -> bool:
+    return token == "(" or NAME.fullmatch(token) is not None or token[:1].isdigit()
 
 
 def _ends_operand(token: str) -> bool:
@@ -125,7 +144,8 @@ def _about_logic(error: Unparsable, token: str, after: str) -> str:
     if token in ("and", "&") or (has_relation and token == "," and not after[:1].isdigit()):
         return 'give each inequality by itself, as in ["x <= 1", "y <= 1"]'
     if token == "or" or (has_relation and token == "|" and _ends_operand(error.tokens[error.at - 1])):
-        return "join alternatives with Min, as in Min(x - 1, y - 1) <= 0"
+        union = ", or give each a table of its own, as in [[avoid]]" if "==" in error.relations else ""
+        return f"join alternatives with Min, as in Min(x - 1, y - 1) <= 0{union}"
     if token not in _RELATIONS:
         return ""
     if has_relation:
@@ -136,7 +156,11 @@ def _about_logic(error: Unparsable, token: str, after: str) -> str:
         return f"write {after}="
     if token in ("<", ">"):
         return f"the region includes its boundary, so write {token}="
-    return "write ==" if "==" in error.relations else "solve an equation for one variable, and substitute that"
+    if "==" in error.relations:
+        return "write =="
+    if "<" in error.relations:
+        return "claim an equation as two inequalities, with <= and >="
+    return "solve an equation for one variable, and substitute that"
 
 
 def _about_comma(before: str, after: str) -> str:

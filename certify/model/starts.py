@@ -1,69 +1,75 @@
-"""The start as it was written, before the bounds of the region are given to the variables that have none there."""
+"""The start as it was written.
 
-from collections.abc import Collection, Iterable
+The kernel gives a variable with no bounds in a cell those of the region. That must cut nothing off a start whose
+constraints name the variable.
+"""
+
+from collections.abc import Iterable
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
-from certify.kernel.expressions.syntax import Term, parse_inequality
+from certify.kernel.expressions.numbers import write_number
+from certify.kernel.expressions.syntax import parse, parse_inequality
 
-from .derived_bounds import missing_extents, widened
+from .cells import CellWriter, Ranges, closed_inequalities, written_ranges
+from .derived_bounds import widened
+from .extents import Extents
 from .regions import listed
-from .runs import region_alone, written_ranges
 from .signs import is_proved
-from .simplices import BuiltStatement
-from .tables import Tables
-
-_CLOSED = {"<": ["<="], "<=": ["<="], ">": [">="], ">=": [">="], "==": ["<=", ">="]}
+from .tables import WITHIN_BOUNDS, Tables
 
 
-def closed_inequalities(cell: Tables, constraints: Iterable[str]) -> list[str]:
-    """The cell's bounds and these constraints, as a region would have them."""
-    texts = []
-    for name, (low, high) in written_ranges("start", cell).items():
-        texts += [f"{name} >= {low}", f"{name} <= {high}"]
-    for text in constraints:
-        left, relation, right = parse_inequality(text, "start.constraints", tuple(_CLOSED))
-        texts += [f"{left} {closed} {right}" for closed in _CLOSED[relation]]
-    return texts
+class Starts:
+    def __init__(self, statement: Statement, writer: CellWriter) -> None:
+        self.statement, self.extents, self.bounds = statement, Extents(statement), writer.bounds
+        self.shares = {share for simplex in writer.simplices for share in simplex}
 
+    def kept_whole(self, cell: Tables) -> Tables:
+        """The cell, with bounds of its own if its constraints let a variable go past those of the region."""
+        ranges, constraints = written_ranges("start", cell), listed(cell.get("constraints", []))
+        free = sorted(self._mentioned(closed_inequalities(ranges, constraints)) - ranges.keys())
+        if cell.get(WITHIN_BOUNDS) or not free:
+            return cell
+        unmentioned = {name: ends for name, ends in self.bounds.items() if name not in free and name not in ranges}
+        ranges |= unmentioned | {name: ["0", "1"] for name in free if name in self.shares}
+        if (extents := self.extents.of(ranges, constraints)) is None:
+            raise InputError("start: no point meets all the bounds and constraints, so the start is empty")
+        confined = {name: (low, high) for name, (low, high) in extents.items() if low is not None and high is not None}
+        if loose := extents.keys() - confined.keys() - unmentioned.keys():
+            raise self._refusal(min(loose.intersection(free) or free))
+        box = {name: unmentioned.get(name) or list(map(write_number, confined[name])) for name in extents}
+        whole = self._system(box, ranges, constraints)
+        # A share's extent may come from its simplex alone, and then says nothing of what the user meant.
+        own = {name: widened(*confined[name]) for name in free if name in confined and name not in self.shares}
+        for name in free:
+            if name not in own and not self._is_within_bounds(whole, name):
+                raise self._refusal(name)
+        return cell if all(self._is_within_bounds(whole, name) for name in own) else cell | own
 
-def require_uncut(statement: BuiltStatement, cell: Tables, bounded: Collection[str]) -> None:
-    """A ball that reaches past a bound of the region may be meant whole, or cut there. The user must say which.
+    def _mentioned(self, inequalities: Iterable[str]) -> set[str]:
+        """The variables in these and in their definitions. A last share counts as one, and names no other share."""
+        found: set[str] = set()
+        pending = [name for text in inequalities for name in parse_inequality(text, "start").slack().names()]
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                if name not in self.bounds:
+                    pending += self.statement.mentions.get(name, ())
+        return found & self.bounds.keys()
 
-    `bounded` has the variables whose bounds in the region were not derived.
-    """
-    constraints = listed(cell.get("constraints", []))
-    slacks = [parse_inequality(text, "start.constraints", tuple(_CLOSED)).slack() for text in constraints]
-    if not (names := [name for name in _named_in(statement, slacks) if name in bounded and name not in cell]):
-        return
-    data: Tables = region_alone(statement).data | {"constraints": closed_inequalities(cell, constraints)}
-    own = _own_bounds(data)
-    if not (confined := [name for name in names if name in own]):
-        return
-    shares = [f"{share} >= 0" for simplex in statement.simplices for share in simplex]
-    whole = System(Statement(data | {"region": data["region"] | own, "constraints": data["constraints"] + shares}))
-    for name in confined:
-        low, high = statement.region[name]
-        slacks_there = whole.state[name] - whole.lower(name, low), whole.lower(name, high) - whole.state[name]
-        if not all(is_proved(whole.region.goal.about(slack, False)) for slack in slacks_there):
-            raise InputError(
-                f"start: its constraints may let {name} go past its bounds in the region. Give {name} bounds in the "
-                f"start too: [{low}, {high}] to cut the start there, or [{', '.join(own[name])}] to keep it whole"
-            )
+    def _system(self, box: Ranges, ranges: Ranges, constraints: list[str]) -> System:
+        cuts = {name: ends for name, ends in ranges.items() if box.get(name) != ends}
+        tables = {"region": box, "constraints": closed_inequalities(cuts, constraints)}
+        return System(Statement(self.extents.alone.data | tables))
 
+    def _is_within_bounds(self, whole: System, name: str) -> bool:
+        value, low, high = (whole.lower(name, parse(text)) for text in (name, *self.bounds[name]))
+        return all(is_proved(whole.region.goal.about(slack, False)) for slack in (value - low, high - value))
 
-def _named_in(statement: BuiltStatement, terms: list[Term]) -> list[str]:
-    """The names in `terms` and their definitions. A last share does not name the other shares."""
-    last_shares = {simplex[-1] for simplex in statement.simplices}
-    inner = [statement.mentions[name] for name in statement.needed_by(terms) if name not in last_shares]
-    return sorted(set().union(*inner, *(term.names() for term in terms)))
-
-
-def _own_bounds(data: Tables) -> dict[str, list[str]]:
-    """Bounds for each variable that the constraints confine by themselves."""
-    try:
-        extents = missing_extents(data | {"region": {}})
-    except InputError:  # an empty start is reported by the search
-        return {}
-    return {name: widened(low, high) for name, (low, high) in extents.items() if low is not None and high is not None}
+    def _refusal(self, name: str) -> InputError:
+        return InputError(
+            f"start: its constraints may let {name} go past its bounds in the region. Add {WITHIN_BOUNDS} = true to "
+            f"the start, to cut it at the region's bounds, or give {name} bounds there, as in "
+            f"{name} = [{', '.join(self.bounds[name])}]"
+        )

@@ -50,7 +50,7 @@ _REWRITES = {
     sympy.UnevaluatedExpr: "{0}",
 }
 _OPERATIONS = {sympy.Add, sympy.Mul, sympy.Pow, *_CALLS, *_REWRITES}
-_RELATIONS = {sympy.LessThan: "<=", sympy.GreaterThan: ">=", sympy.StrictLessThan: "<", sympy.StrictGreaterThan: ">"}
+_RELATIONS = {sympy.Le: "<=", sympy.Ge: ">=", sympy.Lt: "<", sympy.Gt: ">", sympy.Eq: "=="}
 
 
 class _Text(NamedTuple):

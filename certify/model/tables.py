@@ -1,11 +1,11 @@
-"""File-shaped tables: every key and value made text, and every key in its place."""
+"""File-shaped tables: their names, and every key and value made text."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from certify.kernel.errors import InputError, expect, expect_table, quote, suggest
+from certify.kernel.errors import InputError, expect, quote
 
 from .expressions import Formula, is_sympy, name_text, plain_text
 
@@ -19,10 +19,10 @@ FORMS = ("dynamics", "map", "utilities", "losses", "payoffs")
 SETS = ("start", "avoid", "goal")
 RUN_KEYS = ("converges", "steps", "until_exit")
 NOISE_KEYS = ("probability", "schedule")
+CLAIM_KEYS = ("rate", "strict", *RUN_KEYS, *NOISE_KEYS, "holds")
 _SYSTEM = ("family", "parameters", "noise", "definitions", *FORMS, "learning", "targets")
 SECTIONS = (*_SYSTEM, "region", *SETS, "claim", "hints")
-_FLAGS = ("claim.strict", "claim.converges", "claim.until_exit")
-_HOMES = {"rate": "claim", "strict": "claim", "noise": "claim", "constraints": "region", "simplex": "region"}
+WITHIN_BOUNDS = "within_bounds"
 
 
 @dataclass
@@ -45,7 +45,7 @@ def expression_text(value: Any, where: str, from_sympy: FromSympy | None = None)
 
 
 def as_text(tables: Mapping[str, Any], from_sympy: FromSympy) -> Tables:
-    """The tables with text for every number and expression."""
+    """The tables with text for every number and expression, and bool for every truth value."""
     reader = _Reader(from_sympy)
     shaped = reader.shape(tables, "", 0)
     if reader.translator is not None:
@@ -93,16 +93,8 @@ class _Reader:
             return _Later(lambda: value.pattern.format(*self.finish(parts)))
         if is_sequence(value):
             return [self.shape(entry, f"{where}[{k}]", depth + 1) for k, entry in enumerate(value, 1)]
-        is_boolean = type(value).__name__ in ("bool", "BooleanTrue", "BooleanFalse")  # Python's, NumPy's or SymPy's
-        if is_boolean and (where.endswith(("strict", "converges", "until_exit")) or where.startswith("learning.")):
+        if type(value).__name__ in ("bool", "BooleanTrue", "BooleanFalse"):  # Python's, NumPy's or SymPy's
             return bool(value)
-        if where in _FLAGS:
-            raise InputError(f"{where}: expected true or false, not {quote(value)}")
-        if is_boolean and (".constraints" in where or where.startswith(("claim.holds", "hints.invariant"))):
-            raise InputError(
-                f"{where}: this is just {value}, not an inequality. Python or SymPy has already decided it, perhaps "
-                "from a symbol's assumptions or from ==; write it as a string, such as 'x >= 0'"
-            )
         if is_sympy(value):
             return self.later(value, where)
         if where == "learning.rule" and callable(value):
@@ -156,96 +148,14 @@ def one_each(value: Any, count: int, where: str) -> list[Any]:
     return values
 
 
-def check_layout(tables: Tables) -> None:
-    """Refuses unknown tables, and keys that ended up under the wrong header."""
-    _check_sections(tables)
-    _check_form(tables)
-    for section, table in tables.items():
-        for key in table if section not in ("learning", *SETS) else ():
-            if home := _home(tables, section, key):
-                raise InputError(f"{section}.{key}: this key belongs {home}; move it there")
-    if "utilities" not in tables and "noise" in tables.get("claim", {}):
-        raise InputError(
-            "claim.noise: this goes with [utilities]. For noise in the dynamics, give a parameter a range, as in "
-            "w = [-0.01, 0.01] under [parameters] or parameters={'w': (-0.01, 0.01)}, or a law, as in "
-            "w = 'normal(0, 0.01)' under [noise], and add w to the formulas"
-        )
-    if type(tables.get("claim", {}).get("rate")) in (list, dict):
-        raise InputError(
-            'claim.rate: expected one value, not several. For a range, write rate = "h" and declare h = [low, high] '
-            "in [family]; for one rate per player, scale each player's payoff or dynamics"
-        )
-    keys = ["noise", "schedule", "subgaussian"] if "utilities" in tables else ["rate", "strict", *RUN_KEYS, *NOISE_KEYS]
-    expect_table(tables.get("claim", {}), "claim", (), [*keys, "holds"])
-
-
-def _check_sections(tables: Tables) -> None:
-    for section, table in tables.items():
-        if section in (*RUN_KEYS, *NOISE_KEYS):
-            raise InputError(f"{section}: this is a key of [claim]; write it as {section} = ... there")
-        if section in _HOMES and not (section == "noise" and type(table) is dict):
-            raise InputError(f"{section}: this is a key of [{_HOMES[section]}]; write it as {section} = ... there")
-        if section not in SECTIONS:
-            if type(table) is not dict:
-                advice = suggest(section, ["name"]) or "; put it under a header such as [parameters]"
-                raise InputError(f"unknown key {quote(section)} above the first table{advice}")
-            advice = suggest(section.lower(), SECTIONS) or f"; the tables are {', '.join(SECTIONS)}"
-            raise InputError(f"unknown table {quote(section)}{advice}")
-        parts = table if section in SETS and type(table) is list else [table]
-        if not parts or any(type(part) is not dict for part in parts):
-            raise InputError(f"{section}: expected a table of names and values, as under a header [{section}]")
-
-
-def _check_form(tables: Tables) -> None:
-    forms = [form for form in FORMS if form in tables]
-    keys = [*tables, *tables.get("claim", {})]
-    needs_system = any(key in keys for key in ("learning", "targets", "rate", "strict", "noise", *SETS, *RUN_KEYS))
-    if not forms and tables.get("region") and not needs_system:
-        return
-    if len(forms) != 1:
-        found = f", not both [{forms[0]}] and [{forms[1]}]" if forms else ""
-        raise InputError(f"give exactly one of [dynamics], [map], [losses], [payoffs] and [utilities]{found}")
-    if "utilities" in tables and (extra := [key for key in keys if key in (*SETS, *RUN_KEYS)]):
-        raise InputError(f"{extra[0]}: this is about runs of [dynamics], a [map] or a game, not of [utilities]")
-    if "utilities" in tables and "noise" in tables:
-        raise InputError("noise: with [utilities], write subgaussian = 0.1 or noise = 0.1 in [claim]")
-    for section, owners in ("learning", ("losses", "payoffs")), ("targets", ("utilities",)):
-        if section in tables and forms[0] not in owners:
-            raise InputError(f"{section}: this table goes with [{'] or ['.join(owners)}], not with [{forms[0]}]")
-
-
-def _home(tables: Tables, section: str, key: str) -> str | None:
-    """Where a misplaced key belongs. A name that the problem uses is an ordinary name."""
-    if key == "holds":
-        is_inequality = any("<" in text or ">" in text for text in _strings(tables[section][key]))
-        return "under [claim]" if is_inequality and section != "claim" else None
-    if section == "claim" and key not in _HOMES and any(key in tables.get(form, ()) for form in FORMS):
-        return "under [region]"
-    if key != "name" and _HOMES.get(key, section) == section:
-        return None
-    if key == "noise" and "utilities" not in tables:
-        return None
-    if section != "claim" and key not in ("constraints", "simplex"):
-        elsewhere = any(key in table for other, table in tables.items() if other != section)
-        if elsewhere or any(re.search(rf"\b{key}\b", text) for text in _strings(tables)):
-            return None
-    return "above the first table" if key == "name" else f"under [{_HOMES[key]}]"
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if type(value) is str:
-        yield value
-    elif type(value) in (dict, list):
-        for entry in value.values() if type(value) is dict else value:
-            yield from _strings(entry)
-
-
 def check_pair(value: Any, where: str) -> None:
-    if type(value) is list and len(value) == 2:
+    if type(value) is list and len(value) == 2 and list not in map(type, value):
         return
     if type(value) is list and len(value) in (3, 4):
         raise InputError(
             f"{where}: expected [low, high] but found {len(value)} values; write decimals with a point, as in 0.5"
         )
+    if type(value) is list and list in map(type, value) and (section := where.partition(".")[0]) in SETS:
+        raise InputError(f"{where}: expected one range; for a union, give each part a table [[{section}]] of its own")
     advice = ' or "positive"' if where.startswith("family.") else ""
     raise InputError(f"{where}: expected two values, as in [low, high]{advice}, not {quote(value)}")

@@ -87,3 +87,19 @@ def test_about_the_number_of_the_step():
     with refused("t = 0, 1, 2"):
         noisy("w", schedule=1 / (1 + sp.Abs(sp.Symbol("t", negative=True))))
     assert noisy("w", schedule=1 / (1 + sp.Symbol("t", integer=True, nonnegative=True)))
+
+
+def test_wherever_bound_looks():
+    n = sp.Symbol("n", nonnegative=True)
+    problem = certify.Problem({n: 1 - n}, {n: (0, 2)}, definitions={"size": sp.Abs(n)})
+    assert certify.bound(problem, "size", jobs=1).least == ["0", "0"]
+    with refused("may look outside"):
+        certify.bound(problem, "at(size, n = -1)")
+    with refused("both sides"):
+        certify.bound(problem, "diff(size, n)")
+
+
+def test_about_a_definition_of_a_markov_game():
+    game = certify.Game.markov([[[1], [1]]], [[["p", 0]]], 0.5, [1], definitions={p: -1})
+    with refused("its value is -1"):
+        game.problem(region=[(0, 1)])

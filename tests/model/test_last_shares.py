@@ -41,7 +41,7 @@ def test_a_bound_in_which_the_last_share_moves_is_about_another_problem():
         {"start": {"constraints": "x1 <= diff(u, x1)/4"}},
         {"avoid": {"constraints": "x1 >= diff(u, x1)"}},
         {"goal": {"constraints": "x1 <= diff(u, x1)/4"}},
-        {"noise": {"w": "normal(0, diff(u, x1))"}, "rate": 0.1, "steps": 5, "probability": 0.5},
+        {"noise": {"w": "normal(0, diff(u, x1))"}, "field": {"x1": "w", "x2": "-w", "x3": 0}, "rate": 0.1},
         {"definitions": U | {"v": "diff(u, x1)"}, "converges": True, "hints": {"lyapunov": "diff(u**2, x1)"}},
     ],
     ids=lambda keys: next(iter(keys)),
@@ -58,3 +58,12 @@ def test_a_hint_that_would_move_it_is_refused(hints):
 
 def test_a_hint_may_differentiate_other_things():
     assert problem(converges=True, hints={"lyapunov": "diff(x1**3, x1) + x3"}).hints.lyapunov is not None
+
+
+@pytest.mark.parametrize("field", [FIELD, None], ids=["system", "region alone"])
+def test_a_saved_problem_keeps_its_simplices(field, tmp_path):
+    given = problem(field, holds="u >= 0")
+    given.save(tmp_path / "saved.toml")
+    saved = certify.load(tmp_path / "saved.toml")
+    assert saved.statement.sha256 == given.statement.sha256
+    assert certify.bound(saved, "diff(u, x1)", jobs=1).least == ["2", "2"]

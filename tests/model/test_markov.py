@@ -85,3 +85,25 @@ def test_bad_games(change, message):
     arguments = {"transitions": TRANSITIONS, "rewards": REWARDS, "discount": DISCOUNT, "start": START}
     with pytest.raises(certify.InputError, match=message):
         certify.Game.markov(**arguments | change)
+
+
+@pytest.mark.parametrize("ends", [(-0.1, 0.5), (0.5, 1.1), ("-c", 1)])
+def test_a_direct_policy_is_a_distribution_on_the_region(ends):
+    game = certify.Game.markov(TRANSITIONS, REWARDS, DISCOUNT, START, "direct", family={"c": (0, 0.1)})
+    region = {"x0": ("c", "1 - c"), "x1": (0, 1)}
+    assert game.problem(region=region | {"x2": (0, 1)})
+    with pytest.raises(certify.InputError, match=r"x2 is the probability .* within \[0, 1\]"):
+        game.problem(region=region | {"x2": ends})
+
+
+@pytest.mark.parametrize("states", [1, 2])
+def test_a_rule_for_mixed_strategies_takes_probabilities_and_no_logits(states):
+    def replicator(policy):
+        stay = np.eye(states)[:, None, :].repeat(2, axis=1)
+        game = certify.Game.markov(stay, [[[1, 0]] * states], 0.5, [1 / states] * states, policy)
+        return game.problem("replicator", region=[(0, 1)] * states)
+
+    point = {f"x{s}": 0.25 for s in range(states)}
+    assert kernel_field_at(replicator("direct"), point) == pytest.approx(dict.fromkeys(point, 0.25 * 0.75 * 2 / states))
+    with pytest.raises(certify.InputError, match="x0 is a logit"):
+        replicator("softmax")

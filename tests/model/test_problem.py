@@ -153,7 +153,6 @@ def test_names_that_sympy_reserves_are_ordinary():
         ({"rate": True}, "claim.rate"),
         ({"rate": np.float32("nan")}, "claim.rate"),
         ({"rate": -0.1}, "positive"),
-        ({"strict": None}, "claim.strict"),
         ({"region": {x: (0, None)}}, "write a constraint"),
         ({"strict": "no"}, "claim.strict"),
         ({"noise": 0.1}, "give a parameter a range"),

@@ -15,43 +15,102 @@ def verdict(problem):
     return certify.prove(problem, jobs=1).verdict
 
 
+def decay(start, region=SQUARE, **keys):
+    return Problem(DECAY, region, definitions={"square": "x**2 + y**2"}, rate=0.1, start=start, **keys)
+
+
 @pytest.mark.parametrize(
     "start",
     [
         Ellipsoid("x y", radius=1.01),
         {"constraints": ["x > 0.5", "x < 5"]},
         {"constraints": ["square <= 4"]},
-        {"x": (0, 2), "constraints": ["y == x"]},
+        {"square": (0, 1.1)},
+        {"constraints": ["x**4 + y**4 <= 1.1"]},
+        {"constraints": ["Abs(x) + Abs(y) <= 1.1"]},
+        {"constraints": ["exp(x) + exp(-x) <= 4"]},
+        {"constraints": ["Abs(x*(x - 9)) <= 0.1", "x**2 <= 100"]},  # one part is well inside, and one far outside
+        {"x": (0, 0.6), "constraints": ["y == 2*x"]},
         [{"x": 0, "y": 0}, {"constraints": ["(x - 5)**2 + y**2 <= 1"]}],
     ],
 )
-def test_a_start_is_not_silently_cut_to_the_bounds_of_the_region(start):
-    problem = {"definitions": {"square": "x**2 + y**2"}, "rate": 0.1, "start": start}
-    with pytest.raises(InputError, match="go past its bounds in the region"):
-        Problem(DECAY, SQUARE, **problem)
-    Problem(DECAY, SQUARE, until_exit=True, **problem)
+def test_a_start_that_sticks_out_of_the_region_refutes_the_claim(start):
+    assert verdict(decay(start)) == "refuted"
+    assert verdict(decay(start, until_exit=True)) == "proved"
+
+
+@pytest.mark.parametrize("constraint", ["x + y >= 1", "square >= 0.1", "x*y <= 0.1", "sin(x) >= 0.5", "x == y"])
+@pytest.mark.parametrize("region", [SQUARE, Ellipsoid("x y", radius=2) * Box(y=(-1, 1))], ids=["box", "derived"])
+def test_a_start_that_nothing_confines_is_cut_only_if_it_says_so(constraint, region):
+    with pytest.raises(InputError, match=r"x go past its bounds .* within_bounds = true"):
+        decay({"constraints": [constraint]}, region)
+    cut = decay({"constraints": [constraint], "within_bounds": True}, region)
+    assert cut.statement.data["start"] == [{"constraints": [constraint]}]
 
 
 def test_bounds_in_the_start_say_whether_it_is_cut():
     ball = Ellipsoid("x y", radius=1.01)
-    assert verdict(Problem(DECAY, SQUARE, rate=0.1, start=ball * Box(SQUARE))) == "proved"
-    assert verdict(Problem(DECAY, SQUARE, rate=0.1, start=ball * Box(x=(-2, 2), y=(-2, 2)))) == "refuted"
+    assert verdict(decay(ball * Box(SQUARE))) == "proved"
+    assert verdict(decay(ball * Box(x=(-2, 2), y=(-2, 2)))) == "refuted"
 
 
 def test_a_rules_memory_does_not_cut_the_start():
-    game = Game(losses={"x": "x**2"})
-    start = {"x": (0.5, 4), "constraints": ["x_prev == x"]}
-    with pytest.raises(InputError, match="x_prev go past"):
-        game.problem("optimistic", region={"x": (-3, 3)}, rate=0.1, start=start)
+    start = {"x": (0.5, 2), "constraints": ["x_prev == 2*x"]}
+    problem = Game(losses={"x": "x**2"}).problem("optimistic", region={"x": (-3, 3)}, rate=0.1, start=start)
+    assert verdict(problem) == "refuted"
 
 
-def test_starts_that_the_bounds_of_the_region_are_meant_to_close_or_do_not_cut():
-    for start in Ellipsoid("x y"), {"constraints": ["x + y >= 1"]}:
-        Problem(DECAY, SQUARE, start=start)
+def test_a_start_within_the_bounds_of_the_region_gets_none_of_its_own():
     scaled = {"x": ("-r", "r"), "y": ("-r", "r")}
-    Problem(DECAY, scaled, family={"r": (1, 2)}, start=Ellipsoid("x y", radius="r/2"))
-    Problem(MIXING, Simplex("a b c"), start={"constraints": ["(a - 1)**2 + b**2 + c**2 <= 0.01"]})
-    Problem(MIXING, Simplex("a b c", floor=0.1), start={"a": (0.5, 0.8), "constraints": ["c >= 0.1", "c <= 0.2"]})
+    for problem in (
+        decay(Ellipsoid("x y")),
+        decay({"constraints": ["x**4 + y**4 <= 1"]}),
+        decay({"constraints": ["sqrt(square) <= 0.5"]}),
+        decay(Ellipsoid("x y", radius="r/2"), scaled, family={"r": (1, 2)}),
+        Problem(MIXING, Simplex("a b c"), start={"constraints": ["(a - 1)**2 + b**2 + c**2 <= 0.01"]}),
+        Problem(MIXING, Simplex("a b c"), start={"constraints": ["a >= b", "c <= 0.5"]}),
+        Problem(MIXING, Simplex("a b c", floor=0.1), start={"constraints": ["c >= 0.1", "c <= 0.2"]}),
+    ):
+        assert list(problem.statement.data["start"][0]) == ["constraints"]
+
+
+@pytest.mark.parametrize("shares", ["a b c", "b c a", "a b", "b a"])
+def test_the_floor_of_a_share_does_not_cut_the_start(shares):
+    mixing = {name: f"1/{len(shares.split())} - {name}" for name in shares.split()}
+    system = {"dynamics": mixing, "region": Simplex(shares, floor=0.1), "rate": 0.1}
+    with pytest.raises(InputError, match="let a go past"):
+        Problem(**system, start={"constraints": ["a <= 0.2"]})
+    assert verdict(Problem(**system, start={"constraints": ["a <= 0.2"], "within_bounds": True})) == "proved"
+    assert verdict(Problem(**system, start={"a": (0, 0.2)})) == "refuted"
+
+
+def test_bounds_on_a_probability_are_not_cut_by_those_on_its_logit():
+    def start_between(low, high):
+        tables = {"definitions": {"p": "sigmoid(x)"}, "rate": 0.1, "start": {"p": (low, high)}}
+        return verdict(Problem({"x": "-x"}, {"x": (-1, 1)}, **tables))
+
+    assert (start_between(0.4, 0.6), start_between(0.4, 0.9)) == ("proved", "refuted")
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        lambda: decay({"constraints": ["x + y >= 1"], "within_bounds": True}),
+        lambda: decay([Ellipsoid("x y", radius=2), {"x": 0}]),
+        lambda: Problem(MIXING, Simplex("a b c", floor=0.1), start={"c": (0, 0.2)}, hints={"lyapunov": "c**2"}),
+        lambda: Problem(MIXING, Simplex("a b c"), converges=False),
+        lambda: Game.from_arrays([[1, 0, 0], [0, 1, 0]]).problem("optimistic", rate=0.1, start={"y3": (0, 0.2)}),
+    ],
+)
+def test_a_saved_start_is_the_same_start(problem, tmp_path):
+    problem().save(tmp_path / "saved.toml")
+    saved = certify.load(tmp_path / "saved.toml")
+    assert (saved.statement.sha256, saved.hints) == (problem().statement.sha256, problem().hints)
+
+
+def test_a_set_may_have_an_equation_from_sympy():
+    x, y = sympy.symbols("x y")
+    assert decay({x: (0, 1), "constraints": [sympy.Eq(y, x)]}).statement.data["start"][0]["constraints"] == ["y == x"]
 
 
 @pytest.mark.parametrize("ends", [("1/sqrt(2)", "1/sqrt(5)"), ("r", "r/2"), (0.5, 0.2)])
@@ -69,7 +128,7 @@ def test_what_a_symbol_assumes_must_hold_on_the_start():
         Problem(**system, start={x: (-2, 2), "constraints": away})
     with pytest.raises(InputError, match="on the whole start"):
         Problem(**system, definitions={"size": sympy.Abs(x)}, start={x: (-2, 2), "size": (1, 2)})
-    assert verdict(Problem(**system, start={"constraints": away})) == "proved"
+    assert verdict(Problem(**system, start={"constraints": away, "within_bounds": True})) == "proved"
     with pytest.raises(InputError, match=r"at\(...\) may look outside"):
         Problem(**system, definitions={"size": sympy.Abs(x)}, avoid={"constraints": ["at(size, x = -x) > 0"]})
 
@@ -77,5 +136,23 @@ def test_what_a_symbol_assumes_must_hold_on_the_start():
 def test_a_positive_last_share_keeps_its_floor_in_the_start():
     a, b, c = shares = sympy.symbols("a b c", positive=True)
     dynamics = {share: sympy.Rational(1, 3) - share for share in shares}
-    problem = Problem(dynamics, Simplex(a, b, c, floor=0.1), rate=0.1, start={"constraints": [a >= b]})
+    start = {"constraints": [a >= b], "within_bounds": True}
+    problem = Problem(dynamics, Simplex(a, b, c, floor=0.1), rate=0.1, start=start)
     assert problem.statement.data["start"] == [{"constraints": ["a >= b", "c >= 0.1"]}]
+
+
+class Series:
+    """Like that of pandas, it has keys but iterates over its values."""
+
+    def __init__(self, **entries):
+        self.entries, self.keys = entries, entries.keys
+
+    def __getitem__(self, key):
+        return self.entries[key]
+
+    def __iter__(self):
+        return iter(self.entries.values())
+
+
+def test_a_series_is_read_by_its_labels():
+    assert decay(Series(y=0, x=1)).statement.data["start"] == [{"x": ["1", "1"], "y": ["0", "0"]}]

@@ -17,7 +17,7 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.expressions.graph import Node, indices
 from certify.kernel.expressions.numbers import ONE, ZERO, write_number
-from certify.model.runs import Hints
+from certify.model.hints import Hints
 from certify.numerics.program import Array
 from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation, Proofs, Search

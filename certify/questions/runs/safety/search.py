@@ -6,7 +6,7 @@ from functools import cached_property
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import Shape
 from certify.kernel.errors import OutOfTime
-from certify.model.runs import Hints
+from certify.model.hints import Hints
 from certify.prover.obligations import Search
 from certify.prover.outcomes import Undecided
 from certify.prover.well_posed import well_posed
