@@ -27,7 +27,7 @@ class Shares:
     """
 
     def __init__(self, statement: Statement) -> None:
-        self.others = {} if statement.form == "utilities" else _simplices(statement)
+        self.others = {} if statement.form == "utilities" else last_shares(statement)
         self.size, self.names = len(statement.field), [*statement.field, *self.others]
         self.members = np.array([np.isin(self.names[: self.size], others) for others in self.others.values()], float)
         self.members = self.members.reshape(len(self.others), self.size)
@@ -122,7 +122,7 @@ class SystemOfShares:
         return np.array(found)[:, None]
 
 
-def _simplices(statement: Statement) -> dict[str, list[str]]:
+def last_shares(statement: Statement) -> dict[str, list[str]]:
     """The definitions that are 1 minus some variables, where the region keeps all of those at least 0."""
     found: dict[str, list[str]] = {}
     unused, constraints = set(statement.field), list(map(str, statement.constraints))

@@ -11,8 +11,9 @@ from certify.kernel.expressions.numbers import write_number
 from certify.numerics.rationals import approximate, to_digits
 from certify.prover.obligations import Search
 from certify.prover.outcomes import Undecided
-from certify.questions.risk.mixture import MAX_LEVEL
-from certify.questions.risk.search import bound_risk, well_formed
+from certify.questions.risk.barriers import bound_risk
+from certify.questions.risk.search import well_formed
+from certify.questions.risk.weights import MAX_LEVEL
 
 from .ascent import Ascent
 

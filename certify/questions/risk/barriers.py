@@ -1,277 +1,206 @@
-"""Proposes barriers: one along a direction for each hazard, or one in the plane for all of them."""
+"""Chooses among the barriers that are proposed, and proves the bound that they give."""
 
-from collections.abc import Callable, Iterator, Sequence
-from math import ceil, log
+from collections.abc import Iterable
+from contextlib import suppress
+from math import ceil, floor, log
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.principles.expectation import decay_of
-from certify.kernel.expressions.numbers import write_number
-from certify.kernel.goals.goal import Goal
-from certify.numerics.program import Array
-from certify.numerics.rationals import approximate, to_digits
+from certify.kernel.claims.noise import NoisyRuns, Unbounded
+from certify.kernel.claims.obligations import DEFAULT_PROOF, Obligation, Role, Wall
+from certify.kernel.claims.principles.expectation import hazards, never_crossed, risk
+from certify.kernel.claims.principles.safety import start_in_region
+from certify.kernel.errors import InputError, OutOfTime, Rejected
+from certify.kernel.expressions.graph import Node, indices
+from certify.kernel.expressions.numbers import ONE, ZERO
+from certify.kernel.goals.rules import Step
+from certify.numerics.decimals import written
+from certify.numerics.floats import Array
+from certify.prover.budget import limited
+from certify.prover.obligations import NO_PROOF, FalseObligation, Proofs, Search
+from certify.prover.outcomes import Undecided
+from certify.prover.partition_only import prove_by_partition
 
-from .geometry import Formulas, Geometry, Growth
-from .mixture import MAX_LEVEL, SPARE, Fit, Mixture, Plan, log_sum
-from .terrains import RAY_POINTS, Ground, Plane, Ray, directions
+from .design import MARGINS, NOTHING, Designer, Proposal
+from .plane import is_coupled_pair
+from .steps import NoisySteps, ends_of
+from .weights import log_sum
 
-MARGINS = 0.04, 0.15, 0.3  # room for the prover, as a share of each term's rise or fall
-COSTLY_MARGIN, COSTLY_EXPONENT = 0.45, 90.0
-FEW_STEPS = 12  # each of which gets a knot
-RAY_WORK, PLANE_WORK = 5e6, 5e6  # microseconds, for all rays together and for the plane
-MANY = 6  # distinct hazards, past which each gets a coarser search
-LEAST_DEPTH = 50.0
+PLANES = (0.3, 1.7), (0.13, 1.35), (0.04, 1.0)  # margins, and spacings of the slopes
+SMALL, NEARLY = -10.0, 0.7  # past this logarithm of the risk, this share of the rest will do
+SMALL_ENOUGH = -100.0  # a logarithm of the risk, below which the plane is not worth its cost
 
-
-class Proposal(NamedTuple):
-    """The hint for a barrier, and the logarithm of its bound."""
-
-    hint: dict[str, Any]
-    risk: float
-
-
-NOTHING = Proposal({}, MAX_LEVEL)
-
-
-class Tail(NamedTuple):
-    """A term that falls wherever its exponent is above -gain/size, if its slope is `scale`/size."""
-
-    scale: float
-    gain: float
-    excess: float
+FOR_EVER = (
+    "At a fixed rate, noise that can push a run out does so sooner or later, so no bound for ever was found. "
+    'Give steps = N, or a schedule that falls as a power of t, such as "1/(t + 100)**0.7".'
+)
 
 
-class Solved(NamedTuple):
-    """A barrier along a ray, which serves every ray with the same signature."""
+class Bounded(NamedTuple):
+    """The hints and `goals` that prove this risk."""
 
-    slopes: Array
-    plan: Plan
-    mixture: Mixture
-    tail: dict[str, str] | None
-    risk: float
+    risk: fmpq
+    proof: dict[str, Any]
 
 
-def decimal(value: float, digits: int = 9) -> str:
-    return write_number(to_digits(value, digits))
+class LooksFalse(Undecided):
+    def __init__(self, obligations: list[Obligation]) -> None:
+        super().__init__(f"The goal '{obligations[0].label}' fails between the samples.")
+        self.obligations = obligations
 
 
-class Designer:
-    """`enough` is the logarithm of a risk that need not be improved on. `margin` is room for the prover."""
+@np.errstate(all="ignore")
+def bound_risk(runs: NoisyRuns, search: Search, enough: float, known: Proofs) -> Bounded:
+    """`enough` is the logarithm of a risk at which to stop. Raises Undecided."""
+    try:
+        return _BarrierSearch(runs, search, known).run(enough)
+    except Unbounded as error:
+        raise Undecided(
+            f"No bound on the expectation is known here, since {error}.",
+            "Continuous noise may be added, and multiplied by the state or by discrete noise, but not by its own kind.",
+        ) from None
 
-    def __init__(self, geometry: Geometry, hazards: dict[str, Goal], anchor: Array, enough: float) -> None:
-        self.geometry, self.runs, self.hazards, self.anchor, self.enough = (
-            geometry,
-            geometry.runs,
-            hazards,
-            anchor,
-            enough,
-        )
-        self.is_scheduled = bool(self.runs.size.node.variables >> self.runs.clock & 1)
-        self.rays = {name: list(self._rays(goal)) for name, goal in hazards.items()}
 
-    def _rays(self, hazard: Goal) -> Iterator[Ray]:
-        self.runs.check_time()
-        found = {tuple(way.items()): way for way in directions(self.geometry, hazard, self.anchor)}
-        rays = (Ray(self.geometry, hazard, self.anchor, way) for way in found.values())
-        return (ray for ray in rays if ray.is_usable)
+def where_it_fails(runs: NoisyRuns, false: FalseObligation) -> str:
+    point, variables = false.witness["point"], false.obligation.goal.node.variables
+    names = [name for name in runs.system.state if name in point and variables >> runs.system.index[name] & 1]
+    return f", which fails near {', '.join(f'{name} = {point[name]}' for name in names[:8])}" if names else ""
 
-    def is_coupled_pair(self) -> bool:
-        """Whether a barrier in the plane may do better than those along rays."""
-        if len(self.geometry.names) != 2:
-            return False
-        moved_by = [set(Growth(self.geometry, [index]).inputs) - {index} for index in self.geometry.names]
-        return bool(self.runs.avoid or self.geometry.region.given) or not self.geometry.names.keys().isdisjoint(
-            set().union(*moved_by)
-        )
 
-    def along_rays(self, names: Sequence[str], margin: float) -> dict[str, Proposal]:
-        distinct = {ray.signature: ray for name in names for ray in self.rays[name]}
-        count = len({ray.signature for rays in self.rays.values() for ray in rays})
-        enough = self.enough - log(len(self.hazards))
-        solved = {key: self._solve(ray, margin, enough, count) for key, ray in distinct.items()}
-        proposals = {}
-        for name in names:
-            found = [
-                self._along(name, ray, own, margin > MARGINS[0])
-                for ray in self.rays[name]
-                if (own := solved[ray.signature])
-            ]
-            proposals[name] = min(found, key=lambda proposal: proposal.risk, default=NOTHING)
-        return proposals
+class _BarrierSearch:
+    def __init__(self, runs: NoisyRuns, search: Search, known: Proofs) -> None:
+        self.runs, self.search, self.steps = runs, search, NoisySteps(runs)
+        self.goals = known | self._preliminaries()
+        self.anchor, self.hazards = self._anchor(), hazards(runs)
+        point = {name: self._value(index) for index, name in self.steps.names.items()}
+        self.hints: dict[str, Any] = {"anchor": point}
+        self._decreases: dict[tuple[str, Node], list[Step]] = {}  # so that only barriers that change are proved again
+        self._drop_walls_never_crossed()
 
-    def _along(self, name: str, ray: Ray, solved: Solved, may_fence: bool) -> Proposal:
-        """A slanted fence slows the prover, so it waits until the barrier has failed without one."""
-        hint = self._hint([name], ray.among, np.outer(solved.slopes, ray.direction), solved.plan, solved.mixture)
-        if ray.last < ray.farthest and (len(ray.among) == 1 or may_fence):
-            scale, origin = self.geometry.units(ray.among)
-            slopes = ray.direction / scale
-            hint["fence"] = {"slopes": self._named(ray.among, slopes), "limit": decimal(ray.last + slopes @ origin, 12)}
-        return Proposal(hint | ({"tail": solved.tail} if solved.tail else {}), solved.risk)
-
-    def _solve(self, ray: Ray, margin: float, enough: float, count: int) -> Solved | None:
-        is_coarse = count > MANY
-        stages, tail, tail_risk = (6 if is_coarse else 14), None, -np.inf
-        spacing = 0.6 if self.is_scheduled else 0.3
-        if is_coarse or len(self.hazards) > 4 * MANY:
-            spacing = 0.9
-        if self.is_scheduled:
-            margin = 2 * margin + (COSTLY_MARGIN / 1.5 if is_coarse else 0)
-        steepest = np.inf
-        if ray.is_costly:
-            spacing, margin, steepest = 1.2, COSTLY_MARGIN + margin / 2, COSTLY_EXPONENT / ray.width
-        if self.runs.steps is None:
-            if (ending := self._ending([ray], stages, margin)) is None:
-                return None
-            times, (slope,), tail, tail_risk = ending
-            slopes = np.append(ray.ladder(spacing, 2 * slope), slope)
-            plans = [Plan(times, last=np.append(np.full(len(slopes) - 1, -np.inf), _touching(ray, slope)))]
-        else:
-            slopes = ray.ladder(spacing, min(steepest, ray.steepest(self.runs.steps - 1)))
-            plans = self._plans(self.runs.steps, stages, may_vary=not is_coarse)
-        best = self._best(ray.ground(slopes), plans, margin, enough, RAY_WORK / count, self.runs.check_time)
-        return best and Solved(slopes, *best, tail, float(np.logaddexp(best[1].risk, tail_risk)))
-
-    def in_plane(self, margin: float, coarseness: float, check_time: Callable[[], None]) -> Proposal:
-        plane, steps = Plane(self.geometry, list(self.hazards.values()), self.anchor), self.runs.steps
-        tail, tail_risk = None, -np.inf
-        if steps is None:
-            rays = [own[0] for own in self.rays.values() if own]
-            if len(rays) < len(self.rays) or (ending := self._ending(rays, 4, margin)) is None:
-                return NOTHING
-            times, steepness, tail, tail_risk = ending
-            own = [[dict(zip(r.among, r.direction, strict=True)).get(i, 0) for i in plane.among] for r in rays]
-            slopes = np.vstack(
-                [plane.slopes(times[-2], 0, 1.5 * coarseness), np.array(own) * np.array(steepness)[:, None]]
+    def _preliminaries(self) -> Proofs:
+        runs = self.runs
+        try:
+            return self.search.prove(
+                [*runs.sizes(), *runs.defined(), *([] if runs.until_exit else start_in_region(runs))]
             )
-            offsets = list(map(_touching, rays, steepness))
-            plans = [Plan(times, last=np.append(np.full(len(slopes) - len(rays), -np.inf), offsets))]
-        else:
-            plans = self._plans(steps, 4, may_vary=False)
-            slopes = (
-                plane.slopes(0, 9, coarseness)
-                if plans[0].steady
-                else plane.slopes(plans[0].times[-2], 60, 1.5 * coarseness)
-            )
-        ground = plane.ground(slopes)
-        if not all(map(len, ground.terrain[:-1])) or not (
-            best := self._best(ground, plans, margin, self.enough, PLANE_WORK, check_time)
-        ):
-            return NOTHING
-        hint = self._hint(list(self.hazards), plane.among, slopes, *best)
-        return Proposal(hint | ({"tail": tail} if tail else {}), float(np.logaddexp(best[1].risk, tail_risk)))
+        except FalseObligation as false:
+            key, role, _, subject, _ = false.obligation
+            if role is Role.DEFINED:
+                where = f"{subject}, in {key.place}, must be defined at every point of T and every value of the noise"
+                raise Undecided(f"{where}{where_it_fails(runs, false)}.", "No bound holds for such a system.") from None
+            if key.purpose == "size":
+                raise InputError(f"{runs.size.place}: must be defined and positive, from t = 0 on") from None
+            raise Undecided("The start does not lie in the region, so some runs have failed at step 0.") from None
 
-    def _best(
-        self,
-        ground: Ground,
-        plans: Sequence[Plan],
-        margin: float,
-        enough: float,
-        work: float,
-        check_time: Callable[[], None],
-    ) -> tuple[Plan, Mixture] | None:
-        best: tuple[Plan, Mixture] | None = None
-        for plan in plans:
-            found = Fit(ground.terrain, plan, margin).best(enough, work / len(plans), check_time)
-            if found is not None and np.isfinite(found.risk) and (best is None or found.risk < best[1].risk - 1):
-                best = plan, found
-            if best is not None and best[1].risk <= max(enough, 2 - MAX_LEVEL):
-                break
-        return best
+    def _anchor(self) -> Array:
+        """The middle of the start, or its point that is nearest to that."""
+        steps, among, start = self.steps, list(self.steps.names), self.runs.start[0].goal
+        anchor: Array = steps.middle.copy()
+        anchor[among] = ends_of(start, among).mean(axis=0)
+        if steps.slacks(start, dict(enumerate(anchor))).min() < 0:
+            ends = [steps.lowest(start, among, sign * axis) for axis in np.eye(len(among))[:8] for sign in (1, -1)]
+            anchor[among] = np.mean(ends, axis=0)
+        return anchor
 
-    def _plans(self, steps: int, stages: int, may_vary: bool) -> list[Plan]:
-        if steps <= FEW_STEPS:
-            return [Plan(range(steps + 1))]
-        if self.is_scheduled:
-            return [Plan(self._times(steps, stages))]
-        plans = [Plan([0, steps], steady=True)]
-        if may_vary and steps * self.geometry.size(0) < 100:  # a run this short may not have settled
-            plans.append(Plan(sorted({steps * k // 8 for k in range(9)})))
-        return plans
+    def _value(self, index: int) -> str:
+        return written(self.steps.origin[index] + self.steps.scale[index] * self.anchor[index], 12)
 
-    def _times(self, end: int, stages: int) -> list[int]:
-        """Knots between which the size falls by equal factors, if it falls as a power, and which crowd at the start."""
-        first, second = self.geometry.size(np.array([0, 1]))
-        span = float(np.clip(0.3 / abs(np.log(first / second)), 1, end))
-        inner = np.geomspace(span, end + span, stages + 1)[1:-1] - span
-        return sorted({0, end, *map(round, inner.tolist())})
+    def _drop_walls_never_crossed(self) -> None:
+        runs, longest = self.runs, None
+        if self.steps.is_scheduled:
+            times = np.geomspace(1, runs.steps or 1e15, 200) - 1
+            longest = self.hints["size"] = written(self.steps.size(times).max() * 1.0001, 6)
+        for wall in filter(self._may_be_kept, runs.walls()):
+            with suppress(*NO_PROOF):
+                self.goals |= limited(self.search, 0.1).prove(never_crossed(runs, [wall], longest))
+                del self.hazards[str(wall)]
 
-    def _ending(
-        self, rays: Sequence[Ray], stages: int, margin: float
-    ) -> tuple[list[int], list[float], dict[str, str], float] | None:
-        """Knots up to a step from which one term for each ray will do; their slopes; the hint; the tail's risk."""
-        decay = approximate(decay_of(self.runs, 1, fmpq(1))[0])
-        tails = [self._tail(ray, margin) for ray in rays]
-        if not decay > 0 or not (gain := min(tail.gain for tail in tails)) > 0:
-            return None
-        ambition = 1 if len(self.hazards) > 4 * MANY else 4  # stages can win several times the exponent of the tail
-        wanted = np.clip(
-            min(ambition * gain / float(self.geometry.size(0)), 20 - self.enough),
-            LEAST_DEPTH + 2 / decay,
-            MAX_LEVEL + 30,
+    def _may_be_kept(self, wall: Wall) -> bool:
+        """Only bounded noise can fail to cross."""
+        drifts: Iterable[Node] = [self.runs.drift[wall.name]] if wall.name else self.runs.drift.values()
+        laws = [self.runs.laws.get(index) for drift in drifts for index in indices(drift.variables)]
+        return all(law.is_bounded for law in laws if law is not None)
+
+    def run(self, enough: float) -> Bounded:
+        if not self.hazards:
+            return self._prove([], self.search)
+        if self.runs.steps is None and not self.steps.is_scheduled:
+            raise Undecided(FOR_EVER)
+        self.search.activity.append("looking for barriers")
+        designer = Designer(self.steps, self.hazards, self.anchor, enough)
+        rays = designer.along_rays(list(self.hazards), MARGINS[0])
+        bound = min(_total_risk(rays.values()), 0)
+        if is_coupled_pair(self.steps) and bound > max(enough, SMALL_ENOUGH):
+            with suppress(OutOfTime):
+                if found := self._in_plane(designer, bound):
+                    return found
+        return self._along_rays(designer, rays)
+
+    def _in_plane(self, designer: Designer, to_beat: float) -> Bounded | None:
+        """The roughest barrier that is nearly as good as the best is tried first, as its proof is shortest."""
+        found, check_time = [NOTHING], limited(self.search, 0.4).checker.check_time
+        with suppress(OutOfTime):
+            for margin, coarseness in PLANES:
+                found.append(designer.in_plane(margin, coarseness, check_time))
+                if found[-1].risk <= designer.enough:
+                    break
+        best = min(plane.risk for plane in found)
+        good = max(best, SMALL + NEARLY * (best - SMALL), designer.enough)
+        for plane in sorted(found, key=lambda plane: max(plane.risk, good)):
+            if plane.risk < to_beat - 0.5:
+                with suppress(FalseObligation, Undecided, Rejected):
+                    return self._prove([plane], limited(self.search, 0.7))
+        return None
+
+    def _along_rays(self, designer: Designer, rays: dict[str, Proposal]) -> Bounded:
+        """A barrier that fails between the samples is designed again with a wider margin."""
+        names, wider = list(rays), iter(MARGINS[1:])
+        while _total_risk(rays.values()) < 0:
+            try:
+                return self._prove(list(rays.values()), self.search)
+            except LooksFalse as false:
+                keys = [obligation.key for obligation in false.obligations]
+            except FalseObligation as false:
+                keys = [false.obligation.key]
+            numbers = {key.about[0] for key in keys if key.about}
+            failed = [name for number, name in enumerate(names, 1) if number in numbers]
+            if not failed or (margin := next(wider, None)) is None:
+                raise Undecided(f"The barriers that were found on samples fail the goal '{keys[0]}'.")
+            rays = rays | designer.along_rays(failed, margin)
+        worst = max(names, key=lambda name: rays[name].risk)
+        raise Undecided(
+            f"No barrier was found that gives a risk below 1; the weakest is that for '{worst}'.",
+            "A smaller rate, fewer steps or a wider region may help. `certify simulate` shows runs.",
         )
-        steps = np.unique(np.geomspace(1, 1e15, 400).round())
-        if not len(late := steps[self.geometry.size(steps) <= gain / wanted]):
-            return None
-        first = int(late[0])
-        here, then = self.geometry.size(np.array([first, first * 1.001]))
-        span = to_digits(np.clip(decay * 0.001 * first / np.log(here / then), 1, 1e18), 6)
-        rest = Formulas([decay_of(self.runs, first, span)[1]])
-        size = 1.002 * self.geometry.at_middle(rest, {self.runs.clock: np.geomspace(1e-12, 1, 200)}).max()
-        depth, excess = min(0.99 * gain / size, MAX_LEVEL + 60), max(tail.excess for tail in tails)
-        if not depth * decay > 1:
-            return None
-        hint = {"span": write_number(span), "size": decimal(size), "depth": decimal(depth), "excess": decimal(excess)}
-        risk = log(len(rays) * (1 + approximate(span) / (depth * decay - 1))) + excess - depth
-        steepness = [float(f"{tail.scale / size * min(1, depth * size / tail.gain / 0.98):.5g}") for tail in tails]
-        return self._times(first, stages), steepness, hint, risk
 
-    def _tail(self, ray: Ray, margin: float) -> Tail:
-        slopes, size = np.geomspace(1e-3, 1e7, 200) / ray.width, float(self.geometry.size(0))
-        growth = ray.growth(0, np.arange(RAY_POINTS), slopes * (1 + 2 * margin))
-        reach = np.where(growth >= 0, np.append(ray.positions[1:], ray.last)[:, None], ray.first).max(axis=0)
-        gains = np.where(growth.max(axis=0) < 20, slopes * size * (ray.last - reach), 0)
-        best = gains.argmax()
-        return Tail(slopes[best] * size, gains[best], max(growth[:, best].max(), 0) + 0.5)
+    def _prove(self, proposals: list[Proposal], search: Search) -> Bounded:
+        hints = self.hints | {"barriers": [proposal.hint for proposal in proposals]}
+        obligations = list(risk(self.runs, search.checker, hints))
+        search.activity.append("proving that the barriers fall in expectation")
+        known = {each.label: self.goals[each.label] for each in obligations if each.label in self.goals}
+        if not search.careful:
+            known |= self._prove_decrease([each for each in obligations if each.key.purpose == "decrease"], search)
+        goals = {label: proof for label, proof in search.prove(obligations, known).items() if proof != DEFAULT_PROOF}
+        return Bounded(_rounded_up(_total_risk(proposals) + 0.001) if proposals else ZERO, hints | {"goals": goals})
 
-    def _named(self, among: Sequence[int], slopes: Array) -> dict[str, str]:
-        return {self.geometry.names[i]: decimal(slope, 10) for i, slope in zip(among, slopes, strict=True) if slope}
-
-    def _hint(
-        self, covers: list[str], among: Sequence[int], slopes: Array, plan: Plan, mixture: Mixture
-    ) -> dict[str, Any]:
-        (scale, origin), terms = self.geometry.units(among), []
-        for own, offsets in zip(slopes / scale, mixture.offsets.T, strict=True):
-            if np.isfinite(offsets).any():
-                knots = np.resize(offsets - own @ origin, len(plan.times))
-                named = self._named(among, own)
-                terms.append(
-                    {
-                        "slopes": named,
-                        "offsets": {
-                            str(time): _above(a) for time, a in zip(plan.times, knots, strict=True) if np.isfinite(a)
-                        },
-                    }
-                )
-        leaks = list(map(_above, mixture.leaks))
-        return {
-            "covers": covers,
-            "times": list(plan.times),
-            "terms": terms,
-            "start": _above(mixture.start),
-            "leaks": leaks,
-        }
+    def _prove_decrease(self, obligations: list[Obligation], search: Search) -> Proofs:
+        """The proofs of those that floats settle. Raises LooksFalse."""
+        keys = {each.label: (each.label, each.goal.node) for each in obligations}
+        new = [each for each in obligations if keys[each.label] not in self._decreases]
+        proofs, false = prove_by_partition(search, new)
+        self._decreases |= {keys[label]: proof for label, proof in proofs.items()}
+        if false:
+            raise LooksFalse(false)
+        return {label: self._decreases[key] for label, key in keys.items() if key in self._decreases}
 
 
-def _above(value: float) -> str:
-    return write_number(fmpq(ceil(value * 10_000), 10_000))
-
-
-def _touching(ray: Ray, slope: float) -> float:
-    """The offset at which a term is just over 1 on the hazard."""
-    return SPARE - slope * ray.last
-
-
-def total_risk(proposals: Sequence[Proposal]) -> float:
+def _total_risk(proposals: Iterable[Proposal]) -> float:
     return float(log_sum(np.array([proposal.risk for proposal in proposals])))
+
+
+def _rounded_up(logarithm: float) -> fmpq:
+    """To three digits."""
+    power = floor(logarithm / log(10)) - 2
+    return min(ONE, ceil(np.exp(logarithm - power * log(10))) * fmpq(10) ** power)

@@ -17,7 +17,7 @@ from certify.prover.budget import limited
 from certify.prover.obligations import NO_PROOF
 from certify.prover.outcomes import Undecided
 
-from .lyapunov.chain import Target, lead_to
+from .lyapunov.chain import UNCERTIFIED, Target, lead_to
 from .lyapunov.contraction import contracting
 from .lyapunov.long_run import LongRun
 from .lyapunov.settling import settling
@@ -39,7 +39,7 @@ def search_convergence(safety: Safety) -> dict[str, Any]:
         reason = f"the equilibrium near {describe(runs.motion.named(limits[:, 0]))} was not shown to attract"
     safety.find()
     lines = runs.latest_run(lambda points: _distances(runs.motion, points, limits) < 1e-3)
-    raise Undecided(f"Runs were shown to be safe, but {reason}.", *lines, facts={"part": "convergence"})
+    raise Undecided(f"{UNCERTIFIED}, as {reason}.", *lines, facts={"part": "convergence"})
 
 
 def _contradictions(runs: LongRun) -> Iterator[list[dict[str, Any]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from certify.kernel.claims.runs import AVOID, GOAL, START
+from certify.kernel.claims.runs import AVOID, GOAL, START, STEPS, UNTIL_EXIT
 from certify.kernel.claims.sets import RELATIONS, Shape, read_shapes
 from certify.kernel.claims.statement import Statement
 from certify.kernel.expressions.syntax import parse_inequality
@@ -19,7 +19,8 @@ class Layer(NamedTuple):
 def layers(statement: Statement, proof: dict[str, Any]) -> Iterator[Layer]:
     """From the bottom up."""
     if held := _held(statement, proof.get("safety", {}).get("steps", [])):
-        yield Layer("holds every run", BLUE, held)
+        is_for_ever = not (statement.get(STEPS) or statement.get(UNTIL_EXIT))
+        yield Layer("holds every run" if is_for_ever else "the proof's set", BLUE, held)
     for label, colour, entry in ("avoided", RED, AVOID), ("goal", GREEN, GOAL), ("start", ORANGE, START):
         if shapes := statement.get(entry):
             yield Layer(label, colour, shapes)

@@ -107,7 +107,7 @@ def test_a_stalling_run_is_shown_whatever_the_hint(hint):
     sets = {"start": {"x": (0.6, 1)}, "goal": {"x": (-0.1, 0.1)}}
     result = answer({"x": "-x*(x - 0.5)**2"}, {"x": (-1, 1)}, **sets, rate=0.1, hints={"lyapunov": hint})
     assert result.verdict == "undecided"
-    assert "shown to be safe" in str(result)
+    assert "A proof of safety was found but is not certified" in str(result)
     assert "at x = 0.5" in str(result)
 
 

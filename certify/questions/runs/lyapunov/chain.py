@@ -26,6 +26,7 @@ from .planner import Plan, Planner
 from .samples import ZoneSamples
 
 MAX_ROUNDS = 80
+UNCERTIFIED = "A proof of safety was found but is not certified"
 
 
 class Target(NamedTuple):
@@ -135,4 +136,4 @@ def lead_to(runs: LongRun, safety: Safety, target: Target) -> Found:
         if found := chain.complete():
             return found
     lines = runs.latest_run(target.contains)
-    raise Undecided(f"Runs were shown to be safe, but {chain.obstacle}.", *lines, facts={"part": "arrival"})
+    raise Undecided(f"{UNCERTIFIED}, as {chain.obstacle}.", *lines, facts={"part": "arrival"})

@@ -43,7 +43,7 @@ def _worst_run(floats: FloatClaim, orbits: Orbits) -> tuple[Array, Array, str]:
     run = clearances.min(axis=0).argmin()
     path = orbits.path[:, :, run].T
     nearest = np.where(orbits.is_allowed[:, run], _clearance(floats, path), np.inf).argmin()
-    return path[:, 0], path[:, nearest], "comes nearest to failing, and no run that was tried fails. It passes"
+    return path[:, 0], path[:, nearest], "comes nearest to failing, and no run that was tried fails. It is nearest"
 
 
 def _clearance(floats: FloatClaim, points: Array) -> Array:

@@ -9,16 +9,19 @@ from flint import fmpq
 from certify.kernel.claims.noise import NoisyRuns
 from certify.kernel.expressions.graph import Node, indices
 from certify.kernel.goals.goal import Goal
-from certify.numerics.program import Array, FloatProgram
-from certify.numerics.rationals import approximate
+from certify.numerics.boxes import corners
+from certify.numerics.floats import Array
+from certify.numerics.program import FloatProgram
 
-from .mixture import log_sum
+from .weights import log_sum
 
 Points = Mapping[int, Array]
-CHUNK = 20_000
+CHUNK = 20_000  # points in one evaluation
 
 
 class Formulas:
+    """Nodes as functions of the coordinates that they use, which are `inputs`."""
+
     def __init__(self, nodes: Sequence[Node]) -> None:
         self.inputs = sorted({index for node in nodes for index in indices(node.variables)})
         self._program = FloatProgram(nodes, self.inputs)
@@ -35,18 +38,18 @@ class Formulas:
         return values.reshape(len(values), *shape)
 
 
-def corners(goal: Goal, among: Sequence[int]) -> Array:
+def ends_of(goal: Goal, among: Sequence[int]) -> Array:
     """The low and the high ends of these coordinates."""
-    return np.array([list(map(approximate, goal.box[index])) for index in among]).reshape(-1, 2).T
+    return np.hstack(corners(goal.box[index] for index in among)).T
 
 
-class Geometry:
+class NoisySteps:
     """Slopes are taken in coordinates, which are the variables themselves unless their bounds are not rational."""
 
     def __init__(self, runs: NoisyRuns) -> None:
         self.runs, self.system, self.region = runs, runs.system, runs.system.region.goal
         self.names = {self.system.coordinate_of[name]: name for name in self.system.state}
-        self.low, self.high = corners(self.region, range(len(self.region.box)))
+        self.low, self.high = ends_of(self.region, range(len(self.region.box)))
         self.middle = (self.low + self.high) / 2
         self.origin, self.scale = dict.fromkeys(self.names, 0.0), dict.fromkeys(self.names, 1.0)
         for index, name in self.names.items():
@@ -54,7 +57,8 @@ class Geometry:
                 low, high = self.at_middle(Formulas(self.system.ends[name]), {})
                 self.origin[index], self.scale[index] = low, high - low
         self._size = Formulas([runs.size.node])
-        self.hypotheses = cache(self._hypotheses)
+        self.is_scheduled = bool(runs.size.node.variables >> runs.clock & 1)
+        self._formulas = cache(Formulas)
 
     def at_middle(self, formulas: Formulas, points: Points) -> Array:
         """The coordinates that `points` leaves out are at the middle of their ranges."""
@@ -67,24 +71,21 @@ class Geometry:
     def size(self, step: float | Array) -> Array:
         return np.asarray(self.at_middle(self._size, {self.runs.clock: np.asarray(step, dtype=float)})[0])
 
-    def _hypotheses(self, nodes: tuple[Node, ...]) -> Formulas:
-        return Formulas(nodes)
-
     def slacks(self, goal: Goal, points: Points) -> Array:
         """Values that are at least 0 where the goal's hypotheses hold."""
         nodes = [given.node for given in goal.given] + [-given.node for given in goal.given if given.relation == "="]
-        return self.at_middle(self.hypotheses((*nodes, self.runs.graph.one)), points)
+        return self.at_middle(self._formulas((*nodes, self.runs.graph.one)), points)
 
     def lowest(self, goal: Goal, among: Sequence[int], slopes: Array, pull: Array | None = None) -> Array:
         """A point of the goal's set that minimises slopes . x, plus the squared distance from `pull` if given."""
-        low, high = corners(goal, among)
+        low, high = ends_of(goal, among)
         best = np.where(slopes > 0, low, high) if pull is None else np.clip(pull, low, high)
         if not goal.given:
             return best
         from scipy.optimize import minimize
 
         free = [*among, *(index for index in indices(goal.constrained) if index not in among)]
-        low, high = corners(goal, free)
+        low, high = ends_of(goal, free)
         width, count = np.maximum(self.high - self.low, 1e-300)[among], len(among)
 
         def cost(x: Array) -> float:
@@ -106,10 +107,10 @@ class Geometry:
 class Growth:
     """The logarithm of E exp(slopes . step), for slopes in the coordinates `among`."""
 
-    def __init__(self, geometry: Geometry, among: Sequence[int]) -> None:
-        runs, first = geometry.runs, len(geometry.region.box)
-        self.geometry, self.among, self._slots = geometry, among, range(first, first + len(among))
-        slopes = {geometry.names[i]: runs.graph.variable(k) for i, k in zip(among, self._slots, strict=True)}
+    def __init__(self, steps: NoisySteps, among: Sequence[int]) -> None:
+        runs, first = steps.runs, len(steps.region.box)
+        self.steps, self.among, self._slots = steps, among, range(first, first + len(among))
+        slopes = {steps.names[i]: runs.graph.variable(k) for i, k in zip(among, self._slots, strict=True)}
         moment = runs.moment({name: slope * runs.size.node for name, slope in slopes.items()})
         self.outcomes = len(moment.terms)
         weights, exponents = zip(*moment.terms, strict=True)
@@ -118,9 +119,9 @@ class Growth:
 
     def __call__(self, step: int, points: Points, slopes: Sequence[Array]) -> Array:
         """Infinite where there is no bound."""
-        scales = [self.geometry.scale[index] for index in self.among]
+        scales = [self.steps.scale[index] for index in self.among]
         own = {slot: slope / scale for slot, slope, scale in zip(self._slots, slopes, scales, strict=True)}
-        values = self._formulas({**points, **own, self.geometry.runs.clock: np.asarray(float(step))})
+        values = self._formulas({**points, **own, self.steps.runs.clock: np.asarray(float(step))})
         weights, exponents, conditions = np.split(values, [self.outcomes, 2 * self.outcomes])
         growth = exponents[0] if self.outcomes == 1 else log_sum(np.log(np.maximum(weights, 0)) + exponents, axis=0)
         return np.where(np.isnan(growth) | (conditions <= 0).any(axis=0), np.inf, growth)
