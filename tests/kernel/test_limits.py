@@ -44,6 +44,10 @@ HOSTILE = {
     "growing constants": lambda: hostile("-d60", definitions=chain("3", "{0}*{0}", 60)),
     "growing powers": lambda: hostile("-d200", definitions=chain("x + 2", "{0}**1000", 200)),
     "tower of exp": lambda: hostile("-d50", definitions=chain("x", "exp({0})", 50)),
+    "high derivative": lambda: hostile("-" + "diff(" * 90 + "tanh(sin(x))" + ", x)" * 90),
+    "look-ahead through look-aheads": lambda: hostile(
+        "-d60", definitions=chain("tanh(x)", "at({0}, x = sin({0})) + at({0}, x = cos({0}))", 60)
+    ),
     "tiny bound": lambda: hostile("-exp(-1e30)"),
     "huge arguments": lambda: hostile("-2 - sin(d9) - erf(d9)**2 - d9**d9", definitions=chain("x + 9", "{0}**1000", 9)),
     "fine root": lambda: hostile("-(x + 2)**(1/(1e3000 + 1))"),
@@ -94,3 +98,10 @@ tower = parse("x**" * 70 + "x")
 print(parse(str(tower)) == tower)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=300).stdout.strip() == b"True"
+
+
+@pytest.mark.parametrize(("order", "answer"), [(12, "proved"), (13, "rejected"), (5000, "rejected")])
+def test_the_order_of_a_derivative_counts_its_definitions(order, answer):
+    definitions = chain("x**2", "diff({0}, x)", order - 1)
+    data = statement({"x": (-1, 1)}, dynamics={"x": f"diff(d{order - 1}, x) - x"}, definitions=definitions)
+    assert verdict(data, {"verdict": "proved", "goals": {}}) == answer

@@ -1,6 +1,6 @@
 """A statement's names as graph nodes over one rational box."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from flint import fmpq
@@ -35,7 +35,7 @@ class Scope(Space):
     from that node by substitution, which cannot shrink its domain. Lowering it afresh could.
     """
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
         super().__init__()
         self.statement = statement
         self.bounds: dict[str, list[Expression]] = {}
@@ -45,7 +45,7 @@ class Scope(Space):
         self._ranges: list[tuple[fmpq, fmpq]] = []
         self._free_names: dict[str, Node] = {}
         self._rescaled: dict[int, Node] = {}
-        self._calculus = Calculus(statement, self.graph, self._free_names)
+        self._calculus = Calculus(statement, self.graph, self._free_names, check_time)
         self._declare("family", statement.family)
         self._declare("region", statement.region)
         self._declare("parameters", statement.ranged)

@@ -12,7 +12,7 @@ class System(Scope):
     """`region` is T. `field` is F, G or u, and is empty if the statement has none."""
 
     def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
-        super().__init__(statement)
+        super().__init__(statement, check_time)
         self.components: list[Expression] = []
         for name, term in statement.field.items():
             check_time()

@@ -4,9 +4,9 @@ Their u is built in a graph of its own, the *open* one. There each name that can
 operation is either analytic wherever it is defined or a piece with a known slope. The result is then copied out.
 """
 
-from collections.abc import Container, Iterable, Mapping, MutableMapping, Sequence
-from functools import cache
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Container, Iterable, Mapping, MutableMapping, Sequence
+from functools import cache, cached_property
+from typing import Any, NamedTuple, Protocol
 
 from flint import fmpq
 
@@ -18,6 +18,8 @@ from .lowering import Lowered, Lowering, Use
 from .operators import VARIABLE, NaturalPower, Operator, Regularity
 from .slopes import Piece
 from .syntax import Term, parse
+
+MAX_ORDER = 12  # of a derivative, whose size may grow severalfold with each order
 
 # Operations that must be defined, with the term to blame if one is not.
 Guards = dict[tuple[Operator, tuple[Node, ...]], Term]
@@ -54,9 +56,15 @@ def is_independent(term: Term) -> bool:
 class Calculus:
     """Lowers a statement's expressions to `graph`. `names` may grow, but a name that was used must keep its node."""
 
-    def __init__(self, declared: Declarations, graph: Graph, names: MutableMapping[str, Node]) -> None:
+    def __init__(
+        self,
+        declared: Declarations,
+        graph: Graph,
+        names: MutableMapping[str, Node],
+        check_time: Callable[[], None] = lambda: None,
+    ) -> None:
         self.declared, self.graph, self.names = declared, graph, names
-        self.open = _OpenGraph(declared)
+        self.open = _OpenGraph(declared, check_time)
         self._meanings: dict[str, Lowered] = {}
         self._rank = {name: k for k, name in enumerate(declared.abbreviations)}
 
@@ -92,9 +100,34 @@ class _Whole(Operator):
         return [self.home.slope(node, k).node for k in range(len(node.args))]
 
 
+def _order(term: Term, orders: Mapping[str, int]) -> int:
+    """How deeply `diff` is nested in `term`, given that for each abbreviation."""
+    if not term.parts:
+        return orders.get(term.text, 0)
+    inner = max(_order(part, orders) for part in term.parts)
+    return inner + 1 if term.kind == "call" and term.text == "diff" else inner
+
+
+def _require_low_order(order: int, where: str) -> None:
+    if order > MAX_ORDER:
+        raise InputError(f"in {where}, diff is nested past the limit of {MAX_ORDER} deep, counting its definitions")
+
+
+class _TimedGraph(Graph):
+    """A short formula with `diff` and `at` can stand for millions of nodes."""
+
+    def __init__(self, check_time: Callable[[], None]) -> None:
+        self.check_time = check_time
+        super().__init__()
+
+    def intern(self, operator: Operator, args: tuple[Node, ...], data: Any = None) -> Node:
+        self.check_time()
+        return super().intern(operator, args, data)
+
+
 class _OpenGraph:
-    def __init__(self, declared: Declarations) -> None:
-        self.declared, self.graph = declared, Graph()
+    def __init__(self, declared: Declarations, check_time: Callable[[], None]) -> None:
+        self.declared, self.graph = declared, _TimedGraph(check_time)
         self.varied: list[str] = []
         self.names: dict[str, Node] = {}
         self.guards: dict[str, Guards] = {}
@@ -102,6 +135,14 @@ class _OpenGraph:
         self._operators: dict[Piece, _Whole] = {}
         self._slopes: dict[tuple[Node, int], Open] = {}
         self._pieces: dict[Node, list[Node]] = {}
+
+    @cached_property
+    def orders(self) -> dict[str, int]:
+        orders: dict[str, int] = {}
+        for name, term in self.declared.abbreviations.items():
+            orders[name] = _order(term, orders)
+            _require_low_order(orders[name], name)
+        return orders
 
     def can_vary(self, name: str) -> bool:
         term = self.declared.abbreviations.get(name)
@@ -149,6 +190,7 @@ class _OpenGraph:
 
     def derivative(self, term: Term) -> Open:
         """By the chain rule, which holds where the slope of each piece that moves is defined."""
+        _require_low_order(_order(term, self.orders), "this formula")
         (root, guards), index = self.lower(term.parts[0]), self.index(term.parts[1].text)
         for node in self.pieces(root):
             for k, argument in enumerate(node.args):
@@ -185,6 +227,7 @@ class _WithCalculus(Lowering):
             used |= node.variables
         values = {k: point.get(k) or self.name(self.home.varied[k]) for k in indices(used)}
         for node in ordered(roots, stop=copies):
+            self.home.graph.check_time()
             args = [copies[argument] for argument in node.args]
             if node.op is VARIABLE:
                 copies[node] = values[node.data]

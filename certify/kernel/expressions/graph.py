@@ -115,7 +115,7 @@ class Graph:
             node = self.nodes[key] = Node(self, operator, args, data)
             self.size += 10 + len(args) + (sum(map(fmpz.bit_length, integers)) + node.variables.bit_length()) // 200
             if self.size > MAX_SIZE:
-                raise InputError("the expressions are past the size limit")
+                raise InputError(f"the expressions and their derivatives are past the size limit of {MAX_SIZE:,}")
         return node
 
     def variable(self, index: int) -> Node:
