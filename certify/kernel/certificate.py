@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple, NoReturn
 
-import flint
-
 from .claims.statement import Statement, kind_named
 from .claims.wording import setting
 from .errors import InputError, Rejected, expect, expect_table, quote
@@ -88,7 +86,7 @@ def read(data: bytes) -> dict[str, Any]:
 
 def verify(data: bytes, checker: Checker | None = None) -> Theorem:
     """Raises Rejected unless the proof in `data` establishes its verdict on its statement."""
-    document, precision = read(data), flint.ctx.prec
+    document = read(data)
     try:
         expect_table(document, "certificate", ("format", "version", "statement", "proof"), ("title",))
         statement = Statement(document["statement"])
@@ -101,8 +99,6 @@ def verify(data: bytes, checker: Checker | None = None) -> Theorem:
         raise Rejected(str(error)) from None
     except RecursionError:
         raise Rejected("the certificate is nested too deeply") from None
-    finally:
-        flint.ctx.prec = precision
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ SOURCES = sorted(Path(certify.kernel.__file__).parent.rglob("*.py"))
 # What a check on Arb never loads: the other arithmetics, and the joining of shares, which reads the kernel's source.
 FLOATS = {"numpy", "float", "float literal", "isnan", "isfinite"}
 OPTIONAL = {"second_opinion.py": {"mpmath"}, "shares.py": {"importlib"}}
-OPTIONAL |= dict.fromkeys(["rounded.py", "arrays.py", "batch.py", "in_arrays.py"], FLOATS)
+OPTIONAL |= dict.fromkeys(["rounded.py", "arrays.py", "batch.py", "cautious.py", "in_arrays.py"], FLOATS)
 BANNED_MODULES = {
     "pickle",
     "marshal",

@@ -5,7 +5,6 @@ those are computed here with guard bits and then widened. That this is enough is
 """
 
 from collections.abc import Callable
-from typing import Any
 
 from flint import fmpq
 from mpmath import libmp
@@ -18,6 +17,7 @@ DOWN, UP, NEAREST = libmp.round_floor, libmp.round_ceiling, libmp.round_nearest
 
 Binary = tuple[int, int, int, int]  # mpmath's own form of an exact binary number
 Ends = tuple[Binary, Binary]
+Function = Callable[[Binary, int, str], Binary]  # of an argument, a precision and a direction of rounding
 
 
 def _rational(value: fmpq | int, bits: int) -> Ends:
@@ -86,7 +86,7 @@ _least_ends, _most_ends = (
 
 
 class Intervals:
-    """Interval arithmetic at a fixed precision. It reads and sets none of mpmath's global state."""
+    """Interval arithmetic at a fixed precision. It neither reads nor sets mpmath's own precision."""
 
     settle = None
 
@@ -124,30 +124,39 @@ class Intervals:
         return Interval(top and (fzero, top[1]), self.bits)
 
     def call(self, function: str, x: Interval) -> Interval:
+        enclose, evaluate = _FUNCTIONS[function]
         if x.ends is None or (function == "log" and not x > 0) or (function == "atanh" and not abs(x) < 1):
             return NAN
         # mpmath's log is wrong near 1/4 for an argument with more bits than the working precision.
-        low, high = libmp.mpi_pos(x.ends, self.bits)
-        too_low, too_high = mpf_cmp(low, self.limits[0]) < 0, mpf_cmp(high, self.limits[1]) > 0
-        if function in ("sin", "cos"):
-            return Interval((fnone, fone) if too_low or too_high else self._wave(function, low, high), self.bits)
-        if function == "exp" and too_high:
-            return NAN
-        if function != "log":
-            # Past the limits, tanh, atan and erf change by less than the widening.
-            low, high = (_least(_most(end, self.limits[0]), self.limits[1]) for end in (low, high))
-        below = self._widen(self._value(function, low))
-        above = below if low == high else self._widen(self._value(function, high))
-        return Interval((fzero if function == "exp" and too_low else below[0], above[1]), self.bits)
+        return Interval(enclose(self, evaluate, *libmp.mpi_pos(x.ends, self.bits)), self.bits)
 
-    def _wave(self, function: str, low: Binary, high: Binary) -> Ends:
-        """sin and cos have slopes within [-1, 1]."""
+    def _increasing(self, function: Function, low: Binary, high: Binary) -> Ends:
+        below = self._around(function, low)
+        return below if low == high else (below[0], self._around(function, high)[1])
+
+    def _levelling(self, function: Function, low: Binary, high: Binary) -> Ends:
+        """An increasing function that changes by less than the widening past the limits."""
+        return self._increasing(function, self._limited(low), self._limited(high))
+
+    def _exponential(self, function: Function, low: Binary, high: Binary) -> Ends | None:
+        if mpf_cmp(high, self.limits[1]) > 0:
+            return None
+        least, most = self._increasing(function, self._limited(low), self._limited(high))
+        return least if self._limited(low) == low else fzero, most
+
+    def _wave(self, function: Function, low: Binary, high: Binary) -> Ends:
+        """A function whose values and slopes are within [-1, 1]."""
+        if self._limited(low) != low or self._limited(high) != high:
+            return fnone, fone
         width = mpf_sub(high, low, self.bits, UP)
-        least, most = libmp.mpi_add(self._widen(self._value(function, low)), (libmp.mpf_neg(width), width), self.bits)
+        least, most = libmp.mpi_add(self._around(function, low), (libmp.mpf_neg(width), width), self.bits)
         return _most(least, fnone), _least(most, fone)
 
-    def _value(self, function: str, x: Binary) -> Any:
-        return getattr(libmp, f"mpf_{function}")(x, self.bits + GUARD_BITS, NEAREST)
+    def _limited(self, x: Binary) -> Binary:
+        return _least(_most(x, self.limits[0]), self.limits[1])
+
+    def _around(self, function: Function, x: Binary) -> Ends:
+        return self._widen(function(x, self.bits + GUARD_BITS, NEAREST))
 
     def _widen(self, value: Binary) -> Ends:
         error = mpf_shift(libmp.mpf_abs(value), -self.bits)
@@ -168,5 +177,16 @@ class Intervals:
     def interval(self, low: Interval, high: Interval) -> tuple[Interval, Interval]:
         return low, high
 
+
+_FUNCTIONS: dict[str, tuple[Callable[[Intervals, Function, Binary, Binary], Ends | None], Function]] = {
+    "exp": (Intervals._exponential, libmp.mpf_exp),
+    "log": (Intervals._increasing, libmp.mpf_log),
+    "sin": (Intervals._wave, libmp.mpf_sin),
+    "cos": (Intervals._wave, libmp.mpf_cos),
+    "tanh": (Intervals._levelling, libmp.mpf_tanh),
+    "atanh": (Intervals._increasing, libmp.mpf_atanh),
+    "atan": (Intervals._levelling, libmp.mpf_atan),
+    "erf": (Intervals._levelling, libmp.mpf_erf),
+}
 
 LADDER: tuple[Arithmetic, ...] = (Intervals(64), Exact(Intervals(128)), Exact(Intervals(512)), Exact(Intervals(4096)))

@@ -5,7 +5,9 @@ only when certain, so code may conclude something from a true comparison and not
 cannot be computed is NaN, which spreads and compares false.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import RLock
 from typing import Any, Protocol
 
 import flint
@@ -18,6 +20,27 @@ Range = tuple[Number, Number]
 
 if tuple(map(int, flint.__version__.split(".")[:2])) < (0, 9):
     raise ImportError("python-flint 0.9 or later is required: older versions have a faulty negation")
+
+# The functions that `call` takes, each with the one rational argument at which its value is rational, and that value.
+FUNCTIONS = {
+    "exp": (ZERO, ONE),
+    "log": (ONE, ZERO),
+    "sin": (ZERO, ZERO),
+    "cos": (ZERO, ONE),
+    "tanh": (ZERO, ZERO),
+    "atanh": (ZERO, ZERO),
+    "atan": (ZERO, ZERO),
+    "erf": (ZERO, ZERO),
+}
+_IN_ARB = {function: getattr(arb, function) for function in FUNCTIONS}
+_PRECISION_LOCK = RLock()
+
+
+@contextmanager
+def own_precision() -> Iterator[None]:
+    """Arb has one precision for all threads. A check's threads take turns with it, and leave it as it was."""
+    with _PRECISION_LOCK, flint.ctx.workprec(flint.ctx.prec):
+        yield
 
 
 class Arithmetic(Protocol):
@@ -38,7 +61,7 @@ class Arithmetic(Protocol):
         """max(x, 0)**y, or NaN."""
 
     def call(self, function: str, x: Number) -> Number:
-        """exp, log, sin, cos, tanh, atanh, atan or erf, or NaN."""
+        """One of `FUNCTIONS`, or NaN. Any other name raises KeyError."""
 
     def where(self, condition: Any, if_certain: Number, otherwise: Number) -> Number: ...
     def is_finite(self, x: Number) -> Any: ...
@@ -71,27 +94,31 @@ class Balls:
         flint.ctx.prec = self.bits
 
     def reciprocal(self, x: arb) -> arb:
-        return 1 / x if x.is_finite() else arb.nan()
+        return _finite_or_nan(1 / x)
 
     def power(self, x: arb, y: arb) -> arb:
         if x > 0:
-            return x**y
+            return _finite_or_nan(x**y)
         if y > 0 and x.is_finite():
-            return arb(0) if x <= 0 else arb(0).union(x.upper() ** y)
+            return arb(0) if x <= 0 else _finite_or_nan(arb(0).union(x.upper() ** y))
         return arb.nan()
 
     def call(self, function: str, x: arb) -> arb:
-        result: arb = getattr(x, function)()
-        return result if result.is_finite() else arb.nan()
+        return _finite_or_nan(_IN_ARB[function](x))
 
     def where(self, condition: bool, if_certain: arb, otherwise: arb) -> arb:
         return if_certain if condition else otherwise
 
     def nearby(self, x: arb) -> arb:
-        return x.mid() if x.is_finite() else arb.nan()
+        return _finite_or_nan(x).mid()
 
     def interval(self, low: arb, high: arb) -> Range:
         return low, high
+
+
+def _finite_or_nan(x: arb) -> arb:
+    """Arb may give the whole line for what it cannot compute. Unlike NaN, that would vanish when multiplied by 0."""
+    return x if x.is_finite() else arb.nan()
 
 
 class Exact:
@@ -129,9 +156,8 @@ class Exact:
         return self.inexact.power(self.widen(x), self.widen(y))
 
     def call(self, function: str, x: Number) -> Number:
-        if type(x) is fmpq and x == (ONE if function == "log" else ZERO):
-            return ONE if function in ("exp", "cos") else ZERO
-        return self.inexact.call(function, self.widen(x))
+        argument, value = FUNCTIONS[function]
+        return value if type(x) is fmpq and x == argument else self.inexact.call(function, self.widen(x))
 
     def is_finite(self, x: Number) -> Any:
         return type(x) is fmpq or self.inexact.is_finite(x)

@@ -91,10 +91,10 @@ class Tables(NamedTuple):
     under_goal: Table | None = None
 
 
-def passes(layout: Layout, tables: Tables) -> Any:
+def passes(layout: Layout, tables: Tables, kind: type[Bounds] = Bounds) -> Any:
     """Whether each test is confirmed. Each slab that narrowing cuts off is closed, or the goal falls away from it."""
     A, (low, high) = layout.A, tables.cell
-    bounds = Bounds(layout, low, high, tables.limits)
+    bounds = kind(layout, low, high, tables.limits)
     least, coefficients = bounds.affine(tables.weights, tables.under_weights, tables.focus)
     if tables.narrowed is None:
         return (least > 0) | (bounds.plain(tables.weights) > 0)

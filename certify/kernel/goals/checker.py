@@ -5,12 +5,11 @@ from functools import partial
 from math import inf
 from time import monotonic
 
-import flint
 from flint import fmpq
 
 from certify.kernel.bounds.program import Program
 from certify.kernel.errors import OutOfTime, Rejected
-from certify.kernel.expressions.arithmetic import LADDER, Arithmetic, is_positive
+from certify.kernel.expressions.arithmetic import LADDER, Arithmetic, is_positive, own_precision
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.operators import Condition
 
@@ -62,16 +61,13 @@ class Checker:
 
     def holds(self, test: Callable[[Arithmetic], object]) -> bool:
         """Whether some arithmetic confirms `test`. False shows nothing."""
-        precision = flint.ctx.prec
-        try:
+        with own_precision():
             for arithmetic in self.ladder:
                 self.check_time()
                 arithmetic.activate()
                 if test(arithmetic):
                     return True
-            return False
-        finally:
-            flint.ctx.prec = precision
+        return False
 
     def _takes_next_test(self) -> bool:
         self.tests_seen += 1
@@ -80,6 +76,7 @@ class Checker:
         return is_ours
 
     def require(self, test: Callable[[Arithmetic], object], failure: str) -> None:
+        """Only one share makes `test`, so it must build no node: the order of nodes has a say in later goals."""
         if self._takes_next_test() and not self.holds(test):
             raise Rejected(failure)
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from math import isfinite, prod
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from flint import fmpq
 
 from certify.kernel.bounds.arrays import ARRAYS
 from certify.kernel.bounds.batch import ArrayArithmetic, Batch, nearest_float
+from certify.kernel.bounds.cautious import Cautious
 from certify.kernel.bounds.grid import Grid, Table
 from certify.kernel.bounds.rounded import Rounded, rounds_to_nearest
 from certify.kernel.expressions.arithmetic import Number, Range
@@ -24,6 +25,7 @@ LAYER_ENTRIES = 30_000  # that cost as much as laying out and starting one more 
 MAX_UNSHARED_NODES = 1500  # in a layout, beyond one chart's own; its matrices are dense, so they grow as the square
 SOLVE_BATCH, FEW_TO_SOLVE = 4000, 30  # cells; Arb is done with a few before arrays have started
 
+T = TypeVar("T")
 Work = tuple[Chart, Sequence[CellTest]]
 
 
@@ -134,9 +136,8 @@ def unconfirmed(work: Sequence[Work], check_time: Callable[[], None]) -> Iterato
                 check_time()
                 batch = tests[start : start + atlas.batch_size]
                 with np.errstate(all="ignore"):
-                    confirmed = passes(atlas.layout, _tables(atlas, batch))
-                for column in np.flatnonzero(~confirmed):
-                    yield atlas.charts[batch[column][0]], batch[column][1]
+                    confirmed = passes(atlas.layout, _tables(atlas, batch), Cautious)
+                yield from ((atlas.charts[owner], test) for owner, test in _left(batch, confirmed))
 
 
 def _unsolved(chart: Chart, tests: list[CellTest]) -> list[CellTest]:
@@ -153,7 +154,12 @@ def _unsolved(chart: Chart, tests: list[CellTest]) -> list[CellTest]:
         sides, kept = [(low[k], high[k]) for k in range(count)], [(least[k], most[k]) for k in range(count)]
         is_empty, is_inside = solves(network, tests[0].stages, sides, kept, list(np.concatenate(ends == narrowed)))
     confirmed = is_empty | (is_inside & np.array([test.narrowed is not None for test in tests]))
-    return [tests[column] for column in np.flatnonzero(~confirmed)]
+    return _left(tests, confirmed)
+
+
+def _left(tests: list[T], confirmed: Any) -> list[T]:
+    """Each test needs an answer of its own."""
+    return [test for test, is_confirmed in zip(tests, confirmed.tolist(), strict=True) if not is_confirmed]
 
 
 def _tables(atlas: Atlas, batch: list[tuple[int, CellTest]]) -> Tables:

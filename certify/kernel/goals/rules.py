@@ -116,14 +116,14 @@ def grid(checker: Checker, goal: Goal, axes: object) -> list[Goal]:
     graph = goal.space.graph
     conditions = graph.regularity(goal.node, Regularity.SMOOTH, bit_set(moving))
     checker.require_signs(conditions, goal.box, "the goal may not be smooth on the box")
+    bends = tuple(graph.partial(graph.gradient(goal.node)[i], i) for i, _ in cells)
+    (root,) = goal.pinned(goal.node)  # on a face of x, that makes a sum of x*(a - b)
 
     def clears(A: Arithmetic) -> bool:
-        bends = checker.program(tuple(graph.partial(graph.gradient(goal.node)[i], i) for i, _ in cells))
         sag = A.number(ZERO)
-        for (index, count), (_, most) in zip(cells, bends.enclose(A, goal.box), strict=True):
+        for (index, count), (_, most) in zip(cells, checker.program(bends).enclose(A, goal.box), strict=True):
             step = (goal.box[index][1] - goal.box[index][0]) / count
             sag += A.number(step * step / 8) * A.max(most, A.number(ZERO))
-        (root,) = goal.pinned(goal.node)  # on a face of x, that makes a sum of x*(a - b)
         if checker.arrays and A is checker.ladder[0]:
             from .in_arrays import grid_floor
 

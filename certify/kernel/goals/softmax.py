@@ -28,20 +28,20 @@ def softmax(checker: Checker, goal: Goal) -> list[Goal]:
 
 def as_share(node: Node) -> tuple[Node, Node] | None:
     """The factors exp(a) and 1/z of a product, if just one such pair has exp(a) as a factor of a term of z."""
-    factors = _factors(node)
+    factors = factors_of(node)
     pairs = [
         (numerator, inverse)
         for numerator in factors
         for inverse in (factors if numerator.op is EXP else ())
         if inverse.op is RECIPROCAL and inverse.args[0].op is SUM
-        if any(numerator in _factors(term) for term in inverse.args[0].args)
+        if any(numerator in factors_of(term) for term in inverse.args[0].args)
     ]
     return pairs[0] if len(pairs) == 1 else None
 
 
 def _over(term: Node, numerator: Node) -> Node:
     graph, exponent = term.graph, numerator.args[0]
-    own = [factor for factor in _factors(term) if factor.op is EXP]
+    own = [factor for factor in factors_of(term) if factor.op is EXP]
     if len(own) != 1:
         return term * graph.apply(EXP, -exponent)
     merged = graph.one if own[0] is numerator else graph.apply(EXP, own[0].args[0] - exponent)
@@ -54,8 +54,8 @@ def _with_factors(node: Node, replaced: dict[Node, Node]) -> Node:
     return replaced.get(node, node)
 
 
-def _factors(node: Node) -> list[Node]:
-    """Each as often as it occurs; none if there are too many."""
+def factors_of(node: Node) -> list[Node]:
+    """Each as often as it occurs. A product of too many is its own only factor."""
     factors: list[Node] = []
     pending = [node]
     while pending:
@@ -65,5 +65,5 @@ def _factors(node: Node) -> list[Node]:
         else:
             factors.append(part)
         if len(factors) + len(pending) > MAX_FACTORS:
-            return []
+            return [node]
     return factors

@@ -10,7 +10,7 @@ from certify.kernel.expressions.arithmetic import Number, is_positive
 from certify.kernel.expressions.fractions import as_fractions
 from certify.kernel.expressions.graph import Graph, Node, bit_set, indices
 from certify.kernel.expressions.numbers import ZERO
-from certify.kernel.expressions.operators import VARIABLE
+from certify.kernel.expressions.operators import VARIABLE, Root
 
 from .checker import Checker
 from .goal import Goal
@@ -19,10 +19,9 @@ MAX_CORNER_WORK = 500_000
 
 
 def vertices(checker: Checker, goal: Goal) -> list[Goal]:
-    checker.require(
-        lambda A: is_positive(least_value(A, goal, lambda work: checker.check_time()), goal.strict),
-        "the range at the vertices does not show the inequality",
-    )
+    """The test builds nodes, so every share makes it."""
+    if not checker.holds(lambda A: is_positive(least_value(A, goal, lambda work: checker.check_time()), goal.strict)):
+        raise Rejected("the range at the vertices does not show the inequality")
     return []
 
 
@@ -30,7 +29,7 @@ def corners(checker: Checker, goal: Goal) -> list[Goal]:
     """A polynomial that is affine in each coordinate is least at a corner. Roots may divide it."""
     fractions = as_fractions([goal.node])
     polynomial, divisors = fractions.of[goal.node]
-    positive = [fractions.ring.gen(k) for k, atom in enumerate(fractions.atoms) if atom.op.floor == ZERO]
+    positive = [fractions.ring.gen(k) for k, atom in enumerate(fractions.atoms) if isinstance(atom.op, Root)]
     if any(fractions.divisors[k] not in positive for k in divisors):
         raise Rejected("the goal has a denominator that may be negative")
     faces, work = [polynomial], 0

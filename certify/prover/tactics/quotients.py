@@ -11,6 +11,7 @@ from certify.kernel.expressions.numbers import ONE
 from certify.kernel.expressions.operators import MUL, RECIPROCAL, SUM, VARIABLE
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step, fixed_values
+from certify.kernel.goals.softmax import factors_of
 from certify.prover.text import write
 
 from .polynomials import Combination, Factor
@@ -77,14 +78,3 @@ def factor_by_factor(goal: Goal, sample: Sample) -> Step | None:
             return None
         combination.add(weight, factors)
     return combination.step()
-
-
-def factors_of(node: Node) -> list[Node]:
-    factors: list[Node] = []
-    pending = [node]
-    while pending:
-        if (part := pending.pop()).op is MUL and len(factors) + len(pending) < 32:
-            pending += part.args
-        else:
-            factors.append(part)
-    return factors

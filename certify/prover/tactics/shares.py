@@ -14,10 +14,11 @@ from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
+from certify.kernel.goals.softmax import factors_of
 from certify.kernel.goals.vertices import least_value
 from certify.prover.text import write
 
-from .quotients import factors_of, node_of
+from .quotients import node_of
 
 WORK_PER_OPERAND, LEAST_WORK = 30, 2000
 ALGEBRA_BUDGET = 50_000_000

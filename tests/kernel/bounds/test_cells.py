@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from certify.kernel.bounds import arrays
 from certify.kernel.bounds.arrays import ARRAYS
 from certify.kernel.bounds.batch import Batch
 from certify.kernel.bounds.bounds import Bounds
@@ -123,6 +124,29 @@ def test_arrays_accept_valid_partitions(claim, given, ranges, steps, monkeypatch
 @pytest.mark.parametrize(("claim", "given", "ranges", "steps"), with_partitions(FALSE))
 def test_arrays_reject_false_goals(claim, given, ranges, steps, monkeypatch):
     assert not confirmed_by_arrays(claim, given, ranges, steps, monkeypatch)
+
+
+def test_a_gap_in_a_table_proves_nothing(monkeypatch):
+    """The goal is -0.99 at the low end, where exp cannot be computed. A chord from 0 there would be below the line."""
+    table = arrays._table
+
+    def with_a_gap(*request):
+        return np.where(abs(table(*request) - np.exp(1 / 256)) < 1e-9, np.nan, table(*request))
+
+    monkeypatch.setattr(arrays, "_table", with_a_gap)
+    claim, ranges = "65.27*(x - 1/256) + 0.01 - exp(x) > 0", {"x": (Q(1, 256), Q(5, 256))}
+    assert not confirmed_by_arrays(claim, [], ranges, [["partition", ["x"], [{}]]], monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("term", "side"),
+    [("sigmoid(40*x)", (-1, 1)), ("1 - sigmoid(-20*x)", (-2, 2)), ("1 + sin(x)", (0, 4 - Q(1, 10**18)))],
+)
+@pytest.mark.parametrize("forms", [False, True])
+def test_arrays_gain_nothing_from_a_relaxation_that_they_cannot_compute(term, side, forms, monkeypatch):
+    claim, steps = f"{term} + y - y**2 + 0.01 > 0", [["partition", ["x", "y"], [{}], forms]]
+    assert rejection(goal(claim, x=side), steps)
+    assert not confirmed_by_arrays(claim, [], {"x": side}, steps, monkeypatch)
 
 
 def test_multipliers_of_one_node_do_not_wrap_around(monkeypatch):
