@@ -132,7 +132,8 @@ class NoisyRuns(RunSets):
         yield from self.well_formed()
         on = self.system.region.goal
         for draw, arguments, law in zip(self.draws, self._arguments, self._coordinates, strict=True):
-            yield from self.system.conditions(Key("argument"), Role.SETUP, arguments, on)
+            for k, argument in enumerate(arguments, 1):
+                yield from self.system.conditions(Key("argument", (k,)), Role.SETUP, [argument], on)
             for k, (node, strict, demand) in enumerate(law.demands(), 1):
                 key = Key("law", (draw.names[0], k), place=draw.place)
                 yield Obligation(key, Role.SETUP, on.about(node, strict), demand)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from certify.kernel.errors import Rejected, expect, quote
 from certify.kernel.goals.checker import Checker
-from certify.kernel.goals.goal import Given, Goal
+from certify.kernel.goals.goal import Box, Given, Goal
 from certify.kernel.goals.rules import replay
 from certify.kernel.theorems.phrases import Slot
 
@@ -73,17 +73,17 @@ class Obligation(NamedTuple):
 
 
 class _Identities:
-    """Equal values for equal goals. Hashing a long tuple is slow, so its address stands for it, and it is kept."""
+    """Equal values for equal goals. Hashing long tuples is slow, so that is done once for each pair of addresses."""
 
     def __init__(self) -> None:
-        self._first: dict[tuple[Given, ...], int] = {}
-        self._known: dict[tuple[int, int], tuple[Goal, int]] = {}
+        self._domains: dict[tuple[Box, tuple[Given, ...]], int] = {}
+        self._known: dict[tuple[int, int], tuple[Goal, int]] = {}  # the goal keeps its addresses from being used again
 
     def of(self, goal: Goal) -> object:
-        addresses = id(goal.given), id(goal.box)
+        addresses = id(goal.box), id(goal.given)
         if addresses not in self._known:
-            self._known[addresses] = goal, self._first.setdefault(goal.given, id(goal.given))
-        return goal.node, goal.strict, self._known[addresses][1], id(goal.box)
+            self._known[addresses] = goal, self._domains.setdefault((goal.box, goal.given), len(self._domains))
+        return goal.node, goal.strict, self._known[addresses][1]
 
 
 def distinct(obligations: Iterable[Obligation]) -> Iterator[Obligation]:

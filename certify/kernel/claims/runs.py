@@ -43,7 +43,10 @@ def _read_steps(value: object, place: str) -> int:
 
 
 def _read_flag(value: object, place: str) -> bool:
-    return expect(value, bool, place)
+    """A statement has one form, and so one hash."""
+    if not expect(value, bool, place):
+        raise InputError(f"{place}: leave this out unless it is true")
+    return True
 
 
 START = _set_entry("start", "the start")

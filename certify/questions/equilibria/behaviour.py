@@ -74,6 +74,6 @@ def search_attraction(statement: Statement, search: Search) -> dict[str, Any] | 
     """The proof that all runs from T stay in it and converge, if one is found."""
     with suppress(Refuted, Undecided, OutOfTime, InputError):
         safety = Safety(Runs(convergence_claim(statement), search.checker.check_time), search, Hints())
-        if safe := safety.offer(Shape({}, []), search):
-            return {"verdict": "proved", "safety": safe.proof, "converges": search_convergence(safety)}
+        if safety.offer(Shape({}, []), search):
+            return {"verdict": "proved", "safety": safety.section(), "converges": search_convergence(safety)}
     return None

@@ -9,9 +9,9 @@ from flint import fmpq
 
 from certify.kernel.bounds.batch import Batch
 from certify.kernel.bounds.bounds import Bounds
+from certify.kernel.claims.frames import inside
 from certify.kernel.claims.kinds.equilibria import write_box
 from certify.kernel.claims.obligations import DEFAULT_PROOF, Key, Obligation, Role, distinct
-from certify.kernel.claims.principles.zeros import inside
 from certify.kernel.errors import InputError, Rejected
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.graph import Node, indices

@@ -7,10 +7,10 @@ import numpy as np
 from flint import fmpq
 
 from certify.kernel.claims.dynamics import RATE, dynamics_of
+from certify.kernel.claims.frames import meet
 from certify.kernel.claims.kinds.equilibria import require_fixed_system, write_box, zeros_in_hull
 from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.obligations import Role
-from certify.kernel.claims.principles.zeros import meet
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, OutOfTime

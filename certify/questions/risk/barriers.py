@@ -11,7 +11,7 @@ from flint import fmpq
 from certify.kernel.claims.noise import NoisyRuns, Unbounded
 from certify.kernel.claims.obligations import DEFAULT_PROOF, Obligation, Role, Wall
 from certify.kernel.claims.principles.expectation import hazards, never_crossed, risk
-from certify.kernel.claims.principles.safety import start_in_region
+from certify.kernel.claims.principles.start import start_in_region
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.expressions.graph import Node, indices
 from certify.kernel.expressions.numbers import ONE, ZERO

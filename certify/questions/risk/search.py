@@ -14,10 +14,10 @@ from certify.kernel.errors import InputError
 from certify.kernel.expressions.numbers import ZERO, write_number
 from certify.model.hints import Hints
 from certify.prover.budget import limited
+from certify.prover.inhabitant import no_point_found, point_of_start
 from certify.prover.obligations import NO_PROOF, FalseObligation, Proofs, Search
 from certify.prover.outcomes import Undecided
 from certify.prover.trapping import ill_formed
-from certify.prover.well_posed import well_posed
 from certify.questions.runs.search import search_runs
 
 from .barriers import Bounded, bound_risk, where_it_fails
@@ -62,11 +62,13 @@ def well_formed(runs: NoisyRuns, obligations: Iterable[Obligation], search: Sear
 
 def _least_risk(statement: Statement, runs: NoisyRuns, search: Search, enough: float) -> Bounded:
     setup = well_formed(runs, runs.setup(), search)
-    well_posed(runs, [], search)
+    inside = point_of_start(runs, search)
     with suppress(*NO_PROOF, InputError):
         worst = at_worst(statement)
         share = 0.6 if runs.steps is not None and runs.steps <= FEW_STEPS else 0.2
         if (surely := search_runs(worst, limited(search, share), Hints()))["verdict"] == "proved":
             return Bounded(ZERO, {"verdict": "proved", "goals": setup, "surely": surely})
     found = bound_risk(runs, search, enough, setup)
-    return found._replace(proof={"verdict": "proved"} | found.proof)
+    if inside is None:
+        raise no_point_found()
+    return found._replace(proof={"verdict": "proved"} | inside | found.proof)

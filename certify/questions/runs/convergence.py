@@ -58,7 +58,10 @@ def _refute(safety: Safety, hints: list[dict[str, Any]]) -> None:
     with suppress(*NO_PROOF):
         recurrences = [Recurrence(safety.claim, hint) for hint in hints]
         goals = search.prove(never_settles(safety.claim, recurrences))
-        tables = [hint | {"goals": search.prove(r.obligations())} for hint, r in zip(hints, recurrences, strict=True)]
+        tables = [
+            {"recurrence": hint, "goals": search.prove(recurrence.obligations())}
+            for hint, recurrence in zip(hints, recurrences, strict=True)
+        ]
         raise Refuted({"verdict": "refuted", "converges": {"recurrences": tables, "goals": goals}})
 
 

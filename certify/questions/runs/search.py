@@ -25,6 +25,6 @@ def search_runs(statement: Statement, search: Search, hints: Hints) -> dict[str,
     try:
         safety = Safety(claim, search, hints)
         parts = {name: SEARCHES[name](safety) for name in claimed_parts(claim)}
-        return {"verdict": "proved", "safety": safety.find().proof, **parts}
+        return {"verdict": "proved", "safety": safety.section(), **parts}
     except Refuted as refuted:
         return refuted.proof

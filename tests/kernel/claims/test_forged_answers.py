@@ -187,7 +187,7 @@ EUCLID = [{"x": "1"}]
         factor_of_one=(*converging(SINK, "0.5", "1"), "between 0 and 1"),
         no_rate=(*converging(SINK, None, "0.5"), "rational rate"),
         factor_too_small=(*converging(SINK, "0.5", "0.4", matrix=EUCLID), "direction x"),
-        a_norm_that_is_zero=(*converging(SINK, "0.5", "0.1", matrix=[{}]), "direction x"),
+        a_norm_that_is_zero=(*converging(SINK, "0.5", "0.1", matrix=[{}]), "singular"),
         a_kink_far_away=(
             *converging(flow("Max(x - 1/2, 0)/9 - x"), "1", "0.9", around={"x": ["0", "0.25"]}, matrix=EUCLID),
             "smooth",

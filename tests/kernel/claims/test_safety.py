@@ -8,6 +8,7 @@ import certify
 from certify.kernel.claims.principles.safety import collected, safe
 from certify.kernel.claims.runs import Runs
 from certify.kernel.errors import InputError, Rejected
+from certify.prover.inhabitant import point_of_start
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.writer import serialise
 
@@ -22,12 +23,14 @@ def problem(field=None, region=None, **keywords):
 def false_one(claim, *steps):
     """The label of an obligation that has a counterexample, or None if the kernel accepts the whole proof."""
     search = Search(20)
-    obligations, _ = collected(safe(Runs(claim.statement), search.checker, list(steps)))
+    runs = Runs(claim.statement)
+    obligations, _ = collected(safe(runs, search.checker, list(steps)))
     try:
         goals = search.prove(obligations)
     except FalseObligation as false:
         return false.obligation.label
-    assert verdict(claim, {"verdict": "proved", "safety": {"steps": list(steps), "goals": goals}}) == "proved"
+    safety = {"steps": list(steps), "goals": goals} | point_of_start(runs, search)
+    assert verdict(claim, {"verdict": "proved", "safety": safety}) == "proved"
     return None
 
 

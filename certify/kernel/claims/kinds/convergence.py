@@ -14,7 +14,7 @@ from certify.kernel.claims.principles.safety import Held
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.wording import ranges
 from certify.kernel.errors import Rejected, expect, expect_table
-from certify.kernel.expressions.numbers import write_number
+from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.finding import Finding, Verdict
 from certify.kernel.theorems.phrases import Phrase, formula, number, words
@@ -66,8 +66,8 @@ def never_settles(claim: Runs, recurrences: Sequence[Recurrence]) -> Iterator[Ob
     system, first, last = claim.system, recurrences[0], recurrences[-1]
     yield from claim.setup()
     if len(recurrences) == 1:
-        squares = [move**2 for move in velocity_at(claim.dynamics, system.state).values()]
-        yield Obligation(Key("moves"), Role.SUPPORT, first.on.about(sum(squares[1:], squares[0]), True))
+        squares = [(ONE, move**2) for move in velocity_at(claim.dynamics, system.state).values()]
+        yield Obligation(Key("moves"), Role.SUPPORT, first.on.about(system.graph.sum(squares), True))
         return
     boxes = {name: (first.box[index], last.box[index]) for name, index in system.coordinate_of.items()}
     apart = [name for name in sorted(system.state) if max(boxes[name])[0] > min(boxes[name])[1]]
@@ -81,14 +81,15 @@ def refute(claim: Runs, checker: Checker, proof: object) -> Finding:
     hints = expect_table(proof, "converges", ("recurrences", "goals"))
     if len(tables := expect(hints["recurrences"], list, "recurrences")) not in (1, 2):
         raise Rejected("one or two recurrences are needed")
-    recurrences = [Recurrence(claim, table) for table in tables]
+    tables = [expect_table(table, "recurrences", ("recurrence", "goals")) for table in tables]
+    recurrences = [Recurrence(claim, table["recurrence"]) for table in tables]
     discharge(checker, never_settles(claim, recurrences), hints["goals"])
     conclusion: list[Proposition] = [Not(assertion(claim))]
     points = ["a point of {start}", "another point of {start}"]
     if len(tables) == 1:
         points = ["a point of {start} that is no equilibrium"]
     for point, recurrence, table in zip(points, recurrences, tables, strict=True):
-        discharge(checker, recurrence.obligations(), table.get("goals", {}))
+        discharge(checker, recurrence.obligations(), table["goals"])
         conclusion.append(recurrence.proposition(point))
     facts = {"failure": "the runs have no common limit", "recurrences": [each.to_json() for each in recurrences]}
     return Finding(Verdict.REFUTED, conclusion, facts)

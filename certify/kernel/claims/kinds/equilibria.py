@@ -4,10 +4,11 @@ from itertools import chain, combinations
 from typing import Any
 
 from certify.kernel.claims.dynamics import F_OF_X, G_OF_X, RATE, dynamics_of
+from certify.kernel.claims.frames import inside, meet, read_box
 from certify.kernel.claims.obligations import discharge
 from certify.kernel.claims.principles.contraction import Contraction
 from certify.kernel.claims.principles.stability import Stability
-from certify.kernel.claims.principles.zeros import Zeros, inside, meet
+from certify.kernel.claims.principles.zeros import Zeros
 from certify.kernel.claims.scope import Scope
 from certify.kernel.claims.statement import Kind, Statement
 from certify.kernel.claims.system import System
@@ -80,7 +81,7 @@ def _isolate(checker: Checker, zeros: Zeros, boxes: list[Box], proofs: object) -
         raise Rejected("each equilibrium needs one proof")
     for box, entry in zip(boxes, entries, strict=True):
         hints = expect_table(entry, "equilibrium", ("around", "unique", "exists"), ("stability",))
-        surroundings.append(around := zeros.read_box(hints["around"]))
+        surroundings.append(around := read_box(zeros.system, hints["around"]))
         if not inside(box, around):
             raise Rejected("an equilibrium's box is not inside the box where it is unique")
         discharge(checker, zeros.unique(around, hints["unique"]), hints["unique"]["goals"])
@@ -139,7 +140,9 @@ def verify(statement: Statement, proof: dict[str, Any], checker: Checker) -> Fin
     _require_canonical([claim["equilibria"], claim["undecided"], claim.get("contraction", [])])
     zeros = zeros_in_hull(checker, statement, proof["hull"])
     discharge(checker, chain(zeros.system.well_formed(), zeros.system.defined()), proof["goals"])
-    boxes, undecided = (list(map(zeros.read_box, expect(claim[key], list, key))) for key in ("equilibria", "undecided"))
+    boxes, undecided = (
+        [read_box(zeros.system, box) for box in expect(claim[key], list, key)] for key in ("equilibria", "undecided")
+    )
     surroundings = _isolate(checker, zeros, boxes, proof["equilibria"])
     conclusion = _census(statement, boxes, undecided)
     facts: dict[str, Any] = {"equilibria": [write_box(statement, box) for box in boxes], "complete": not undecided}

@@ -8,6 +8,7 @@ from certify.kernel.claims.laws import LAWS, NOISE
 from certify.kernel.claims.noise import SCHEDULE, NoisyRuns, without_noise
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
 from certify.kernel.claims.principles.expectation import risk
+from certify.kernel.claims.principles.start import require_inhabited
 from certify.kernel.claims.runs import AVOID, START, STEPS, UNTIL_EXIT, is_point, is_safe, start_of
 from certify.kernel.claims.statement import Entry, Kind, Statement, fixed_quantity
 from certify.kernel.claims.wording import for_all_constants
@@ -65,7 +66,8 @@ def confirm(statement: Statement, probability: Term, proof: dict[str, Any], chec
         if sure.verify(at_worst(statement), expect(proof["surely"], dict, "surely"), checker).verdict != Verdict.PROVED:
             raise Rejected("the claim is not proved for the worst noise")
     else:
-        expect_table(proof, "proof", ("verdict", "goals", "barriers", "anchor"), ("size",))
+        expect_table(proof, "proof", ("verdict", "goals", "barriers", "anchor"), ("size", "inside"))
+        require_inhabited(runs, checker, proof)
     discharge(checker, obligations(runs, probability, checker, proof), proof["goals"])
     return assertion(statement, probability)
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 
 from certify.kernel.claims.derivatives import differentiate
 from certify.kernel.claims.dynamics import Dynamics, Flow, Step
+from certify.kernel.claims.frames import Frame, read_sides
 from certify.kernel.claims.obligations import Key, Obligation, Role
 from certify.kernel.claims.scope import Expression, Scope
 from certify.kernel.claims.sets import Cell, Shape
 from certify.kernel.claims.statement import Bounds
-from certify.kernel.claims.wording import linear, norm
-from certify.kernel.errors import Rejected, expect, expect_pair, expect_table
+from certify.kernel.errors import Rejected, expect, expect_table
 from certify.kernel.expressions.graph import Node, bit_set
 from certify.kernel.expressions.numbers import ONE, ZERO, read_number
 from certify.kernel.expressions.operators import ABS
-from certify.kernel.expressions.syntax import Term, parse
+from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.goal import Goal
 from certify.kernel.theorems.phrases import number
 
@@ -50,31 +50,6 @@ def jacobian(dynamics: Dynamics, on: Goal) -> Generator[Obligation, None, Nodes]
         unit = dict.fromkeys(names, zero) | {name: system.graph.one}
         columns.append(velocity(dynamics, {other: rows[other].get(name, zero) for other in names}, unit))
     return [[column[name] for column in columns] for name in names]
-
-
-class Frame:
-    """The coordinates matrix*x. A hint has one table for each row, from names to the entries that are not 0."""
-
-    def __init__(self, scope: Scope, hint: object) -> None:
-        self.graph, self.names = scope.graph, sorted(scope.state)
-        tables = [expect_table(row, "matrix", (), self.names) for row in expect(hint, list, "matrix")]
-        self.rows = [[read_number(table[name]) if name in table else ZERO for name in self.names] for table in tables]
-        if len(self.rows) != len(self.names) or fmpq_mat(self.rows).det() == 0:
-            raise Rejected("the matrix is not square, or is singular")
-        self.inverse: list[list[fmpq]] = fmpq_mat(self.rows).inv().tolist()
-
-    def times(self, rows: Sequence[Sequence[fmpq]], vector: Sequence[Node]) -> list[Node]:
-        return [self.graph.sum((c, node) for c, node in zip(row, vector, strict=True) if c != 0) for row in rows]
-
-    def transformed(self, derivative: Nodes) -> Nodes:
-        """matrix * derivative * inverse."""
-        columns, transposed = zip(*derivative, strict=True), list(zip(*self.inverse, strict=True))
-        left = zip(*(self.times(self.rows, column) for column in columns), strict=True)
-        return [self.times(transposed, row) for row in left]
-
-    def size(self, euclidean: bool) -> Term:
-        """The norm of the variables, to print."""
-        return norm([linear(row, self.names) for row in self.rows], euclidean)
 
 
 def quadratic_loss(dynamics: Dynamics, slopes: Nodes, signs: Sequence[int], gap: fmpq) -> Nodes:
@@ -113,14 +88,6 @@ def shrinks(dynamics: Dynamics, on: Goal, slopes: Nodes, euclidean: bool, gap: f
     return _dominant(on, [1 - on.space.graph.apply(ABS, 1 + slope) - gap for slope in own], slopes)
 
 
-def _read_box(scope: Scope, hint: object) -> dict[str, Bounds]:
-    box = {}
-    for name, ends in expect_table(hint, "box", (), scope.state).items():
-        low, high = (number(read_number(end)) for end in expect_pair(ends, "box"))
-        box[name] = low, high
-    return box
-
-
 def _read_point(scope: Scope, hint: object) -> dict[str, Expression]:
     point = {}
     for name, text in sorted(expect_table(hint, "point", scope.state).items()):
@@ -141,7 +108,8 @@ class Contracting:
     def __init__(self, dynamics: Dynamics, hint: object) -> None:
         table, system = expect_table(hint, "contraction", self.KEYS), dynamics.system
         self.dynamics, self.frame = dynamics, Frame(system, table["matrix"])
-        self.cell = Cell(system, "box", Shape(_read_box(system, table["box"]), []))
+        sides = read_sides(table["box"], (), system.state)
+        self.cell = Cell(system, "box", Shape({name: (number(a), number(b)) for name, (a, b) in sides.items()}, []))
         self.euclidean, self.point = expect(table["euclidean"], bool, "euclidean"), _read_point(system, table["point"])
         self.gap, self.radius = read_number(table["gap"]), read_number(table["radius"])
         if not self.gap > 0 or (isinstance(dynamics, Step) and self.gap >= 1) or self.radius < 0:
@@ -153,7 +121,6 @@ class Contracting:
     def local(self) -> Iterator[Obligation]:
         """The obligations that are about the box alone."""
         system = self.dynamics.system
-        yield from self.cell.defined(Key("box"), Role.SUPPORT)
         slopes = self.frame.transformed((yield from jacobian(self.dynamics, self.cell.goal)))
         yield from shrinks(self.dynamics, self.cell.goal, slopes, self.euclidean, self.gap)
         yield from system.conditions(Key("point"), Role.SUPPORT, self.point.values(), system.on_box)
@@ -161,7 +128,7 @@ class Contracting:
         yield from lies_in(Key("point"), Role.SUPPORT, point, self.cell, system.on_box)
         motion, frame = velocity_at(self.dynamics, point), self.frame
         stretch = max(sum(map(abs, row), ZERO) for row in frame.inverse) * (len(point) if self.euclidean else 1)
-        for k, residual in enumerate(frame.times(frame.rows, [motion[name] for name in frame.names]), 1):
+        for k, residual in enumerate(frame.times([motion[name] for name in frame.names]), 1):
             for side, value in ("above", residual), ("below", -residual):
                 room = value + self.radius * self.gap / stretch
                 yield Obligation(Key("residual", (k, side)), Role.SUPPORT, system.on_box.about(room, False))

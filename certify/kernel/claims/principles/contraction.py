@@ -6,8 +6,9 @@ from flint import fmpq
 
 from certify.kernel.claims.derivatives import along
 from certify.kernel.claims.dynamics import Step, dynamics_of
+from certify.kernel.claims.frames import Frame
 from certify.kernel.claims.obligations import Key, Obligation, Role
-from certify.kernel.claims.wording import linear, norm
+from certify.kernel.claims.wording import norm
 from certify.kernel.errors import Rejected, expect, expect_table
 from certify.kernel.expressions.numbers import ONE, ZERO, read_number
 from certify.kernel.expressions.syntax import Term
@@ -35,16 +36,16 @@ class Contraction:
             raise Rejected("a contraction needs a map or a rational rate, and a factor between 0 and 1")
         self.rate = rate
         self.weights = zeros.read_weights(table[kind]) if kind == "weights" else []
-        self.matrix = zeros.read_matrix(table[kind]) if kind == "matrix" else []
+        self.frame = Frame(zeros.system, table[kind]) if kind == "matrix" else None
 
     def obligations(self) -> Iterator[Obligation]:
-        if self.matrix:
-            return self._euclidean()
+        if self.frame:
+            return self._euclidean(self.frame)
         system = self.zeros.system
         diagonal = [[self.rate if i == j else ZERO for j in system.state] for i in system.state]
         return self.zeros.contracts(system.region.goal, diagonal, self.weights, self.factor)
 
-    def _euclidean(self) -> Iterator[Obligation]:
+    def _euclidean(self, frame: Frame) -> Iterator[Obligation]:
         system, graph = self.zeros.system, self.zeros.system.graph
         on, count = system.region.goal, len(system.state)
         gradients = yield from self.zeros.jacobian(on)
@@ -53,7 +54,7 @@ class Contraction:
             v + along(system, g, direction) * self.rate for v, g in zip(direction.values(), gradients, strict=True)
         ]
         before, after = (
-            graph.sum([(ONE, graph.sum(zip(row, vector, strict=True)) ** 2) for row in self.matrix])
+            graph.sum([(ONE, entry**2) for entry in frame.times(vector)])
             for vector in (list(direction.values()), image)
         )
         goal = on.about(before * self.factor**2 - after, True)._replace(box=on.box + ((-ONE, ONE),) * count)
@@ -61,8 +62,7 @@ class Contraction:
             yield Obligation(Key("direction", (name,)), Role.SUPPORT, goal.within({count + i: (ONE, ONE)}))
 
     def norm(self) -> Term:
-        names = list(self.zeros.system.state)
-        if self.matrix:
-            return norm([linear(row, names) for row in self.matrix], euclidean=True)
-        pairs = zip(map(named, names), self.weights, strict=True)
+        if self.frame:
+            return self.frame.size(euclidean=True)
+        pairs = zip(map(named, self.zeros.system.state), self.weights, strict=True)
         return norm([x if w == 1 else formula("x/w", x=x, w=number(w)) for x, w in pairs], euclidean=False)

@@ -10,6 +10,7 @@ from flint import fmpq
 
 from certify.kernel.claims.derivatives import along, differentiate
 from certify.kernel.claims.dynamics import Flow, Step
+from certify.kernel.claims.frames import inside
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import Cell, Set, Shape, check_shapes, numbered
@@ -19,7 +20,7 @@ from certify.kernel.goals.goal import Given, Goal
 from certify.kernel.theorems.phrases import formula, number
 
 from .invariance import inward_at
-from .subset import intersection, slacks_at
+from .subset import intersection, ordered_slacks, slacks_at
 
 Cut = Generator[Obligation, None, Set]
 
@@ -92,8 +93,7 @@ class Cutter:
         system, outer = self.system, self.outer
         check_shapes(system.statement, [shape], "cut")
         bounded = Cell(system, "cut", Shape({**outer.shape.bounds, **shape.bounds}, outer.shape.constraints))
-        is_inside = all(a <= c and d <= b for (a, b), (c, d) in zip(outer.goal.box, bounded.goal.box, strict=True))
-        if bounded.goal.given != outer.goal.given or not is_inside:
+        if bounded.goal.given != outer.goal.given or not inside(bounded.goal.box, outer.goal.box):
             raise Rejected("the bounds of a cut must be rational, and within those before it")
         cell = Cell(system, "cut", Shape(bounded.shape.bounds, [*outer.shape.constraints, *shape.constraints]))
         on = bounded.goal
@@ -123,7 +123,7 @@ class Cutter:
         """Where runs may leave T, only the steps that stay in it matter."""
         if not self.claim.until_exit:
             return cell.goal
-        stays = [Given(slack) for _, slack, _ in slacks_at(self.system.region, self._step().next_state())]
+        stays = [Given(slack) for _, slack, _ in ordered_slacks(self.system.region, self._step().next_state())]
         return cell.goal._replace(given=(*cell.goal.given, *stays))
 
     def _step(self) -> Step:

@@ -8,19 +8,21 @@ from flint import fmpq
 
 from certify.kernel.claims.derivatives import along, differentiate
 from certify.kernel.claims.dynamics import Dynamics, Flow, Step
+from certify.kernel.claims.frames import inside, read_sides
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.scope import Expression, Scope
 from certify.kernel.claims.sets import Cell, Set
-from certify.kernel.errors import Rejected, expect, expect_pair, expect_table
+from certify.kernel.errors import Rejected, expect, expect_table
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.graph import Node, ordered
-from certify.kernel.expressions.numbers import ONE, ZERO, bounded, read_number
+from certify.kernel.expressions.numbers import HALF, ONE, ZERO, bounded, read_number
 from certify.kernel.expressions.syntax import parse
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
 
 from .safety import Held
+from .subset import assuming
 
 
 class Zone(NamedTuple):
@@ -41,18 +43,6 @@ class Zone(NamedTuple):
         for function, level in self.ceilings.items():
             goal = assuming(goal, -function + level)
         return goal
-
-
-def assuming(goal: Goal, slack: Node) -> Goal:
-    """`goal` where `slack` is at least 0. A bound on one coordinate narrows the box."""
-    constant, terms = (slack.data[0], list(slack.terms())) if slack.op is op.SUM else (ZERO, [(ONE, slack)])
-    if len(terms) == 1 and terms[0][1].op is op.VARIABLE:
-        weight, index = terms[0][0], terms[0][1].data
-        (low, high), edge = goal.box[index], -constant / weight
-        low, high = (max(low, edge), high) if weight > 0 else (low, min(high, edge))
-        if low <= high:
-            return goal.within({index: (low, high)})
-    return goal._replace(given=(*goal.given, Given(slack)))
 
 
 class Arrival(NamedTuple):
@@ -96,8 +86,8 @@ def _added(node: Node, before: Node, after: Node, arguments: Sequence[tuple[Node
     if node.op is op.SUM:
         return node.graph.sum(zip(node.data[1], [difference for _, _, difference in arguments], strict=True))
     if node.op is op.MUL:
-        (a, _, da), (_, new_b, db) = arguments
-        return da * new_b + a * db
+        (a, new_a, da), (b, new_b, db) = arguments  # the factors are in no order, so the form is symmetric
+        return HALF * (da * (b + new_b) + (a + new_a) * db)
     if len(arguments) != 1:
         return after - before
     ((old, new, difference),) = arguments
@@ -186,14 +176,13 @@ class Squeeze:
     def __init__(self, dynamics: Dynamics, before: Arrival, hint: object) -> None:
         table, system = expect_table(hint, "stage", ("box", "time"), ("goals",)), dynamics.system
         self.dynamics, self.before, self.outer = dynamics, before, before.zone.goal()
-        self.time, self.inner = read_number(table["time"]), dict[int, tuple[fmpq, fmpq]]()
+        self.time = read_number(table["time"])
         if not self.time > 0 or (isinstance(dynamics, Step) and self.time.q != 1):
             raise Rejected("the time must be positive, and whole for steps")
-        for name, ends in expect_table(table["box"], "box", (), system.state.keys() & system.index.keys()).items():
-            (low, high), (least, most) = map(read_number, expect_pair(ends, "box")), self.outer.box[system.index[name]]
-            if not least <= low <= high <= most:
-                raise Rejected("the box is reversed, or reaches outside the one before it")
-            self.inner[system.index[name]] = low, high
+        sides = read_sides(table["box"], (), system.state.keys() & system.index.keys())
+        self.inner = {system.index[name]: sides[name] for name in sorted(sides)}
+        if not inside(self.outer.within(self.inner).box, self.outer.box):
+            raise Rejected("the box reaches outside the one before it")
 
     def obligations(self) -> Iterator[Obligation]:
         """A new coordinate is the share of the time gone. Each variable's own becomes its place between its walls."""
@@ -208,7 +197,7 @@ class Squeeze:
         given = tuple(Given(slack, relation) for slack, (_, relation) in zip(slacks, outer.given, strict=True))
         on = outer._replace(box=(*outer.box, (ZERO, ONE)), given=given).within(dict.fromkeys(places, (ZERO, ONE)))
         motion = self.dynamics.next_state() if isinstance(self.dynamics, Step) else system.field
-        for i in sorted(self.inner):
+        for i in self.inner:
             (value,) = graph.substitute([motion[system.coordinates[i]]], places)
             for side, sign, k in ("low", 1, 0), ("high", -1, 1):
                 if (speed := (self.inner[i][k] - outer.box[i][k]) / self.time) == 0:
@@ -223,13 +212,10 @@ class Squeeze:
 
     def arrival(self) -> Arrival:
         always, zone, time = self.before
-        variable = self.dynamics.system.graph.variable
-        bounds = [
-            pair
-            for i, (low, high) in sorted(self.inner.items())
-            for pair in [(-variable(i), -low), (variable(i), high)]
-        ]
-        return Arrival(always, zone.below(bounds), time + self.time)
+        for index, (low, high) in self.inner.items():
+            x = self.dynamics.system.graph.variable(index)
+            zone = zone.below([(-x, -low), (x, high)])
+        return Arrival(always, zone, time + self.time)
 
 
 def read_stage(dynamics: Dynamics, start: Set, before: Arrival, hint: object) -> Stage | Squeeze:

@@ -16,13 +16,13 @@ from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
 from certify.kernel.claims.sets import numbered
 from certify.kernel.errors import Rejected, expect, expect_table, quote
 from certify.kernel.expressions import operators as op
-from certify.kernel.expressions.graph import Node, indices, ordered
+from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO, read_number
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
 
-from .safety import start_in_region
-from .subset import greatest, lies_in
+from .start import start_in_region
+from .subset import assuming, greatest, lies_in
 
 Bound = Generator[Obligation, None, Node]
 
@@ -107,7 +107,8 @@ class Barrier:
         if "fence" in self.hints:  # beyond it the barrier has reached 1, so it need not fall there
             fence = expect_table(self.hints["fence"], "fence", ("slopes", "limit"))
             _, linear = self._read_linear(fence["slopes"])
-            self.near, self.far["fence"] = _sides(self.near, linear, read_number(fence["limit"]))
+            room = read_number(fence["limit"]) - linear
+            self.near, self.far["fence"] = assuming(self.near, room), assuming(self.near, -room)
 
     def _read_linear(self, hint: object) -> tuple[dict[str, fmpq], Node]:
         state = self.runs.system.state
@@ -216,17 +217,6 @@ class Barrier:
             yield _support(self.key("tail", k), shallow, 1 - growth)
             yield _support(self.key("excess", k), region, _exp(self.graph.constant(excess)) - growth)
         return len(terms) * (1 + span / (depth * decay - 1)) * _exp(self.graph.constant(excess - depth))
-
-
-def _sides(on: Goal, linear: Node, limit: fmpq) -> tuple[Goal, Goal]:
-    """Templates for where `linear` is at most `limit`, and at least. A bound on one coordinate cuts the box."""
-    for index in indices(linear.variables):
-        (low, high), x = on.box[index], on.space.graph.variable(index)
-        if linear is x and low <= limit <= high:
-            return on.within({index: (low, limit)}), on.within({index: (limit, high)})
-        if linear is -x and low <= -limit <= high:
-            return on.within({index: (-limit, high)}), on.within({index: (low, -limit)})
-    return on._replace(given=(*on.given, Given(limit - linear))), on._replace(given=(*on.given, Given(linear - limit)))
 
 
 def decay_of(runs: NoisyRuns, first: int, span: fmpq) -> tuple[fmpq, Node]:

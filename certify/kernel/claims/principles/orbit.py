@@ -79,10 +79,10 @@ class Orbit:
     def _require_start(self) -> None:
         """The statement is well formed for the constants, and the point is defined and in the start."""
         system, statement, box = self.system, self.claim.statement, self.boxes[0]
-        positive = [(given.node, True) for given in system.on_box.given]
-        setup = _signs([*system.bounded(), *dynamics_of(system).setup()])
-        for settings in self.boxes.values():
-            self.checker.require_signs([*positive, *setup], settings, "the run's constants may not be allowed")
+        original = self.claim.system  # the copy has its constants at the same coordinates, but lacks the bounds of T
+        positive = [(given.node, True) for given in original.on_box.given]
+        setup = _signs([*original.bounded(), *self.claim.dynamics.setup()])
+        self.checker.require_signs([*positive, *setup], box, "the run's constants may not be allowed")
         for name, term in self.point.items():
             statement.require_fixed(term, f"from.{name}")
         values = [system.expression(f"from.{name}", term) for name, term in self.point.items()]

@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 
 from certify.kernel.claims.dynamics import Flow
-from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
+from certify.kernel.claims.frames import Frame, read_box
+from certify.kernel.claims.obligations import Key, Obligation, Role
 from certify.kernel.claims.runs import Runs, start_of
 from certify.kernel.claims.witness import locate
 from certify.kernel.claims.wording import ranges
-from certify.kernel.errors import Rejected, expect, expect_pair, expect_table
+from certify.kernel.errors import Rejected, expect, expect_table
 from certify.kernel.expressions.graph import Node
-from certify.kernel.expressions.numbers import read_number
 from certify.kernel.goals.goal import Goal
 from certify.kernel.theorems.phrases import words
 from certify.kernel.theorems.propositions import Fact, fact
 
-from .attraction import Frame, velocity_at
+from .attraction import velocity_at
+from .miranda import changes_sign
+from .start import cell_of_start
 from .subset import lies_in
 
 MAX_PERIOD = 64
@@ -24,23 +26,17 @@ class Recurrence:
     """`box` fixes each constant and parameter. The zero of the motion over `period` steps is Poincare-Miranda's."""
 
     def __init__(self, claim: Runs, hint: object) -> None:
-        table = expect_table(hint, "recurrence", ("box", "period", "matrix", "start"), ("goals",))
+        table = expect_table(hint, "recurrence", ("box", "period", "matrix", "start"))
         self.claim, system = claim, claim.system
-        ends = expect_table(table["box"], "box", system.coordinates)
-        pairs = (expect_pair(ends[name], "box") for name in system.coordinates)
-        self.box = tuple((read_number(low), read_number(high)) for low, high in pairs)
+        self.box = read_box(system, table["box"])
         self.on = Goal(system, system.graph.one, True, self.box)
-        if not all(a <= low <= high <= b for (low, high), (a, b) in zip(self.box, system.on_box.box, strict=True)):
-            raise Rejected("the box is reversed, or reaches outside the bounds")
         if self.on.moving(~system.state_bits & (2 ** len(self.box) - 1)):
             raise Rejected("each constant and parameter needs one value")
         self.period, self.frame = expect(table["period"], int, "period"), Frame(system, table["matrix"])
         may_cycle = not isinstance(claim.dynamics, Flow) and system.state.keys() <= system.index.keys()
         if not 1 <= self.period <= (MAX_PERIOD if may_cycle else 1):
             raise Rejected(f"a period above 1 needs steps and rational bounds, and is at most {MAX_PERIOD}")
-        if not 1 <= (cell := expect(table["start"], int, "start")) <= len(claim.start):
-            raise Rejected("the start has no such cell")
-        self.start = claim.start[cell - 1]
+        self.start = cell_of_start(claim, table["start"])
 
     def obligations(self) -> Iterator[Obligation]:
         system, on = self.claim.system, self.on
@@ -52,13 +48,8 @@ class Recurrence:
             yield from self._defined_at(step, state)
             state = {name: state[name] + move for name, move in velocity_at(self.claim.dynamics, state).items()}
         motion = [state[name] - system.state[name] for name in self.frame.names]
-        for name, mixed in zip(self.frame.names, self.frame.times(self.frame.rows, motion), strict=True):
-            index = system.coordinate_of[name]
-            low, high = self.box[index]
-            for wall, end, value in (Wall("low", name), low, -mixed), (Wall("high", name), high, mixed):
-                yield Obligation(
-                    Key("face", wall=wall), Role.SUPPORT, on.within({index: (end, end)}).about(value, False)
-                )
+        for name, mixed in zip(self.frame.names, self.frame.times(motion), strict=True):
+            yield from changes_sign(mixed, on, system.coordinate_of[name], name)
 
     def _defined_at(self, step: int, state: dict[str, Node]) -> Iterator[Obligation]:
         system = self.claim.system

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from certify.kernel.claims.dynamics import Step
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall, discharge
-from certify.kernel.claims.runs import START, Runs, RunSets
+from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import RELATIONS, Cell, Set, Shape, numbered, read_shapes
 from certify.kernel.errors import Rejected, expect, expect_table, quote
 from certify.kernel.expressions.numbers import read_number
@@ -16,7 +16,8 @@ from certify.kernel.goals.checker import Checker
 from .cover import Cover
 from .cuts import Cut, Cutter
 from .invariance import inward_at, points_inward
-from .subset import intersection, maps_into, slacks_at, stays_in_box
+from .start import require_inhabited, start_in_region
+from .subset import intersection, maps_into, slacks_at
 
 T = TypeVar("T")
 
@@ -25,14 +26,6 @@ class Held(NamedTuple):
     """Every run that the claim covers is in `cells` at all times. They lie in T, and the field is defined on them."""
 
     cells: Set
-
-
-def start_in_region(sets: RunSets) -> Iterator[Obligation]:
-    """The start, as written and not cut to the box, lies in T."""
-    if sets.statement.get(START) is not None:
-        system = sets.system
-        yield from stays_in_box(Key("start in box"), sets.start)
-        yield from maps_into(Key("start in region"), Role.SUPPORT, system.state, sets.start, [system.region])
 
 
 class Confinement(NamedTuple):
@@ -58,7 +51,7 @@ class Confinement(NamedTuple):
             case ["stays", *hints]:
                 yield from self._stays(checker, Key(name, ("stays",)), hints)
                 return self._replace(stays=True, length=self.length + 1)
-            case ["misses", int(number), int(named)]:
+            case ["misses", int(number), int(named)] if type(number) is type(named) is int:
                 yield from self._misses(Key(name, ("misses",)), number, named)
                 return self._replace(missed=self.missed | {number}, length=self.length + 1)
             case ["cover", window, count, start, rows] if len(self.cells) == 1:
@@ -90,7 +83,7 @@ class Confinement(NamedTuple):
 
     def _misses(self, key: Key, number: int, named: int) -> Iterator[Obligation]:
         """Of the hypotheses of both cells, the one `named` fails where the others hold. 0 names 1 >= 0."""
-        if not 1 <= expect(number, int, "misses") <= len(self.claim.avoid):
+        if not 1 <= number <= len(self.claim.avoid):
             raise Rejected(f"the avoided set has no cell {number}")
         for own, cell in numbered(key, self.cells):
             if (both := intersection(self.claim.avoid[number - 1].goal, cell.goal)) is not None:
@@ -152,7 +145,8 @@ def safe(claim: Runs, checker: Checker, steps: object) -> Generator[Obligation, 
 
 def confine(claim: Runs, checker: Checker, proof: object) -> Held:
     """Replays a proof of safety."""
-    hints = expect_table(proof, "safety", ("steps", "goals"))
+    hints = expect_table(proof, "safety", ("steps", "goals"), ("inside",))
+    require_inhabited(claim, checker, hints)
     obligations, held = collected(safe(claim, checker, hints["steps"]))
     discharge(checker, [*claim.setup(), *obligations], hints["goals"])
     return held

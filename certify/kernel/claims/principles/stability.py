@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from certify.kernel.claims.dynamics import Dynamics
+from certify.kernel.claims.frames import Frame
 from certify.kernel.claims.obligations import Obligation
 from certify.kernel.errors import Rejected, expect, expect_table
 from certify.kernel.expressions.numbers import ZERO
 from certify.kernel.goals.goal import Box
 
-from .attraction import Frame, jacobian, positive_definite, quadratic_loss, shrinks
+from .attraction import jacobian, positive_definite, quadratic_loss, shrinks
 
 
 class Stability:

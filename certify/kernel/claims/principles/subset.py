@@ -6,9 +6,10 @@ from certify.kernel.claims.derivatives import Vector
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
 from certify.kernel.claims.sets import Cell, Set, Shape, numbered
 from certify.kernel.expressions.graph import Node
-from certify.kernel.expressions.operators import MAX
+from certify.kernel.expressions.numbers import ONE, ZERO
+from certify.kernel.expressions.operators import MAX, SUM, VARIABLE
 from certify.kernel.goals.checker import Checker
-from certify.kernel.goals.goal import Goal
+from certify.kernel.goals.goal import Given, Goal
 
 
 def slacks_at(cell: Cell, point: Vector) -> Iterator[tuple[Wall, Node, bool]]:
@@ -22,6 +23,11 @@ def slacks_at(cell: Cell, point: Vector) -> Iterator[tuple[Wall, Node, bool]]:
             yield Wall("opposite", number=constraint.number), -slack, False
     for name, (_, high) in cell.ends.items():
         yield Wall("high", name), high - point[name], False
+
+
+def ordered_slacks(cell: Cell, point: Vector) -> list[tuple[Wall, Node, bool]]:
+    """For where the order shapes a goal. That of the statement's keys must not."""
+    return sorted(slacks_at(cell, point), key=lambda each: each[0])
 
 
 def lies_in(key: Key, role: Role, point: Vector, cell: Cell, on: Goal, strict: bool = False) -> Iterator[Obligation]:
@@ -53,7 +59,7 @@ def maps_into(
 
 def _lies_in_one(key: Key, point: Vector, cells: Set, on: Goal, strict: bool) -> Obligation:
     """In some cell the least slack is positive. One strict inequality makes all strict, so a witness shows nothing."""
-    slacks = [list(slacks_at(cell, point)) for cell in cells]
+    slacks = [ordered_slacks(cell, point) for cell in cells]
     depth = greatest([-greatest([-slack for _, slack, _ in own]) for own in slacks])
     strict = strict or any(is_open for own in slacks for _, _, is_open in own)
     return Obligation(Key(key.purpose, (*key.about, "union")), Role.SUPPORT, on.about(depth, strict))
@@ -71,22 +77,16 @@ def nonempty(checker: Checker, cell: Cell, hint: object) -> Iterator[Obligation]
     return lies_in(Key("inside"), Role.SUPPORT, point, cell, cell.scope.on_box)
 
 
-def stays_in_box(key: Key, cells: Set) -> Iterator[Obligation]:
-    """Nothing of the cells as written is lost by cutting them to the box."""
-    for own, cell in numbered(key, cells):
-        scope, ranges, walls = cell.scope, {}, []
-        for name, bounds in cell.shape.bounds.items():
-            low, high = (scope.lower(name, end) for end in bounds)
-            if name in scope.index and low.rational is not None and high.rational is not None:
-                ranges[scope.index[name]] = min(low.rational, high.rational), high.rational
-                low = high = scope.state[name]
-            least, most = scope.ends[name]
-            walls += [(Wall("low", name), low - least), (Wall("high", name), most - high)]
-        uncut = cell.goal.within(ranges)
-        if len(ranges) < len(cell.shape.bounds):  # constraints could hide what lies beyond a bound that is not rational
-            uncut = scope.on_box.within(ranges)
-        for wall, slack in walls:
-            yield Obligation(own.at(wall), Role.SUPPORT, uncut.about(slack, False))
+def assuming(goal: Goal, slack: Node) -> Goal:
+    """`goal` where `slack` is at least 0. A bound on one coordinate narrows the box."""
+    constant, terms = (slack.data[0], list(slack.terms())) if slack.op is SUM else (ZERO, [(ONE, slack)])
+    if len(terms) == 1 and terms[0][1].op is VARIABLE:
+        weight, index = terms[0][0], terms[0][1].data
+        (low, high), edge = goal.box[index], -constant / weight
+        low, high = (max(low, edge), high) if weight > 0 else (low, min(high, edge))
+        if low <= high:
+            return goal.within({index: (low, high)})
+    return goal._replace(given=(*goal.given, Given(slack)))
 
 
 def intersection(first: Goal, second: Goal) -> Goal | None:

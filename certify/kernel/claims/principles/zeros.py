@@ -2,12 +2,13 @@
 
 from collections.abc import Generator, Iterator, Sequence
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 
 from certify.kernel.claims.derivatives import differentiate
+from certify.kernel.claims.frames import Frame, Matrix, inside, read_matrix
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
 from certify.kernel.claims.system import System
-from certify.kernel.errors import Rejected, expect, expect_pair, expect_table, quote
+from certify.kernel.errors import Rejected, expect, expect_table, quote
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.numbers import ONE, ZERO, read_number
 from certify.kernel.expressions.operators import ABS
@@ -15,34 +16,18 @@ from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Box, Given, Goal
 
+from .miranda import changes_sign
 from .subset import lies_in
-
-Matrix = list[list[fmpq]]
 
 
 class Zeros:
     """The zeros in T of `residuals`, which are F, or G(x) - x. The system must be well formed and defined on T."""
 
     def __init__(self, system: System) -> None:
-        if system.coordinates != list(system.state):
-            raise Rejected("zeros need rational bounds, and no constant or parameter that ranges")
+        if system.coordinates != sorted(system.state):
+            raise Rejected("zeros need variables in order, rational bounds, and no constant or parameter that ranges")
         self.system, self.is_map = system, system.statement.form == "map"
         self.residuals = [f - system.state[name] if self.is_map else f for name, f in system.field.items()]
-
-    def read_box(self, table: object) -> Box:
-        ends = expect_table(table, "box", self.system.state)
-        pairs = (expect_pair(ends[name], "box") for name in self.system.state)
-        box = tuple((read_number(low), read_number(high)) for low, high in pairs)
-        if not all(low <= high for low, high in box) or not inside(box, self.system.on_box.box):
-            raise Rejected("a box is reversed, or reaches outside the bounds")
-        return box
-
-    def read_matrix(self, rows: object) -> Matrix:
-        """One table per variable, from names to the entries that are not 0."""
-        tables = [expect_table(row, "row", (), self.system.state) for row in expect(rows, list, "matrix")]
-        if len(tables) != len(self.residuals):
-            raise Rejected("a matrix needs one row for each variable")
-        return [[read_number(row[name]) if name in row else ZERO for name in self.system.state] for row in tables]
 
     def read_weights(self, table: object) -> list[fmpq]:
         texts = expect_table(table, "weights", self.system.state)
@@ -74,25 +59,22 @@ class Zeros:
     def unique(self, around: Box, hint: object) -> Iterator[Obligation]:
         """Zeros are fixed points of a contraction, so there is at most one in `around`."""
         hints = expect_table(hint, "unique", ("matrix", "weights", "goals"))
+        matrix, weights = read_matrix(self.system, hints["matrix"]), self.read_weights(hints["weights"])
         on = self.system.on_box._replace(box=around)
-        return self.contracts(on, self.read_matrix(hints["matrix"]), self.read_weights(hints["weights"]), ONE)
+        return self.contracts(on, matrix, weights, ONE)
 
     def exists(self, checker: Checker, box: Box, hint: object) -> Iterator[Obligation]:
         """`point` maps `box` into itself and T, and matrix*residuals(point) has a zero by Poincare-Miranda."""
         system, graph = self.system, self.system.graph
         hints = expect_table(hint, "exists", ("point", "matrix", "goals"))
-        point, matrix = system.region.read_vector(checker, hints["point"], "point"), self.read_matrix(hints["matrix"])
-        if fmpq_mat(matrix).rank() != len(matrix):
-            raise Rejected("the matrix is singular")
+        point, frame = system.region.read_vector(checker, hints["point"], "point"), Frame(system, hints["matrix"])
         on = system.on_box._replace(box=box)
         yield from lies_in(Key("inside"), Role.SUPPORT, point, system.region, on)
         values = graph.substitute(self.residuals, {system.index[name]: node for name, node in point.items()})
-        for i, (name, row) in enumerate(zip(system.state, matrix, strict=True)):
-            mixed = graph.sum([(entry, value) for entry, value in zip(row, values, strict=True) if entry != 0])
+        for i, (name, mixed) in enumerate(zip(system.state, frame.times(values), strict=True)):
             for wall, end, sign in (Wall("low", name), box[i][0], -1), (Wall("high", name), box[i][1], 1):
-                face = on.within({i: (end, end)})
                 yield Obligation(Key("near", wall=wall), Role.SUPPORT, on.about(-sign * (point[name] - end), False))
-                yield Obligation(Key("face", wall=wall), Role.SUPPORT, face.about(sign * mixed, False))
+            yield from changes_sign(mixed, on, i, name)
 
     def no_zero(self) -> Goal:
         """No point of the box is a zero in T. The equations are the first hypotheses."""
@@ -115,11 +97,3 @@ class Zeros:
                 rules.replay(checker, goal, [step], f"cover {number}")
         if pending:
             raise Rejected("the cover leaves a piece open")
-
-
-def inside(inner: Box, outer: Box) -> bool:
-    return all(c <= a and b <= d for (a, b), (c, d) in zip(inner, outer, strict=True))
-
-
-def meet(first: Box, second: Box) -> bool:
-    return all(c <= b and a <= d for (a, b), (c, d) in zip(first, second, strict=True))

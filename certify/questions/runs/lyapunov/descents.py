@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certify.kernel.claims.principles.decrease import assuming
+from certify.kernel.claims.principles.subset import assuming
 from certify.kernel.expressions.numbers import write_number
 from certify.numerics.decimals import between
 from certify.numerics.floats import Array

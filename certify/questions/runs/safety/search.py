@@ -2,14 +2,15 @@
 
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import Shape
 from certify.kernel.errors import OutOfTime
 from certify.model.hints import Hints
-from certify.prover.obligations import Search
-from certify.prover.outcomes import Undecided
-from certify.prover.well_posed import well_posed
+from certify.prover.inhabitant import no_point_found, point_of_start
+from certify.prover.obligations import FalseObligation, Search
+from certify.prover.trapping import ill_formed
 from certify.questions.runs.claim import FloatClaim
 
 from .argument import Argument, Safe
@@ -24,14 +25,18 @@ class Safety:
     def __init__(self, claim: Runs, search: Search, hints: Hints) -> None:
         self.claim, self.search, self.hints = claim, search, hints
         self.proved: Safe | None = None
-        self._beginning = Argument.begin(claim, well_posed(claim, claim.setup(), search))
+        try:
+            self._beginning = Argument.begin(claim, search.prove(claim.setup()))
+        except FalseObligation as false:
+            raise ill_formed(claim.system, false) from None
+        self._inside = point_of_start(claim, search)
 
     @cached_property
     def floats(self) -> FloatClaim:
         """Raises Undecided."""
         floats = FloatClaim(self.claim, self.search.checker.check_time)
         if not floats.start_points.size:
-            raise Undecided("No point of the start was found; it may be empty.", facts={"part": "start"})
+            raise no_point_found()
         return floats
 
     def offer(self, shape: Shape, search: Search) -> Safe | None:
@@ -51,3 +56,10 @@ class Safety:
             if self.proved is None:
                 raise report(progress)
         return self.proved
+
+    def section(self) -> dict[str, Any]:
+        """Of the certificate. A claim may be refuted without a point of the start in the box, but not proved."""
+        proof = self.find().proof
+        if self._inside is None:
+            raise no_point_found()
+        return self._inside | proof
