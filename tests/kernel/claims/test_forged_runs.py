@@ -7,11 +7,11 @@ import pytest
 
 import certify
 from certify.kernel.claims.noise import NoisyRuns
-from certify.kernel.claims.obligations import Key, Role, distinct
+from certify.kernel.claims.obligations import Key, distinct
 from certify.kernel.claims.principles.cuts import Cutter
 from certify.kernel.claims.principles.decrease import read_function, step_change
 from certify.kernel.claims.principles.safety import collected
-from certify.kernel.claims.principles.subset import maps_into
+from certify.kernel.claims.principles.subset import lies_in_set
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import read_shapes
 from certify.kernel.claims.statement import Statement
@@ -199,7 +199,7 @@ def goals_in_order(names):
     sets = {"avoid": [{"x": ["0", "1"]}, {"y": ["0", "1"]}]}
     claim = Runs(Statement(tables | sets | {"claim": {"kind": "runs", "rate": "0.1", "until_exit": True}}))
     system, key = claim.system, Key("test")
-    *_, union = maps_into(key, Role.SUPPORT, system.state, [system.region], claim.avoid)
+    *_, union = lies_in_set(key, system.state, claim.avoid, system.region.goal)
     (*_, step), _ = collected(Cutter(claim, system.region, "", None).chain(read_shapes([{"x": ["0", "1"]}], "")))
     change = step_change(claim.dynamics, read_function(system, "x*y", "test"))
     return [structure(system, node) for node in (union.goal.node, change, *(given.node for given in step.goal.given))]

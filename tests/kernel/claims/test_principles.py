@@ -2,12 +2,10 @@
 
 import pytest
 
-from certify.kernel.claims.dynamics import dynamics_of
 from certify.kernel.claims.kinds import KINDS
 from certify.kernel.claims.obligations import Key, Role, discharge
 from certify.kernel.claims.principles.convexity import convex
-from certify.kernel.claims.principles.invariance import invariance
-from certify.kernel.claims.principles.subset import maps_into
+from certify.kernel.claims.principles.subset import lies_in_set
 from certify.kernel.claims.sets import Cell, check_shapes, read_shapes
 from certify.kernel.claims.statement import Entry, Kind, Statement, read_terms
 from certify.kernel.claims.system import System
@@ -48,13 +46,8 @@ def subset(inner, outer):
     system = System(Statement(LINE))
     source = yield from admit(system, "inner", read_shapes(inner, "inner"), Role.SUPPORT)
     target = yield from admit(system, "outer", read_shapes(outer, "outer"), Role.SUPPORT)
-    yield from maps_into(Key("subset"), Role.CLAIM, system.state, source, target)
-
-
-def kept(form, field, shapes, strict=False):
-    system = System(Statement(LINE | {form: {"x": field}}))
-    cells = yield from admit(system, "hint", read_shapes(shapes, "hint"), Role.SUPPORT)
-    yield from invariance(dynamics_of(system), cells, strict).obligations(Checker(), {"direction": {"x": "-x"}})
+    for k, part in enumerate(source):
+        yield from lies_in_set(Key("subset", (k,)), system.state, target, part.goal)
 
 
 @pytest.mark.parametrize(
@@ -82,34 +75,10 @@ def test_subsets(inner, outer, truth):
     assert holds(subset(inner, outer)) == truth
 
 
-@pytest.mark.parametrize(
-    ("form", "field", "shapes", "truth"),
-    [
-        ("map", "-x/2 - x/Abs(x)/2", [cell("-1.5", "-0.5"), cell("0.5", "1.5")], True),
-        ("map", "-x/2", [cell("-1.5", "-0.5"), cell("0.5", "1.5")], False),
-        ("map", "x + 3", [*where("sqrt(2 - x) >= 0"), cell("0", "1")], False),
-        ("map", "x/2 + 0/x", [cell("-1", "1")], False),
-        ("dynamics", "w/2 - x", [cell("-0.5", "0.5")], True),
-        ("dynamics", "w - x", [cell("-0.5", "0.5")], False),
-        ("dynamics", "-x", where("x**2 <= 1"), True),
-        ("dynamics", "-x", where("x**3 <= 0"), False),
-        ("dynamics", "-x", where("Abs(x - 1) <= 0"), False),
-    ],
-)
-def test_invariance_of_a_hinted_set(form, field, shapes, truth):
-    assert holds(kept(form, field, shapes)) == truth
-
-
-@pytest.mark.parametrize("shapes", [where("x < 1"), where("x == 0"), [cell("0", "1"), cell("-1", "0")], []])
-def test_a_flow_needs_one_closed_cell(shapes):
-    with pytest.raises((InputError, Rejected)):
-        list(kept("dynamics", "-x", shapes))
-
-
 @pytest.mark.parametrize("shapes", [where("x <= w"), [cell("w", "1")], [cell("x", "1")], [{"y": ["0", "1"]}]])
 def test_a_set_cannot_change_during_a_run(shapes):
     with pytest.raises(InputError):
-        list(kept("map", "x", shapes))
+        list(subset(shapes, shapes))
 
 
 def test_a_circle_is_not_convex():

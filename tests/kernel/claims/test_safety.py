@@ -236,7 +236,7 @@ ZERO = {"from": {"x": "0"}}
         (GROWING, FROM | {"steps": 3, "from": {"x": "0.3 + 0*log(-1)"}}, "rejected"),
         (GROWING | {"steps": 2}, FROM | {"steps": 3}, "rejected"),
         (GROWING | {"until_exit": True}, FROM | {"steps": 3}, "rejected"),
-        (GROWING | {"start": where("x < 0.3")}, FROM | {"steps": 3}, "rejected"),
+        (GROWING | {"start": {"x": (0, 0.3)} | where("x < 0.3")}, FROM | {"steps": 3}, "rejected"),
         (GROWING | {"map": {"x": "2*x + 0*log(0.5 - x)"}}, FROM | {"steps": 3}, "rejected"),
         (PUSHED, ZERO | {"fails": "leaves", "steps": 3, "parameters": [[0, {"w": "1"}]]}, "refuted"),
         (PUSHED, ZERO | {"fails": "leaves", "steps": 3, "parameters": [[0, {"w": "1"}], [2, {"w": "0"}]]}, "rejected"),

@@ -1,14 +1,13 @@
 """Every run is in the goal from some step or time on."""
 
 from collections.abc import Iterator
-from copy import copy
 
 from certify.kernel.claims.dynamics import Flow
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
 from certify.kernel.claims.principles.decrease import Zone, arrive
 from certify.kernel.claims.principles.recurrence import Recurrence
 from certify.kernel.claims.principles.safety import Held
-from certify.kernel.claims.principles.subset import intersection, maps_into
+from certify.kernel.claims.principles.subset import intersection, lies_in_set
 from certify.kernel.claims.runs import Runs
 from certify.kernel.errors import Rejected, expect_table
 from certify.kernel.expressions.numbers import write_number
@@ -20,9 +19,7 @@ from certify.kernel.theorems.propositions import Not, Proposition, fact
 
 
 def in_goal(claim: Runs, zone: Zone) -> Iterator[Obligation]:
-    part = copy(claim.system.region)
-    part.goal = zone.goal()
-    return maps_into(Key("goal"), Role.SUPPORT, claim.system.state, [part], claim.goal)
+    return lies_in_set(Key("goal"), claim.system.state, claim.goal, zone.goal())
 
 
 def circles(claim: Runs, zone: Zone) -> Iterator[Obligation]:

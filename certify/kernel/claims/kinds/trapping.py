@@ -28,7 +28,7 @@ class Trapping:
         self.statement, self.system = statement, System(statement, check_time)
         self.region, self.dynamics = self.system.region, dynamics_of(self.system)
         self.strict = expect(statement.claim.get("strict"), bool, "claim.strict")
-        self.invariance = invariance(self.dynamics, [self.region], self.strict)
+        self.invariance = invariance(self.dynamics, self.strict)
 
     def setup(self) -> Iterator[Obligation]:
         return chain(self.system.well_formed(), self.dynamics.setup())

@@ -1,33 +1,33 @@
-"""A set is kept by a step, or by a flow."""
+"""T is kept by a step, or by a flow."""
 
 from collections.abc import Iterator, Mapping
 
 from certify.kernel.claims.derivatives import Vector, along, differentiate
 from certify.kernel.claims.dynamics import Dynamics, Flow, Step, update_formula
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
-from certify.kernel.claims.sets import Cell, Set
-from certify.kernel.errors import Rejected
+from certify.kernel.claims.sets import Cell
 from certify.kernel.expressions.operators import Regularity
 from certify.kernel.expressions.syntax import Term
 from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.phrases import Slot, symbol
 from certify.kernel.theorems.propositions import POINTS, Fact, ForAll, Proposition, fact
 
-from .subset import maps_into
+from .subset import lies_in
 
 
 class StepInvariance:
-    """The step from each point of the set lies in the set. The sentences call that set T."""
+    """The step from each point of T lies in T."""
 
-    def __init__(self, step: Step, cells: Set, strict: bool) -> None:
-        self.step, self.cells, self.strict = step, cells, strict
+    def __init__(self, step: Step, strict: bool) -> None:
+        self.step, self.strict = step, strict
         self.hints: list[str] = []
 
     def core(self) -> Iterator[Obligation]:
         """The obligations that need no hints."""
-        yield from self.step.setup()
-        yield from self.step.system.defined(self.cells)
-        yield from maps_into(Key("step"), Role.CLAIM, self.step.next_state(), self.cells, self.cells, self.strict)
+        step, region = self.step, self.step.system.region
+        yield from step.setup()
+        yield from step.system.defined()
+        yield from lies_in(Key("step"), Role.CLAIM, step.next_state(), region, region.goal, self.strict)
 
     def obligations(self, checker: Checker, hints: Mapping[str, object]) -> Iterator[Obligation]:
         return self.core()
@@ -44,18 +44,16 @@ class StepInvariance:
 
 
 class FlowInvariance:
-    """F points inward on the boundary of one closed cell. The sentences call that cell T."""
+    """F points inward on the boundary of T."""
 
-    def __init__(self, flow: Flow, cells: Set, strict: bool) -> None:
-        if len(cells) != 1 or any(constraint.given.relation != ">=" for constraint in cells[0].constraints):
-            raise Rejected("a flow needs one cell, whose constraints use <= or >=")
-        self.system, self.cell, self.strict = flow.system, cells[0], strict
+    def __init__(self, flow: Flow, strict: bool) -> None:
+        self.system, self.cell, self.strict = flow.system, flow.system.region, strict
         self.hints = ["direction"] if not strict and self.cell.curved else []
 
     def core(self) -> Iterator[Obligation]:
         """The obligations that need no hints."""
         system, cell = self.system, self.cell
-        yield from system.defined([cell])
+        yield from system.defined()
         yield from points_inward(Key("inward"), Role.CLAIM, system.field, cell, self.strict)
         if not self.strict:
             key = Key("lipschitz")
@@ -89,10 +87,10 @@ class FlowInvariance:
         return [fact(traps, flow=Flow.formula, step=update_formula(symbol("rate")))]
 
 
-def invariance(dynamics: Dynamics, cells: Set, strict: bool) -> StepInvariance | FlowInvariance:
+def invariance(dynamics: Dynamics, strict: bool) -> StepInvariance | FlowInvariance:
     if isinstance(dynamics, Flow):
-        return FlowInvariance(dynamics, cells, strict)
-    return StepInvariance(dynamics, cells, strict)
+        return FlowInvariance(dynamics, strict)
+    return StepInvariance(dynamics, strict)
 
 
 def step_stays(step: Term, strict: bool) -> Proposition:

@@ -94,7 +94,7 @@ class Confinement(NamedTuple):
     def _stays(self, checker: Checker, key: Key, hints: list[Any]) -> Iterator[Obligation]:
         dynamics, system, cell = self.claim.dynamics, self.claim.system, self.cells[0]
         if not hints and isinstance(dynamics, Step):
-            yield from maps_into(key, Role.SUPPORT, dynamics.next_state(), self.cells, [system.region])
+            yield from maps_into(key, dynamics.next_state(), self.cells, system.region)
         elif not hints:
             for wall in self._walls_of_region():
                 yield from inward_at(key, Role.SUPPORT, system.field, cell, wall, True)

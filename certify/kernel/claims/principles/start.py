@@ -85,7 +85,7 @@ def start_in_region(sets: RunSets) -> Iterator[Obligation]:
     if sets.statement.get(START) is not None:
         system = sets.system
         yield from start_in_box(sets)
-        yield from maps_into(Key("start in region"), Role.SUPPORT, system.state, sets.start, [system.region])
+        yield from maps_into(Key("start in region"), system.state, sets.start, system.region)
 
 
 def start_in_box(sets: RunSets) -> Iterator[Obligation]:

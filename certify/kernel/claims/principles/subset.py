@@ -45,24 +45,22 @@ def lies_in(key: Key, role: Role, point: Vector, cell: Cell, on: Goal, strict: b
         yield Obligation(key.at(wall), role, goal, cell.inequality(wall))
 
 
-def maps_into(
-    key: Key, role: Role, point: Vector, source: Set, target: Set, strict: bool = False
-) -> Iterator[Obligation]:
-    """`point`, which must be defined on `source`, lies in `target` there. With the state, `source` is a subset."""
-    for own, cell in numbered(key, source):
-        if len(target) == 1:
-            yield from lies_in(own, role, point, target[0], cell.goal, strict)
-        else:
-            yield from lies_in(own, role, point, Cell(cell.scope, "box", Shape({}, [])), cell.goal)
-            yield _lies_in_one(own, point, target, cell.goal, strict)
-
-
-def _lies_in_one(key: Key, point: Vector, cells: Set, on: Goal, strict: bool) -> Obligation:
-    """In some cell the least slack is positive. One strict inequality makes all strict, so a witness shows nothing."""
+def lies_in_set(key: Key, point: Vector, cells: Set, on: Goal) -> Iterator[Obligation]:
+    """In a union, the least slack of some cell is positive. One strict inequality makes all strict."""
+    if len(cells) == 1:
+        yield from lies_in(key, Role.SUPPORT, point, cells[0], on)
+        return
+    yield from lies_in(key, Role.SUPPORT, point, Cell(cells[0].scope, "box", Shape({}, [])), on)
     slacks = [ordered_slacks(cell, point) for cell in cells]
     depth = greatest([-greatest([-slack for _, slack, _ in own]) for own in slacks])
-    strict = strict or any(is_open for own in slacks for _, _, is_open in own)
-    return Obligation(Key(key.purpose, (*key.about, "union")), Role.SUPPORT, on.about(depth, strict))
+    strict = any(is_open for own in slacks for _, _, is_open in own)
+    yield Obligation(Key(key.purpose, (*key.about, "union")), Role.SUPPORT, on.about(depth, strict))
+
+
+def maps_into(key: Key, point: Vector, source: Set, target: Cell) -> Iterator[Obligation]:
+    """`point`, which must be defined on `source`, lies in `target` there. With the state, `source` is a subset."""
+    for own, cell in numbered(key, source):
+        yield from lies_in(own, Role.SUPPORT, point, target, cell.goal)
 
 
 def greatest(nodes: Sequence[Node]) -> Node:
