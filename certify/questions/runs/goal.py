@@ -21,7 +21,7 @@ from .safety.search import Safety
 def search_goal(safety: Safety) -> dict[str, Any]:
     claim, runs = safety.claim, LongRun(safety.floats)
     contains = partial(in_any, [FloatSet.of_goal(runs.motion, cell.goal) for cell in claim.goal])
-    recurring = chain(equilibria_in_start(runs), cycles_in_start(runs))
+    recurring = chain(equilibria_in_start(runs, ~contains(runs.equilibria)), cycles_in_start(runs))
     for hint in islice((hint for point, hint in recurring if not contains(point).all()), MAX_REFUTATIONS):
         _refute(safety, hint)
     constraints = claim.goal[0].constraints if len(claim.goal) == 1 else []

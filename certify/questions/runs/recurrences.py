@@ -26,8 +26,8 @@ class Recurring(NamedTuple):
     hint: dict[str, Any]
 
 
-def equilibria_in_start(runs: LongRun) -> Iterator[Recurring]:
-    return _in_start(runs, runs.equilibria, 1)
+def equilibria_in_start(runs: LongRun, is_wanted: Array | slice = slice(None)) -> Iterator[Recurring]:
+    return _in_start(runs, runs.equilibria[:, is_wanted], 1)
 
 
 def cycles_in_start(runs: LongRun) -> Iterator[Recurring]:

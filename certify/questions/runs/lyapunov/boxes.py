@@ -68,7 +68,7 @@ class Walls:
         probes = np.hstack([worst_corners, self._probes])
         points = np.tile(probes, len(levels))
         points[row] = np.repeat(sign * levels, probes.shape[1])
-        growth = np.nan_to_num(sign * self.motion.moves.values(points)[row], nan=np.inf)
+        growth = np.nan_to_num(sign * self.zone.runs.own_moves[row].values(points)[0], nan=np.inf)
         growth = np.where(self.zone.set.contains(points), growth, -np.inf).reshape(len(levels), -1).max(axis=1)
         # Slices miss the corners that constraints make, so each sample also counts for the next slice inward.
         nearest = np.searchsorted(-levels, -sign * self._samples[row]).clip(max=SLICES)
@@ -120,15 +120,15 @@ def _pace(zone: ZoneSamples, slopes: Array, box: Array, travel: Array) -> float:
 
     `box` and `travel` have a row for each variable, and a column for its low wall and its high one.
     """
-    n, walls = zone.motion.size, np.argwhere(travel)
+    n = zone.motion.size
     probes = np.hstack([zone.points[:, -8:], zone.points[:, -2:]])
     places = np.nan_to_num((probes[:n] - zone.set.low) / (zone.set.high - zone.set.low))
-    blocks = []
-    for row, side in walls:
+    least = np.inf
+    for row, side in np.argwhere(travel):
         block = places.copy()
         block[:, -2:] = ((slopes[row] > 0) == side)[:, None]  # the corner that is likely to be the worst
         block[row] = side
-        blocks.append(np.vstack([box[:, :1] + np.diff(box) * block, probes[n:]]))
-    points, (rows, sides) = np.hstack(blocks), np.repeat(walls, probes.shape[1], axis=0).T
-    paces = zone.motion.moves.values(points)[rows, np.arange(len(rows))] / travel[rows, sides]
-    return float(np.nan_to_num(paces)[zone.set.contains(points)].min(initial=np.inf))
+        points = np.vstack([box[:, :1] + np.diff(box) * block, probes[n:]])
+        paces = zone.runs.own_moves[row].values(points)[0] / travel[row, side]
+        least = np.nan_to_num(paces)[zone.set.contains(points)].min(initial=least)
+    return float(least)

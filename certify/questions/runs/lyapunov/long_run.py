@@ -31,6 +31,8 @@ class LongRun:
         self.orbits = trace(self.region, first, steps, floats.is_safe, to_settle=True)
         self.reached = self.orbits.visited(np.unique(np.geomspace(1, len(self.orbits.path), 60).astype(int) - 1))
         self.equilibria = self._equilibria()
+        # On a wall only one variable's move matters, and computing them all there costs the cube of their number.
+        self.own_moves = [self.motion.functions([move]) for move in self.motion.moves.nodes]
 
     def _equilibria(self) -> Array:
         count = 12 if self.motion.size > 8 else 60

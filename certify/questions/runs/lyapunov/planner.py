@@ -28,6 +28,7 @@ from .samples import ZoneSamples, spread
 PATIENCE = 6  # counterexamples to one kind of plan
 DEGREES, MAX_MONOMIALS = (2, 4, 6, 8), 130
 MAX_CENTRES = 4
+FEW_VARIABLES = 4  # with more, a function of them all is far harder to prove than the walls of a box
 SLIGHT, WORTHWHILE, ARRIVES = 0.02, 0.15, np.inf  # progress: the share of a zone that a stage removes
 
 # By whether a stage begins at the start, or else where the last one ended, the zone that it works in.
@@ -63,12 +64,12 @@ class Planner:
             self._abandoned.add((plan.name, plan.from_start))
 
     def choose(self, arrival: Arrival, zone: ZoneSamples) -> Plan | None:
-        """The first ready-made plan that arrives, or else the best one. Polynomials are fitted if that gains little."""
+        """The first plan that is good enough, or else the best one. Polynomials are fitted if that gains little."""
         origins = {True: zone}
         if arrival.zone != arrival.always:
             origins = {True: ZoneSamples(self.runs, arrival.always, self.marks), False: zone}
         plans: list[Plan] = []
-        for source, enough in (self._ready_made, ARRIVES), (self._boxes, ARRIVES), (self._fitted, WORTHWHILE):
+        for source, enough in self._sources():
             if any(plan.progress >= enough for plan in plans):
                 break
             for plan in source(zone, origins):
@@ -76,6 +77,12 @@ class Planner:
                 if plan.progress >= enough:
                     break
         return max((plan for plan in plans if plan.progress > SLIGHT), key=lambda plan: plan.progress, default=None)
+
+    def _sources(self) -> list[tuple[Callable[[ZoneSamples, Origins], Iterator[Plan]], float]]:
+        """Each source of plans in turn, with the progress at which to look no further."""
+        if self.motion.size > FEW_VARIABLES and self.hint is None:
+            return [(self._boxes, WORTHWHILE), (self._ready_made, WORTHWHILE), (self._fitted, WORTHWHILE)]
+        return [(self._ready_made, ARRIVES), (self._boxes, ARRIVES), (self._fitted, WORTHWHILE)]
 
     def _is_open(self, name: str, from_start: bool) -> bool:
         return (name, from_start) not in self._abandoned

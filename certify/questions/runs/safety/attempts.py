@@ -19,6 +19,7 @@ from .horizon import cut_by_boxes, cut_by_drift
 from .progress import EXIT, FIRST_STEPS, Progress
 
 MAX_CONVEX_CANDIDATES = 3
+FEW_HAZARDS = 4
 
 
 def remove_hazards(progress: Progress, hints: Hints) -> None:
@@ -36,6 +37,8 @@ def _attempts(progress: Progress, hints: Hints) -> Iterator[Callable[[Progress],
     if not progress.has_still_walls:
         yield cut_by_algebra
     yield partial(_try_convex, shape="box")
+    if len(progress.hazards) > FEW_HAZARDS:  # a fit serves one of them, and an ellipsoid may serve all
+        yield partial(_try_convex, shape="ellipsoid")
     yield partial(_fit, degree=1)
     yield partial(_fit, degree=2)
     yield partial(_cut_by_levels, hints=hints)
