@@ -16,7 +16,6 @@ from .expansion import expand_game
 from .hints import read_hints
 from .ill_posed import check_posed
 from .layout import check_layout, check_shapes
-from .noise import check_laws
 from .play import Play, Roles
 from .regions import listed, simplex_groups
 from .runs import with_claim_about_runs
@@ -26,45 +25,69 @@ from .starts import Starts
 from .tables import FromSympy, Tables, as_text, expression_text
 
 
-def build_statement(tables: Mapping[str, Any], symbols: Iterable[Any] = (), roles: Roles | None = None) -> Statement:
+def build_statement(
+    tables: Mapping[str, Any], symbols: Iterable[Any] = (), roles: Roles | None = None, derived: Iterable[str] = ()
+) -> Statement:
     """The statement of file-shaped tables, whose values may also be numbers or SymPy expressions.
 
     The top-level `name` is ignored. Games are expanded, each simplex loses its last share, missing bounds are
     derived, and the assumptions of SymPy's symbols are checked: those in the tables, and the further `symbols`.
+    The bounds of the variables in `derived` are in the tables, but were derived too.
     """
     from_sympy = FromSympy(list(symbols))
     written = as_text({section: table for section, table in tables.items() if section != "name"}, from_sympy)
     check_layout(written)
-    check_laws(written.get("noise", {}))
     texts = with_sampling(dict(written))
     sets, hints = take_sets(texts), texts.pop("hints", {})
     texts = with_claim_about_runs(texts, sets, hints)
     system, play = _with_system(texts, from_sympy, roles or {})
-    data, simplices = _kernel_layout(system)
-    written_bounds, written_constraints = data["region"], len(data["constraints"])
-    if simplices:
-        data = eliminate_shares(data, simplices, uses_calculus([data, sets]))
-    bounded = data | {"region": data["region"] | derive_bounds(data)}
-    implied = data["constraints"][len(listed(texts.get("region", {}).get("constraints", []))) :]
-    writer = CellWriter(bounded, written_bounds, simplices, implied)
-    build = partial(BuiltStatement, simplices=simplices, written_constraints=written_constraints)
-    statement = build(bounded | writer.write(sets))
-    check_posed(statement, data, sets, play.probabilities if play else [])
-    starts = []
-    if "start" in statement.data and not statement.claim.get("until_exit"):  # which ignores what is outside the region
-        whole = list(map(Starts(statement, writer).kept_whole, sets["start"]))
-        starts = writer.write({"start": whole})["start"]
-        if whole != sets["start"]:
-            statement = build(statement.data | {"start": starts})
+    draft = _Draft(system, sets, len(listed(texts.get("region", {}).get("constraints", []))))
+    check_posed(draft.statement, draft.data, sets, play.probabilities if play else [])
+    starts = draft.keep_start_whole(derived)
     if from_sympy.symbols:
         from .assumptions import check_assumptions
 
-        check_assumptions(data, texts | sets, from_sympy, play, starts)
+        check_assumptions(draft.data, texts | sets, from_sympy, play, starts)
     if play is None and FORMS.keys().isdisjoint(texts):
-        holds = {key: value for key, value in statement.claim.items() if key == "holds"}
-        statement = build(without_system(statement, {"kind": "holds", **holds}).data)
-    _keep_record(statement, hints, from_sympy, written if simplices and play is None else None)
+        draft.drop_system()
+    statement = draft.statement
+    statement.hints, statement.symbols = read_hints(statement, hints), from_sympy.symbols
+    for term in statement.hints.terms():
+        require_shares_held(statement, term, "hints")
+    if statement.simplices and play is None:
+        statement.written = written
     return statement
+
+
+class _Draft:
+    """A statement in the making. `data` has the kernel's tables, without the sets and any derived bounds.
+
+    The region's constraints after the first `own_constraints` were added by a learning rule.
+    """
+
+    def __init__(self, system: Tables, sets: dict[str, list[Tables]], own_constraints: int) -> None:
+        whole, simplices = _kernel_layout(system)
+        self.data = eliminate_shares(whole, simplices, uses_calculus([whole, sets])) if simplices else whole
+        self._sets, self._derived = sets, derive_bounds(self.data)
+        bounded = self.data | {"region": self.data["region"] | self._derived}
+        self._writer = CellWriter(bounded, whole["region"], simplices, self.data["constraints"][own_constraints:])
+        self._build = partial(BuiltStatement, simplices=simplices, written_constraints=len(whole["constraints"]))
+        self.statement = self._build(bounded | self._writer.write(sets))
+
+    def keep_start_whole(self, derived: Iterable[str]) -> list[Tables]:
+        """Returns the cells of the start, unless the claim ignores what lies outside the region."""
+        if "start" not in self.statement.data or self.statement.claim.get("until_exit"):
+            return []
+        starts = Starts(self.statement, self._writer, {*derived, *self._derived})
+        whole = list(map(starts.kept_whole, self._sets["start"]))
+        cells: list[Tables] = self._writer.write({"start": whole})["start"]
+        if whole != self._sets["start"]:
+            self.statement = self._build(self.statement.data | {"start": cells})
+        return cells
+
+    def drop_system(self) -> None:
+        holds = {key: value for key, value in self.statement.claim.items() if key == "holds"}
+        self.statement = self._build(without_system(self.statement, {"kind": "holds", **holds}).data)
 
 
 def expression_on(statement: Statement, expression: Any, where: str) -> str:
@@ -119,9 +142,3 @@ def _kernel_layout(texts: Tables) -> tuple[Tables, list[list[str]]]:
         raise InputError("claim.rate: a [map] is the next state itself and takes no rate; use [dynamics] for F")
     check_shapes(data)
     return data, simplices
-
-
-def _keep_record(statement: BuiltStatement, hints: Tables, from_sympy: FromSympy, written: Tables | None) -> None:
-    statement.hints, statement.symbols, statement.written = read_hints(statement, hints), from_sympy.symbols, written
-    for term in statement.hints.terms():
-        require_shares_held(statement, term, "hints")

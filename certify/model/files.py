@@ -75,6 +75,8 @@ def _parse(text: str) -> dict[str, Any]:
         raise InputError("the file is empty")
     if text.lstrip().startswith("{"):
         raise InputError("this is JSON, not a problem file; to verify a certificate, use `certify check`")
+    if text.lstrip().startswith("NFG "):
+        raise InputError('this is a Gambit file; name it in a problem file, as in file = "game.nfg" under [game]')
     if _DEEP_KEY.search(_STRING_OR_COMMENT.sub("", text)):
         raise InputError(_TOO_DEEP)
     try:

@@ -13,7 +13,7 @@ from .learning import Rule
 from .markov import markov_game
 from .play import Roles
 from .problem import Problem, claim_table, region_table, run_tables
-from .regions import names_of, simplex_groups
+from .regions import derived_in, names_of, simplex_groups
 from .spelling import advising
 from .tables import NOISE_KEYS, FromSympy
 
@@ -140,7 +140,8 @@ class Game:
         claim = claim_table(given | random | {"strict": strict})
         tables = self.tables | noise | {"learning": {"rule": rule, **options}, "region": table, "claim": claim}
         tables |= run_tables({"start": start, "avoid": avoid, "goal": goal}, hints, variables)
-        return Problem.from_statement(build_statement(tables, symbols, self._roles), expect(name, str, "name"))
+        statement = build_statement(tables, symbols, self._roles, derived_in(region))
+        return Problem.from_statement(statement, expect(name, str, "name"))
 
 
 def _take_random(options: dict[str, Any], rule: str | Rule) -> dict[str, Any]:

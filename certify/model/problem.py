@@ -12,7 +12,7 @@ from .build import build_statement
 from .built import BuiltStatement
 from .expressions import is_sympy
 from .hints import Hints
-from .regions import Region, listed, names_of
+from .regions import Region, derived_in, listed, names_of
 from .spelling import advising
 from .tables import SETS, is_sequence
 from .toml_writer import to_toml
@@ -83,7 +83,7 @@ class Problem:
         optional: dict[str, Any] = {"parameters": parameters, "definitions": definitions, "family": family}
         self.name, self.source = expect(name, str, "name"), ""
         tables |= {key: table for key, table in optional.items() if table is not None}
-        self.statement = build_statement(tables, [key for key in order or () if is_sympy(key)])
+        self.statement = build_statement(tables, filter(is_sympy, order or ()), derived=derived_in(region))
 
     @classmethod
     def from_statement(cls, statement: Statement, name: str = "", source: str = "") -> "Problem":

@@ -43,6 +43,7 @@ class Region:
         self.bounds: dict[Any, Any] = {}
         self.constraints: list[Any] = []
         self.simplices: list[list[Any]] = []
+        self.derived: list[str] = []  # the variables whose bounds only enclose the constraints
 
     def __mul__(self, other: "Region") -> "Region":
         if not isinstance(other, Region):
@@ -53,10 +54,15 @@ class Region:
         product.bounds = self.bounds | other.bounds
         product.constraints = self.constraints + other.constraints
         product.simplices = self.simplices + other.simplices
+        product.derived = self.derived + other.derived
         return product
 
     def table(self) -> dict[Any, Any]:
         return self.bounds | {"constraints": self.constraints} | ({"simplex": self.simplices} if self.simplices else {})
+
+
+def derived_in(region: Any) -> list[str]:
+    return region.derived if isinstance(region, Region) else []
 
 
 class Box(Region):
@@ -96,6 +102,7 @@ class Polytope(Region):
 
             names = names_of(variables, "Polytope variables")
             self.bounds, self.constraints = hull(names, _rows(corners, len(names), "Polytope corners"))
+            self.derived = [name_text(name, "Polytope variables") for name in names]
 
 
 class Ellipsoid(Region):

@@ -5,7 +5,7 @@ import re
 from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.syntax import parse
 
-from .noise import is_noisy, noisy_claim
+from .noise import check_laws, is_noisy, noisy_claim
 from .sketch import rational_value
 from .tables import RUN_KEYS, Tables
 
@@ -24,7 +24,10 @@ def with_claim_about_runs(texts: Tables, sets: Tables, hints: Tables) -> Tables:
     claim = {"kind": "runs"} | {key: value for key, value in written.items() if value is not False}
     if "steps" in claim:
         claim["steps"] = _whole_number(claim["steps"])
-    return texts | {"claim": noisy_claim(claim, sets, hints) if is_noisy(texts) else claim}
+    if is_noisy(texts):
+        check_laws(texts.get("noise", {}))
+        claim = noisy_claim(claim, sets, hints)
+    return texts | {"claim": claim}
 
 
 def _whole_number(text: object) -> int:

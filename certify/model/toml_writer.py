@@ -43,7 +43,8 @@ def _own_tables(statement: Statement) -> Tables:
 
 
 def _as_the_kernel_reads(cell: Tables, statement: Statement) -> Tables:
-    if "constraints" in cell and not statement.region.keys() <= cell.keys():
+    """An empty [start] would be read as all of the region, constraints included."""
+    if not cell or ("constraints" in cell and not statement.region.keys() <= cell.keys()):
         return cell | {WITHIN_BOUNDS: True}
     return cell
 

@@ -98,7 +98,7 @@ FAULTS = {
         "[[3, 0], [5, 1]]": "payoffs = [A, B]",
         "[[(3, 3), (0, 5)], [(5, 0), (1, 1)]]": "not one pair for each outcome",
     },
-    (GAME, "[game]"): {"[games]": "did you mean 'game'"},
+    (GAME, "[game]"): {"NFG 1 R": "this is a Gambit file", "[games]": "did you mean 'game'"},
     (GAME, '"logit"'): {'"reinforc"': "did you mean 'reinforce'"},
     (GAME, RATE): {"[start]\nx1 = 0.5\nx2 = 0.6": "the set is empty"},
     (LONE, "[0, 1]"): {"[-3, 3]": "sigmoid(x)"},

@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 import certify
-from certify import Box, Ellipsoid, Game, InputError, Problem, Simplex
+from certify import Box, Ellipsoid, Game, InputError, Polytope, Problem, Simplex
 
 DECAY = {"x": "-x", "y": "-y"}
 SQUARE = {"x": (-1, 1), "y": (-1, 1)}
@@ -40,12 +40,30 @@ def test_a_start_that_sticks_out_of_the_region_refutes_the_claim(start):
 
 
 @pytest.mark.parametrize("constraint", ["x + y >= 1", "square >= 0.1", "x*y <= 0.1", "sin(x) >= 0.5", "x == y"])
-@pytest.mark.parametrize("region", [SQUARE, Ellipsoid("x y", radius=2) * Box(y=(-1, 1))], ids=["box", "derived"])
-def test_a_start_that_nothing_confines_is_cut_only_if_it_says_so(constraint, region):
+def test_a_start_that_nothing_confines_is_cut_only_if_it_says_so(constraint):
     with pytest.raises(InputError, match=r"x go past its bounds .* within_bounds = true"):
-        decay({"constraints": [constraint]}, region)
-    cut = decay({"constraints": [constraint], "within_bounds": True}, region)
+        decay({"constraints": [constraint]})
+    cut = decay({"constraints": [constraint], "within_bounds": True})
     assert cut.statement.data["start"] == [{"constraints": [constraint]}]
+
+
+@pytest.mark.parametrize(
+    "region",
+    [
+        Ellipsoid("x y"),
+        Box(x=(-1, 1)) * Polytope(["y >= -1", "y <= 1"]),
+        Polytope(corners=[(1, 0), (0, 1), (-1, 0), (0, -1)], variables="x y"),
+    ],
+    ids=["ball", "inequalities", "corners"],
+)
+def test_a_start_does_not_get_derived_bounds_since_they_lie_outside_the_region(region):
+    for start in {"x": 0}, {"x": 0, "within_bounds": True}:
+        with pytest.raises(InputError, match="nothing confines y"):
+            decay(start, region)
+        with pytest.raises(InputError, match="nothing confines y"):
+            Game(losses={"x": "x**2", "y": "y**2"}).problem(region=region, start=start)
+    assert verdict(decay({"x": 0, "constraints": ["y**2 <= 0.25"]}, region)) == "proved"
+    assert verdict(decay({"x": 0, "constraints": ["y**2 <= 4"]}, region)) == "refuted"
 
 
 def test_bounds_in_the_start_say_whether_it_is_cut():
@@ -96,6 +114,7 @@ def test_bounds_on_a_probability_are_not_cut_by_those_on_its_logit():
     "problem",
     [
         lambda: decay({"constraints": ["x + y >= 1"], "within_bounds": True}),
+        lambda: decay({"within_bounds": True}, constraints="x <= y"),
         lambda: decay([Ellipsoid("x y", radius=2), {"x": 0}]),
         lambda: Problem(MIXING, Simplex("a b c", floor=0.1), start={"c": (0, 0.2)}, hints={"lyapunov": "c**2"}),
         lambda: Problem(MIXING, Simplex("a b c"), converges=False),
