@@ -12,6 +12,7 @@ import certify
 from certify.kernel.claims.kinds import KINDS
 from certify.kernel.goals.rules import RULES
 from tests.paths import CORPUS
+from tests.soundness.certificates import ARITHMETICS, even_few_on_arrays
 
 HASHES = json.loads((CORPUS / "hashes.json").read_text())
 CERTIFICATES = sorted(CORPUS.glob("*/*.json"))
@@ -38,11 +39,11 @@ def assert_unchanged(result, path):
     assert (result.verdict, result.facts.get("statement_sha256")) == (path.parent.name, HASHES.get(name(path)))
 
 
-@pytest.mark.parametrize("arithmetic", ["arb", "arrays", "mpmath"])
+@pytest.mark.parametrize("arithmetic", ARITHMETICS)
 @pytest.mark.parametrize("path", CERTIFICATES, ids=name)
-def test_verdict_and_hash(path, arithmetic, monkeypatch):
-    monkeypatch.setattr("certify.kernel.goals.checker.FEW_ENTRIES", -1)  # or small proofs would never reach the arrays
-    assert_unchanged(certify.check(path, arithmetic=arithmetic, jobs=1), path)
+def test_verdict_and_hash(path, arithmetic):
+    with even_few_on_arrays():
+        assert_unchanged(certify.check(path, arithmetic=arithmetic, jobs=1), path)
 
 
 @pytest.mark.parametrize("path", CERTIFICATES, ids=name)

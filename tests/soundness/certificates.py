@@ -1,6 +1,7 @@
 """Statements and certificates as plain data."""
 
 import json
+from contextlib import contextmanager
 from unittest.mock import patch
 
 from certify.kernel.bounds import second_opinion
@@ -39,11 +40,23 @@ def verdict(data, proof, checker=None):
         return "rejected"
 
 
-def verify_on(arithmetic, document, seconds=None):
-    """On arrays even the fewest cells are tested there, which the checker would leave to Arb."""
+@contextmanager
+def even_few_on_arrays():
+    """The checker would leave a few cells to Arb, and so small proofs would never test the arrays."""
+    with patch("certify.kernel.goals.checker.FEW_ENTRIES", -1), patch("certify.kernel.goals.in_arrays.FEW_TO_SOLVE", 0):
+        yield
+
+
+@contextmanager
+def checker_on(arithmetic, seconds=None):
     options = {"arb": {}, "arrays": {"arrays": True}, "mpmath": {"ladder": second_opinion.LADDER}}[arithmetic]
-    with patch("certify.kernel.goals.checker.FEW_ENTRIES", -1):
-        return verify(document, Checker(seconds=seconds, **options))
+    with even_few_on_arrays():
+        yield Checker(seconds=seconds, **options)
+
+
+def verify_on(arithmetic, document, seconds=None):
+    with checker_on(arithmetic, seconds) as checker:
+        return verify(document, checker)
 
 
 def finding_on(arithmetic, data, proof):
