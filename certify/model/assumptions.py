@@ -12,7 +12,7 @@ import sympy
 
 from certify.kernel.claims.kinds.inequalities import without_system
 from certify.kernel.claims.sets import RELATIONS
-from certify.kernel.claims.statement import FORMS, Statement
+from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term, parse_inequality
@@ -24,7 +24,7 @@ from .play import Play
 from .signs import is_proved
 from .simplices import uses_calculus
 from .sketch import Sketch, names_used
-from .tables import FromSympy, Tables
+from .tables import FromSympy, Tables, form_of
 
 # Each assumption with the sign that it gives and whether that is strict. For nonzero, either sign will do.
 _SIGNS = {
@@ -87,7 +87,7 @@ class _Domain:
 
     def __init__(self, data: Tables, sympy_texts: set[str], simplified: set[str], noun: str = "region") -> None:
         self.noun, self._written, self._sympy_texts, self._simplified = noun, data, sympy_texts, simplified
-        form = next(form for form in FORMS if form in data)
+        form = form_of(data)
         data = data | {form: dict.fromkeys(data[form], "0")}  # the field may be large, and plays no part
         anywhere = {name: ["0", "1"] for name in data[form] if name not in data["region"]}
         self.statement = Statement(data | {"region": data["region"] | anywhere})

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from certify.kernel.claims.sets import RELATIONS
-from certify.kernel.claims.statement import FORMS
 from certify.kernel.errors import InputError, quote, suggest
 from certify.kernel.expressions.syntax import parse, parse_inequality
 
 from .regions import listed, simplex_groups
-from .tables import CLAIM_KEYS, SETS, WITHIN_BOUNDS, Tables, check_pair
+from .tables import CLAIM_KEYS, SETS, WITHIN_BOUNDS, Tables, check_pair, form_of
 
 Ranges = dict[str, list[str]]
 
@@ -53,7 +52,7 @@ class CellWriter:
     """
 
     def __init__(self, data: Tables, written: Ranges, simplices: list[list[str]], implied: list[str]) -> None:
-        self.variables = next(data[form] for form in FORMS if form in data)
+        self.variables = data[form_of(data)]
         self.definitions = data.get("definitions", {})
         self.simplices = simplices
         self.implied = [parse_inequality(text, "region") for text in implied]

@@ -9,7 +9,7 @@ import flint
 from flint import arb, fmpq, fmpq_mat, fmpz
 
 from certify.kernel.bounds.program import Program
-from certify.kernel.claims.statement import FORMS, Statement
+from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.arithmetic import Balls
 from certify.kernel.expressions.graph import Node, indices
@@ -18,7 +18,7 @@ from certify.kernel.expressions.numbers import MAX_BITS, ONE, ZERO, write_number
 from .linear_programs import Extent, HalfSpace, extents
 from .polynomials import Monomial, coefficients
 from .sketch import Sketch
-from .tables import Tables
+from .tables import Tables, form_of
 
 MAX_TILTED_VARIABLES = 100
 MANY_VARIABLES = 30
@@ -42,7 +42,7 @@ def derive_bounds(data: Tables) -> dict[str, list[str]]:
 
 def missing_extents(data: Tables) -> dict[str, Extent]:
     """For each variable without bounds, those that the constraints are seen to give it."""
-    form = next(form for form in FORMS if form in data)
+    form = form_of(data)
     missing = [name for name in data[form] if name not in data["region"]]
     if not missing:
         return {}

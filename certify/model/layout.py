@@ -7,7 +7,7 @@ from typing import Any
 from certify.kernel.errors import InputError, quote, suggest
 
 from .regions import listed
-from .tables import CLAIM_KEYS, FORMS, NOISE_KEYS, RUN_KEYS, SECTIONS, SETS, WITHIN_BOUNDS, Tables, check_pair
+from .tables import CLAIM_KEYS, FORMS, NOISE_KEYS, RUN_KEYS, SECTIONS, SETS, WITHIN_BOUNDS, Tables, check_pair, form_of
 
 _HOMES = {"rate": "claim", "strict": "claim", "noise": "claim", "constraints": "region", "simplex": "region"}
 _FLAGS = {"claim": ("strict", "converges", "until_exit"), **dict.fromkeys(SETS, (WITHIN_BOUNDS,))}
@@ -146,7 +146,7 @@ def _strings(value: Any) -> Iterator[str]:
 
 def check_shapes(data: Tables) -> None:
     """Each entry of the kernel's tables is one value or a pair, as its place demands."""
-    form = next(form for form in FORMS if form in data)
+    form = form_of(data)
     for name in data["region"]:
         if name not in data[form]:
             advice = suggest(name, [*data[form], "constraints", "simplex"]) or f"; give it an entry in [{form}]"

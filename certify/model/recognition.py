@@ -10,6 +10,7 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.syntax import Term, parse
+from certify.numerics.shares import last_shares
 
 from .arrays import Array, array_of
 from .expansion import expand_game
@@ -76,8 +77,9 @@ def _players(statement: Statement) -> dict[str, tuple[str, ...]]:
 
 
 def _last_shares(statement: Statement) -> dict[str, list[str]]:
-    rests = {name: str(term.parts[0]) for name, term in statement.definitions.items() if is_independent(term)}
-    return {name: rest.split(" - ")[1:] for name, rest in rests.items() if re.fullmatch(r"1( - \w+)+", rest)}
+    """Those of a game, whose derivatives hold them fixed."""
+    found = last_shares(statement)
+    return {last: others for last, others in found.items() if is_independent(statement.definitions[last])}
 
 
 def _simplices(statement: Statement, players: list[tuple[str, ...]]) -> list[list[str]]:

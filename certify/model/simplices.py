@@ -18,7 +18,7 @@ from .built import BuiltStatement
 from .regions import names_of, simplex_groups
 from .signs import is_proved
 from .sketch import Sketch
-from .tables import Tables
+from .tables import Tables, form_of
 
 WHERE = "region.simplex"
 
@@ -59,7 +59,7 @@ def eliminate_shares(data: Tables, simplices: list[Any], is_varied: bool) -> Tab
     """The kernel's tables `data` without the last share of each simplex. It `is_varied` if diff or at is used."""
     if "utilities" in data:
         raise InputError(f"{WHERE}: the action sets of [utilities] are intervals; give each variable [0, B]")
-    form = "map" if "map" in data else "dynamics"
+    form = form_of(data)
     groups = read_simplices(simplices, data[form])
     field, region, definitions = dict(data[form]), dict(data["region"]), dict(data.get("definitions", {}))
     # The statement with all its shares reports any clash of names, before the last shares become definitions.

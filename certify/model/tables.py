@@ -60,6 +60,11 @@ def as_text(tables: Mapping[str, Any], from_sympy: FromSympy) -> Tables:
     return texts
 
 
+def form_of(tables: Tables) -> str:
+    """The table that holds the system."""
+    return next(form for form in FORMS if form in tables)
+
+
 def is_sequence(value: object) -> bool:
     """True of lists, tuples, arrays and matrices; not of sets, whose order is arbitrary."""
     if getattr(value, "is_Matrix", False):

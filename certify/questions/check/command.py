@@ -4,9 +4,8 @@ import argparse
 import os
 from typing import TYPE_CHECKING, Any
 
-from certify.kernel.certificate import MAX_BYTES, Theorem
+from certify.kernel.certificate import MAX_BYTES
 from certify.kernel.claims.kinds import KINDS
-from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected, quote
 from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.finding import Verdict
@@ -46,12 +45,11 @@ def check(
     try:
         with workers:
             theorem = replay(data, workers, arithmetic)
-        wanted, found = kind or (against and against.statement.kind), theorem.statement.kind
-        if wanted not in (None, found):
-            advice = "" if kind else f"; to compare only the system and the region, add --kind {found}"
-            raise Rejected(f"the certificate holds a claim of the kind {found}, not {wanted}{advice}")
+        _require_kind(theorem.statement.kind, kind, against)
         if against is not None:
-            _compare(theorem, against.statement, Checker(seconds=workers.remaining))
+            from .against import require_same_problem
+
+            require_same_problem(theorem, against.statement, Checker(seconds=workers.remaining))
     except Rejected as error:
         return Result(Verdict.REJECTED, notes=[f"{error}."], facts={"reason": str(error)})
     except OutOfTime:
@@ -63,6 +61,16 @@ def check(
     return Result(theorem.finding.verdict, theorem, data)
 
 
+def _require_kind(found: str, kind: str | None, against: "Problem | None") -> None:
+    if kind not in (None, found):
+        raise Rejected(f"the certificate holds a claim of the kind {found}, not {kind}")
+    if kind is None and against is not None and against.statement.kind != found:
+        mismatch = f"the certificate holds a claim of the kind {found}, not {against.statement.kind}"
+        if KINDS[found].asked is None:
+            raise Rejected(mismatch)
+        raise Rejected(f"{mismatch}; to compare only what that claim takes from the problem, add --kind {found}")
+
+
 def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, str]:
     """The content of a certificate, and what to call it in messages."""
     if isinstance(certificate, Result):
@@ -72,41 +80,6 @@ def certificate_bytes(certificate: "PathLike | bytes | Result") -> tuple[bytes, 
     if isinstance(certificate, bytes):
         return certificate, "certificate"
     return read_bytes(certificate, MAX_BYTES), os.fspath(certificate)
-
-
-def _compare(theorem: Theorem, stated: Statement, checker: Checker) -> None:
-    """A claim that answers a question has only part of the problem's, and none of its tables of other kinds.
-
-    One about the region alone also has no system, and only the definitions that it uses.
-    """
-    from certify.model.simplices import uses_calculus, with_shares_held
-
-    certified, facts = theorem.statement, theorem.finding.facts
-    if uses_calculus(certified.claim):
-        stated = with_shares_held(stated)
-    kind = KINDS[certified.kind]
-    ours, theirs = dict(certified.data), {key: table for key, table in stated.data.items() if key in kind.tables}
-    if kind.asked is not None and not certified.form:
-        theirs.pop(stated.form, None)
-        used = {name: text for name, text in theirs.pop("definitions", {}).items() if name in certified.definitions}
-        theirs |= {"definitions": used} if used else {}
-    if kind.asked is not None:
-        # An equilibrium may be stable for the flow, or for one rate, and unstable for another.
-        is_about_motion = any(facts.get("stability", ())) or "convergence" in facts
-        asked = [*kind.asked, "rate"] if is_about_motion else kind.asked
-        ours["claim"], theirs["claim"] = ({key: s.claim.get(key) for key in asked} for s in (certified, stated))
-    if ours != theirs:
-        from .meaning import without_equal_mathematics
-
-        ours, theirs = without_equal_mathematics(certified, stated, ours, theirs, checker)
-    for section in ours | theirs:
-        a, b = ours.get(section), theirs.get(section)
-        if a != b:
-            if isinstance(a, dict) and isinstance(b, dict):
-                key = next(key for key in a | b if a.get(key) != b.get(key))
-                section, a, b = f"{section}.{key}", a.get(key), b.get(key)
-            here, there = ("nothing" if value is None else quote(value) for value in (a, b))
-            raise Rejected(f"the certificate is about another problem: for {section} it has {here}, not {there}")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

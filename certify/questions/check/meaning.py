@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from random import Random
-from typing import Any
 
 from flint import fmpq
 
@@ -26,8 +25,7 @@ from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 from certify.model.signs import MAX_SECONDS, is_plain, is_proved
 from certify.model.simplices import uses_calculus
-
-Tables = dict[str, Any]
+from certify.model.tables import Tables
 
 
 def without_equal_mathematics(

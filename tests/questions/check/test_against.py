@@ -1,5 +1,7 @@
 """A certificate with its derivatives written out is about a game exactly if the mathematics is the same."""
 
+import json
+
 import pytest
 
 import certify
@@ -91,3 +93,21 @@ def test_another_problem_with_noise_is_rejected():
     result = certify.risk(certify.Problem({"x": "w - x"}, **tables), jobs=1)
     stated = certify.Problem({"x": "w - diff(x**2, x)"}, **tables)
     assert certify.check(result, against=stated, kind="risk").verdict == "rejected"
+
+
+def test_a_contraction_is_about_one_rate_even_with_no_label_of_stability():
+    def problem(rate):
+        return certify.Problem({"x": "-x"}, [(-1, 1)], rate=rate)
+
+    data = json.loads(certify.equilibria(problem(0.5), jobs=1).certificate)
+    del data["proof"]["equilibria"][0]["stability"]
+    certificate = json.dumps(data).encode()
+    assert "contraction" in certify.check(certificate, against=problem(0.5), kind="equilibria").facts
+    assert certify.check(certificate, against=problem(3), kind="equilibria").verdict == "rejected"
+
+
+def test_another_kind_is_suggested_only_where_it_can_match():
+    runs = certify.Problem({"x": "-x"}, [(-1, 1)], start={"x": 0})
+    trapping = certify.prove(certify.Problem({"x": "-x"}, [(-1, 1)]), jobs=1)
+    assert "--kind" not in certify.check(trapping, against=runs).reason
+    assert "--kind bound" in certify.check(certify.bound(runs, "x", jobs=1), against=runs).reason
