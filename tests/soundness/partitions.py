@@ -17,7 +17,7 @@ from certify.kernel.claims.system import System
 from certify.kernel.errors import Rejected
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.syntax import parse
-from certify.kernel.goals.cells import LATTICE, OneByOne
+from certify.kernel.goals.cells import LATTICE, Tester
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
 from certify.kernel.goals.in_arrays import unconfirmed
@@ -151,9 +151,10 @@ def attack_cells(rng, failure, coordinates, place):
     with patch("certify.kernel.goals.in_arrays.FEW_TO_SOLVE", 0):
         doubted = {id(test) for _, test in unconfirmed(work, lambda: None)}
     for chart, tests in work:
-        tester = OneByOne(chart)
+        with patch("certify.kernel.goals.checker.FEW_CELLS", 0):
+            failing = {id(test) for test in Checker().failing([(chart, tests)])}
         for test in tests:
-            on_arrays, on_arb = id(test) not in doubted, Checker().holds(partial(tester.passes, test))
+            on_arrays, on_arb = id(test) not in doubted, id(test) not in failing
             if (on_arrays or on_arb) and not keeps_a_bad_point(failure, chart, test, place[: len(chart.sides)]):
                 raise Wrong(f"{test} passes ({on_arrays=}, {on_arb=}, {forms=}, {coordinates}) on {failure[1:]}")
             yield f"test: {'passes' if on_arb else 'fails'} on Arb, {'passes' if on_arrays else 'fails'} on arrays"
@@ -161,7 +162,7 @@ def attack_cells(rng, failure, coordinates, place):
 
 def valid_moves(rng, chart):
     """Random cuts, with each cell closed or narrowed by a random test that Arb confirms."""
-    count, tester, moves = len(chart.sides), OneByOne(chart), []
+    count, tester, moves = len(chart.sides), Tester(chart), []
     pending = [[0] * count + [LATTICE] * count]
     while pending:
         if len(moves) > 30:
@@ -169,7 +170,7 @@ def valid_moves(rng, chart):
         ends = pending.pop()
         for move in (any_test(rng, chart, ends, True), {}):
             test = _read_test(chart, ends, move)
-            if Checker(LADDER[:1]).holds(partial(tester.passes, test)):
+            if Checker(LADDER[:1]).holds(partial(tester.passes, [test])):
                 pending += [test.narrowed] if test.narrowed else []
                 break
         else:

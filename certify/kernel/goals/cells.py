@@ -1,16 +1,19 @@
 """The cells of a partition, and the one inequality by which a cell is closed or narrowed."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from operator import eq
 from typing import Any, NamedTuple
 
 from flint import fmpq
 
 from certify.kernel.bounds.bounds import Bounds, least_product
+from certify.kernel.bounds.columns import column
 from certify.kernel.bounds.layout import Layout, Single, Table
 from certify.kernel.bounds.narrowing import Network
 from certify.kernel.errors import Rejected
-from certify.kernel.expressions.arithmetic import Arithmetic, Exact, Range
+from certify.kernel.expressions.arithmetic import Arithmetic, Exact, Number, Range
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import ONE, ZERO
 from certify.kernel.expressions.operators import MUL, SUM, VARIABLE
@@ -22,6 +25,7 @@ from .solving import failure_network, solves
 LATTICE = 2**52  # the ends of a cell are whole numbers of these parts of each side
 FOCUS_PARTS = 9
 MAX_KEPT_LAYOUTS = 200
+MAX_BATCH, BATCH_ENTRIES = 128, 400_000  # cells, and cells times the rows of their tables
 
 
 class Chart:
@@ -111,55 +115,81 @@ def passes(layout: Layout, tables: Tables, kind: type[Bounds] = Bounds) -> Any:
     return confirmed
 
 
-class OneByOne:
-    """Makes the tests of one chart in any arithmetic."""
+class Tester:
+    """Makes the tests of one chart: one in any arithmetic, or several that are alike on columns."""
 
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self._layouts: dict[object, tuple[Single, list[bool]]] = {}
         self._networks: dict[Arithmetic, Network] = {}
 
-    def passes(self, test: CellTest, A: Arithmetic) -> bool:
-        if test.stages:
+    def batches(self, tests: Sequence[CellTest]) -> Iterator[list[CellTest]]:
+        """Tests that are alike, few enough that their tables are small."""
+        chart, kinds = self.chart, defaultdict(list)
+        for test in tests:
+            kinds[test.stages, not test.narrowed, not test.focus, tuple(self._weights(test))].append(test)
+        tables = len(chart.sides) if chart.use_forms or any(test.stages for test in tests) else 1
+        size = max(1, min(MAX_BATCH, BATCH_ENTRIES // (tables * (len(chart.sides) + len(chart.inner)))))
+        for alike in kinds.values():
+            for start in range(0, len(alike), size):
+                yield alike[start : start + size]
+
+    def passes(self, tests: Sequence[CellTest], A: Arithmetic) -> Any:
+        if tests[0].stages:
             # Rationals would grow without limit in a Newton step.
-            return self._solves(test, A.inexact if isinstance(A, Exact) else A)
-        chart, count, box = self.chart, len(self.chart.sides), self.chart.box(test.ends)
-        totals: Counter[Node] = Counter()
-        for number, weight in test.weights:
-            totals[chart.roots[number]] += weight
-        weighted = tuple(root for root, weight in totals.items() if weight)
-        layout, used = self._layout(A, weighted)
-        weights, goal, focus = layout.table([]), layout.table([]), None
-        for root in weighted:
-            weights[layout.row[root]] = A.number(fmpq(totals[root]))
+            return self._solves(tests, A.inexact if isinstance(A, Exact) else A)
+        chart, count = self.chart, len(self.chart.sides)
+        totals = [self._weights(test) for test in tests]
+        layout, used = self._layout(A, tuple(totals[0]))
+        weights, goal, focus, narrowed = layout.table([]), layout.table([]), None, None
+        for root in totals[0]:
+            weights[layout.row[root]] = column([fmpq(own[root]) for own in totals], A.number)
         goal[layout.row[chart.goal.node]] = A.number(ONE)
-        if test.focus:
-            shares = zip((fmpq(int(digit), FOCUS_PARTS) for digit in test.focus), box, strict=True)
-            focus = layout.table([A.number(low + (high - low) * share) for share, (low, high) in shares])
-        stays = [old == new for old, new in zip(test.ends, test.narrowed or test.ends, strict=True)]
-        narrowed = _sides(layout, chart.box(test.narrowed)) if test.narrowed else None
-        cell = _sides(layout, box)
-        nan = A.reciprocal(A.number(ZERO))
+        if tests[0].focus:
+            focus = layout.table(self._points(A, [_focus(test) for test in tests], FOCUS_PARTS))
+        low, high = self._corners(A, [test.ends for test in tests])
+        if tests[0].narrowed:
+            narrowed = self._corners(A, [test.narrowed for test in tests])
+        stays, nan = _stays(tests), A.reciprocal(A.number(ZERO))
         known = {
             layout.row[node] - count: (nan if low is None else A.number(low), nan if high is None else A.number(high))
             for node, (low, high) in chart.limits.items()
             if node in layout.row
         }
+        cell = layout.table(low), layout.table(high)
         tables = Tables(
             cell, narrowed, (stays[:count], stays[count:]), weights, focus, goal, chart.is_free, known, used
         )
-        return bool(passes(layout, tables))
+        return passes(layout, tables)
 
-    def _solves(self, test: CellTest, A: Arithmetic) -> bool:
-        def sides(ends: list[int]) -> list[Range]:
-            return [(A.number(low), A.number(high)) for low, high in self.chart.box(ends)]
-
+    def _solves(self, tests: Sequence[CellTest], A: Arithmetic) -> Any:
         if A not in self._networks:
             self._networks[A] = failure_network(A, self.chart.goal, self.chart.coordinates)
-        stays = [old == new for old, new in zip(test.ends, test.narrowed or test.ends, strict=True)]
-        kept = sides(test.narrowed) if test.narrowed else []
-        is_empty, is_inside = solves(self._networks[A], test.stages, sides(test.ends), kept, stays)
-        return bool(is_empty or (test.narrowed and is_inside))
+        sides = list(zip(*self._corners(A, [test.ends for test in tests]), strict=True))
+        if not tests[0].narrowed:
+            return solves(self._networks[A], tests[0].stages, sides, [], [])[0]
+        kept = list(zip(*self._corners(A, [test.narrowed for test in tests]), strict=True))
+        is_empty, is_inside = solves(self._networks[A], tests[0].stages, sides, kept, _stays(tests))
+        return is_empty | is_inside
+
+    def _weights(self, test: CellTest) -> dict[Node, int]:
+        totals: Counter[Node] = Counter()
+        for number, weight in test.weights:
+            totals[self.chart.roots[number]] += weight
+        return {root: weight for root, weight in totals.items() if weight}
+
+    def _corners(self, A: Arithmetic, cells: Sequence[Any]) -> tuple[list[Number], list[Number]]:
+        count = len(self.chart.sides)
+        return self._points(A, [ends[:count] for ends in cells]), self._points(A, [ends[count:] for ends in cells])
+
+    def _points(self, A: Arithmetic, points: Sequence[Sequence[int]], finer: int = 1) -> list[Number]:
+        """The coordinates of points on the lattice, or on one that is `finer` times finer."""
+
+        def number(low: fmpq, step: fmpq, place: int) -> Number:
+            return A.number(low + step * place)
+
+        sides = zip(self.chart.sides, zip(*points, strict=True), strict=True)
+        return [column(places, partial(number, low, (high - low) / (LATTICE * finer))) for (low, high), places in sides]
 
     def _layout(self, A: Arithmetic, weighted: tuple[Node, ...]) -> tuple[Single, list[bool]]:
         """The layout of the goal and the weighted roots, and which of its nodes are under those roots."""
@@ -172,6 +202,13 @@ class OneByOne:
         return self._layouts[A, weighted]
 
 
-def _sides(layout: Single, box: Box) -> tuple[Table, Table]:
-    number = layout.A.number
-    return layout.table([number(low) for low, _ in box]), layout.table([number(high) for _, high in box])
+def _focus(test: CellTest) -> list[int]:
+    """Its places on a lattice that is FOCUS_PARTS times finer."""
+    sides = zip(test.focus, test.ends, test.ends[len(test.focus) :], strict=False)
+    return [low * FOCUS_PARTS + (high - low) * int(digit) for digit, low, high in sides]
+
+
+def _stays(tests: Sequence[CellTest]) -> list[Any]:
+    """For each end, whether narrowing leaves it."""
+    same = [list(map(eq, test.ends, test.narrowed or test.ends)) for test in tests]
+    return [column(end, bool) for end in zip(*same, strict=True)]

@@ -2,24 +2,28 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import groupby
 from math import inf
+from operator import itemgetter
 from time import monotonic
 
 from flint import fmpq
 
+from certify.kernel.bounds.columns import Columns, entries
 from certify.kernel.bounds.program import Program
 from certify.kernel.errors import OutOfTime, Rejected
-from certify.kernel.expressions.arithmetic import LADDER, Arithmetic, is_positive, own_precision
+from certify.kernel.expressions.arithmetic import LADDER, Arithmetic, Balls, is_positive, own_precision
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.operators import Condition
 
-from .cells import CellTest, Chart, OneByOne
+from .cells import CellTest, Chart, Tester
 from .goal import Box, Goal
 
 MAX_KEPT_OPERANDS = 100_000
 MAX_WAITING_TESTS = 200_000
 MAX_WAITING_ENDS = 20_000_000
 FEW_ENTRIES = 400  # nodes times cells, below which Arb is done before arrays have started
+FEW_CELLS = 8  # fewer are tested faster one by one than on columns
 RUN_OF_TESTS = 32  # a share takes neighbouring tests together, as they use the same programs
 
 
@@ -38,6 +42,7 @@ class Checker:
     ) -> None:
         self.ladder, self.share, self.arrays = ladder, share, arrays
         self.deadline = monotonic() + (inf if seconds is None else seconds)
+        self._columns = Columns(ladder[0]) if isinstance(ladder[0], Balls) else None
         self.tests_seen = self.tests_taken = 0
         self._programs: dict[tuple[Node, ...], Program] = {}
         self._kept = 0
@@ -124,10 +129,23 @@ class Checker:
             raise Rejected("the bounds on a cell of a partition do not show what is said of it")
 
     def failing(self, work: Sequence[tuple[Chart, Sequence[CellTest]]]) -> Iterator[CellTest]:
-        left: Iterable[tuple[Chart, CellTest]] = ((chart, test) for chart, tests in work for test in tests)
         if self.arrays and sum(len(chart.inner) * len(tests) for chart, tests in work) > FEW_ENTRIES:
             from .in_arrays import unconfirmed
 
-            left = unconfirmed(work, self.check_time)
-        testers = {chart: OneByOne(chart) for chart, _ in work}
-        return (test for chart, test in left if not self.holds(partial(testers[chart].passes, test)))
+            left = groupby(unconfirmed(work, self.check_time), key=itemgetter(0))
+            work = [(chart, [test for _, test in pairs]) for chart, pairs in left]
+        for chart, tests in work:
+            tester = Tester(chart)
+            for batch in tester.batches(tests):
+                for test in self._left_by_columns(tester, batch):
+                    if not self.holds(partial(tester.passes, [test])):
+                        yield test
+
+    def _left_by_columns(self, tester: Tester, batch: list[CellTest]) -> list[CellTest]:
+        if self._columns is None or len(batch) < FEW_CELLS:
+            return batch
+        self.check_time()
+        with own_precision():
+            self._columns.activate()
+            confirmed = entries(tester.passes(batch, self._columns), len(batch))
+        return [test for test, is_confirmed in zip(batch, confirmed, strict=True) if not is_confirmed]

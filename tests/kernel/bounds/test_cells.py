@@ -106,7 +106,7 @@ def with_partitions(rows):
 def confirmed_by_arrays(claim, given, ranges, steps, monkeypatch):
     """Arb may confirm what is not a test of a cell, and nothing else."""
     monkeypatch.setattr("certify.kernel.goals.checker.FEW_ENTRIES", -1)
-    monkeypatch.setattr("certify.kernel.goals.cells.OneByOne.passes", lambda *_: False)
+    monkeypatch.setattr("certify.kernel.goals.cells.Tester.passes", lambda *_: False)
     checker = Checker(arrays=True)
     try:
         replay(checker, goal(claim, given, **ranges), steps, "goal")
