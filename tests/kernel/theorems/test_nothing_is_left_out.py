@@ -14,7 +14,7 @@ SMALL = [
 
 def texts(value):
     if isinstance(value, str):
-        yield value
+        yield re.sub(r"^independent\((.*)\)$", r"\1", value)
     elif isinstance(value, dict | list):
         for entry in value.values() if isinstance(value, dict) else value:
             yield from texts(entry)
