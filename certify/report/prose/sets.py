@@ -9,23 +9,18 @@ from certify.kernel.claims.statement import Bounds, Statement
 from certify.kernel.expressions.calculus import is_independent
 from certify.kernel.expressions.syntax import Inequality, Term
 from certify.kernel.theorems.phrases import Relation, named, relation
+from certify.numerics.shares import last_shares
 from certify.report.tex.formulas import ONE, Typesetter, listed
 from certify.report.tex.layout import Passage
 from certify.report.tex.widths import UNBROKEN, fits
 
 
-def _last_shares(statement: Statement) -> dict[str, tuple[str, ...]]:
-    """Each definition that is 1 minus some variables, and is a share by its bounds or its role, with all the shares."""
+def _simplices(statement: Statement) -> Iterator[tuple[str, ...]]:
+    """The shares of each, if the last is a share by its role or its bounds, and not just 1 minus a variable."""
     bounded = {constraint.left for constraint in statement.constraints}
-    found = {}
-    for name, term in statement.definitions.items():
-        rest = term.parts[0] if is_independent(term) else term
-        if rest.kind != "sum" or rest.parts[0] != ONE or rest.text != "+".ljust(len(rest.parts), "-"):
-            continue
-        others = [part.text for part in rest.parts[1:] if part.kind == "name" and part.text in statement.region]
-        if len(set(others)) == len(rest.parts) - 1 and (is_independent(term) or named(name) in bounded):
-            found[name] = (*others, name)
-    return found
+    for last, others in last_shares(statement).items():
+        if is_independent(statement.definitions[last]) or named(last) in bounded:
+            yield *others, last
 
 
 class SetProse:
@@ -36,7 +31,7 @@ class SetProse:
         """`vectors` has the letters that have been introduced for lists of shares."""
         bounds, constraints = dict(self.statement.region), list(self.statement.constraints)
         simplices, letter = [], self.names.ours("Delta")
-        for shares in _last_shares(self.statement).values():
+        for shares in _simplices(self.statement):
             if (floor := _floor(shares, bounds, constraints)) is not None:
                 bounds = {name: ends for name, ends in bounds.items() if name not in shares}
                 constraints = [each for each in constraints if each != Inequality(named(shares[-1]), ">=", floor)]
