@@ -87,10 +87,11 @@ class Game:
         """
         _require_game_tables(tables, "markov")
         payoffs, simplices, definitions = markov_game(transitions, rewards, discount, start, policy, names)
-        own = dict(tables.pop("definitions", None) or {})
+        if not isinstance(own := tables.pop("definitions", None) or {}, Mapping):
+            raise InputError("definitions: expected a dict from names to expressions")
         if taken := {name_text(name, "definitions") for name in own} & definitions.keys():
             raise InputError(f"definitions.{min(taken)}: the Markov game needs this name for its values")
-        game = cls(payoffs, simplex=simplices, definitions=own | definitions, **tables)
+        game = cls(payoffs, simplex=simplices, definitions={**own, **definitions}, **tables)
         shares = {share for simplex in simplices for share in simplex}
         game._roles = {x: "logit" if policy == "softmax" else "probability" for x in game.variables if x not in shares}
         return game

@@ -7,11 +7,13 @@ from certify.kernel.claims.laws import LAWS, NOISE, Categorical, Draw
 from certify.kernel.claims.noise import SCHEDULE, check_steps
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
+from certify.kernel.expressions.graph import indices
 from certify.kernel.expressions.numbers import ZERO
 from certify.kernel.expressions.syntax import Unparsable, parse_application
 from certify.kernel.theorems.phrases import number
 
 from .expressions import operand
+from .simplices import uses_calculus
 from .sketch import Sketch, names_used
 from .tables import NOISE_KEYS, Tables
 
@@ -49,12 +51,12 @@ def check_laws(table: Tables) -> None:
 def check_noise(statement: Statement) -> None:
     check_steps(statement)
     sketch = Sketch(statement)
-    used = names_used(statement, statement.field.values())
+    used = _used_noise(statement, sketch)
     for draw in statement.get(NOISE) or ():
         _check_draw(draw, sketch)
         if used.isdisjoint(draw.names):
             raise InputError(
-                f"{draw.place}: the system does not use this noise; write {draw.names[0]} into its formulas. For "
+                f"{draw.place}: the system does not depend on this noise; write {draw.names[0]} into its formulas. For "
                 f"noise in a gradient, add {draw.names[0]}*x to the payoff of the player who moves x"
             )
     if (term := statement.get(PROBABILITY)) is not None:
@@ -69,6 +71,14 @@ def check_noise(statement: Statement) -> None:
         conditions = [(first, True), *sketch.graph.conditions([first])]
         if any(node.rational is not None and strict and node.rational <= 0 for node, strict in conditions):
             raise InputError(f"{SCHEDULE.place}: must be defined and positive from t = 0 on, as 1/(t + 1) is")
+
+
+def _used_noise(statement: Statement, sketch: Sketch) -> set[str]:
+    """Noise that is merely added to a payoff is lost in its derivative."""
+    if not uses_calculus(statement.data, "diff"):
+        return names_used(statement, statement.field.values())
+    nodes = [sketch.node(term, f"{statement.form}.{name}") for name, term in statement.field.items()]
+    return {sketch.free[k] for node in nodes for k in indices(node.variables)}
 
 
 def _check_draw(draw: Draw, sketch: Sketch) -> None:

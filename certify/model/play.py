@@ -30,8 +30,8 @@ class Play:
         self._owner = self.payoffs.owner
         self.players, self.variables = list(self.payoffs.objectives), list(self._owner)
         self.region, self.claim = dict(tables.get("region", {})), dict(tables.get("claim", {}))
-        self.simplices = self._read_simplices()
         self.roles = dict(roles)
+        self.simplices = self._read_simplices()
         self.memory: dict[str, str] = {}
         self.relative_rates: dict[str, str] = {}
         self.names_gradients = False
@@ -43,6 +43,8 @@ class Play:
         for shares in simplices:
             if not set(shares) <= set(self._owner[shares[0]]):
                 raise InputError(f"region.simplex: {quote(', '.join(shares))} must all be variables of one player")
+            if taken := self.roles.keys() & shares:
+                raise InputError(f"region.simplex: {min(taken)} is a {self.roles[min(taken)]} of its own, and no share")
         return simplices
 
     @property

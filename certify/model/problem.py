@@ -180,7 +180,8 @@ def _keyed(value: Any, variables: list[Any] | None, where: str) -> dict[Any, Any
         raise InputError(f"{where}: expected a dict with an entry per variable, or a list together with variables=")
     if hasattr(value, "keys") and set(value.keys()) == set(map(str, variables)):  # a pandas Series, in any order
         return {x: value[str(x)] for x in variables}
-    entries = value.tolist() if where in ("region", *SETS) and getattr(value, "is_Matrix", False) else list(value)
+    has_pairs = where in ("region", *SETS) and getattr(value, "is_Matrix", False) and value.cols > 1
+    entries = value.tolist() if has_pairs else list(value)
     if len(entries) != len(variables):
         raise InputError(f"{where}: there are {len(entries)} entries for {len(variables)} variables")
     return dict(zip(variables, entries, strict=True))

@@ -9,10 +9,11 @@ from certify.kernel.expressions.syntax import Term, parse
 
 from .arrays import array_of, expectation
 from .learning import rule_name
+from .names import Names
 from .payoffs import read_player
 from .regions import listed, simplex_groups
 from .sketch import rational_value
-from .tables import Tables
+from .tables import FromSympy, Tables
 
 
 class Player(NamedTuple):
@@ -44,8 +45,6 @@ def reinforce(player: Player, decay: str = "0", baseline: str = "0") -> Learner:
 
 def sampled_q_learning(player: Player, temperature: str) -> Learner:
     """Only the value of the action that was drawn moves, towards the reward."""
-    if (value := rational_value(parse(temperature))) is not None and value <= 0:
-        raise InputError(f"learning.temperature: must be positive, not {quote(temperature)}")
     pairs = zip(player.shares, player.actions, strict=True)
     dynamics = {f"Q_{x}": f"{a}*({player.reward} - Q_{x})" for x, a in pairs}
     values = list(map(rational_value, player.payoffs))
@@ -72,30 +71,39 @@ def with_sampling(texts: Tables) -> Tables:
         key: str(parse(text, f"learning.{key}"))
         for key, text in expect_table(options, "learning", needed, optional).items()
     }
-    region = dict(texts.get("region", {}))
+    region, names = dict(texts.get("region", {})), Names(texts, FromSympy())
+    players = _players(texts, listed(region.pop("simplex", [])), name, names)
+    names.sections |= {share: "payoffs" for player, _ in players for share in player.shares}
+    if "temperature" in given:
+        names.require_positive(given["temperature"], "learning.temperature")
     added: Tables = {"noise": {}, "definitions": {}, "dynamics": {}}
-    for player, reward in _players(texts, listed(region.pop("simplex", [])), name):
+    for player, reward in players:
         learner = rule(player, **given)
         region = learner.bounds | region
         _require_bounds(player, learner, region)
         added["dynamics"] |= learner.dynamics
         added["definitions"] |= _policy(player.shares, learner.scores) | {player.reward: str(reward)}
         added["noise"][", ".join(player.actions)] = f"categorical({', '.join(player.shares)})"
+    return _in_place_of_game(texts, added, name) | {"region": region}
+
+
+def _in_place_of_game(texts: Tables, added: Tables, name: str) -> Tables:
     for section in "noise", "definitions":
         if taken := added[section].keys() & texts.get(section, {}).keys():
             raise InputError(f"{section}.{min(taken)}: the rule {name} needs this name; choose another")
         added[section] |= texts.get(section, {})
-    return (
-        {key: table for key, table in texts.items() if key not in ("payoffs", "learning")} | added | {"region": region}
-    )
+    return {key: table for key, table in texts.items() if key not in ("payoffs", "learning")} | added
 
 
-def _players(texts: Tables, simplices: list[list[str]], rule: str) -> list[tuple[Player, Term]]:
+def _players(texts: Tables, simplices: list[list[str]], rule: str, names: Names) -> list[tuple[Player, Term]]:
     """Each player, and the reward in terms of the actions drawn."""
     payoffs = {read_player(key, "payoffs"): text for key, text in texts.get("payoffs", {}).items()}
     arrays = [array_of(parse(text, "payoffs"), list(payoffs)) for text in payoffs.values()]
+    entries = {entry for array in filter(None, arrays) for entry in array.entries}
+    # A payoff that is not linear in each player's shares is no expectation of rewards.
+    is_linear = all(names.used_in(entry).isdisjoint(shares) for entry in entries for shares in payoffs)
     groups = set(map(frozenset, simplex_groups(simplices, "region.simplex")))
-    if not arrays or None in arrays or groups != set(map(frozenset, payoffs)):
+    if not arrays or None in arrays or not is_linear or groups != set(map(frozenset, payoffs)):
         raise InputError(f"learning.rule: {rule} needs a matrix game, from [game] or Game.from_arrays")
     actions = [tuple(f"drew_{x}" for x in shares) for shares in payoffs]
     return [

@@ -154,6 +154,8 @@ class Translator:
             cause = "SymPy's I, the imaginary unit; a root or logarithm of a negative number gives it"
         elif any(node is constant for constant in (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo)):
             cause = f"{node}, which is not a finite number; a division by zero gives it"
+        elif isinstance(node, sympy.And | sympy.Or):
+            cause = "& or |; list the inequalities that must all hold, and for a union, list the sets"
         elif isinstance(node, sympy.Derivative):
             cause = 'an unevaluated Derivative; call .doit() on it, or write the expression as text with "diff(u, x)"'
         else:

@@ -91,7 +91,8 @@ FAULTS = {
         f"{CHANCE}\n[goal]\nx = 0": "leave out [goal]",
     },
     (NOISY, RATE): {"": "not for a flow", 'schedule = "1/t"': "from t = 0 on", 'schedule = "1/(n + 1)"': "called t"},
-    (NOISY, "w - x"): {"-x": "does not use this noise", "normal(0, 1) - x": "under [noise]"},
+    (NOISY, "w - x"): {"-x": "does not depend on this noise", "normal(0, 1) - x": "under [noise]"},
+    (NOISY, "[dynamics]"): {"[payoffs]": "add w*x to the payoff"},
     (NOISY, "w ="): {"w ~": "write a law with ="},
     (ALONE, HOLDS): {"[]": "no inequality", '["x == 1"]': "two inequalities", '["0 <= x <= 2"]': "by itself"},
     (GAME, PAYOFFS): {
@@ -163,6 +164,7 @@ def test_other_ways_to_type_the_same_claim(tmp_path, text, old, new):
         ({"avoid": [sympy.Symbol("x") < 0]}, "give inequalities as"),
         ({"avoid": {"x": (None, 0)}}, "one-sided bound"),
         ({"avoid": {"constraints": [sympy.Symbol("x") == 0]}}, "just False"),
+        ({"avoid": {"constraints": (sympy.Symbol("x") < 0) | (sympy.Symbol("x") > 1)}}, "for a union"),
         ({"noise": "normal(0, 1)"}, r"under \[noise\]"),
     ],
     ids=str,

@@ -107,3 +107,10 @@ def test_a_rule_for_mixed_strategies_takes_probabilities_and_no_logits(states):
     assert kernel_field_at(replicator("direct"), point) == pytest.approx(dict.fromkeys(point, 0.25 * 0.75 * 2 / states))
     with pytest.raises(certify.InputError, match="x0 is a logit"):
         replicator("softmax")
+
+
+@pytest.mark.parametrize("policy", ["softmax", "direct"])
+def test_the_states_of_a_policy_are_no_simplex(policy):
+    game = certify.Game.markov(np.eye(2)[:, None, :].repeat(2, axis=1), [[[1, 0]] * 2], 0.5, [1, 0], policy)
+    with pytest.raises(certify.InputError, match="of its own, and no share"):
+        game.problem("replicator", region=certify.Simplex("x0 x1"))

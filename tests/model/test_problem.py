@@ -162,7 +162,7 @@ def test_names_that_sympy_reserves_are_ordinary():
         ({"constraints": [np.True_]}, "just True"),
         ({"constraints": [x < 1]}, "<= or >="),
         ({"constraints": [sp.Eq(x, 1)]}, "<= or >="),
-        ({"constraints": [(x <= 0) | (x >= 1)]}, "'Or'"),
+        ({"constraints": [(x <= 0) | (x >= 1)]}, "for a union"),
         ({"constraints": [x]}, "<= or >="),
     ],
 )

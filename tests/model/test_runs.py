@@ -173,5 +173,9 @@ class Series:
         return iter(self.entries.values())
 
 
+def test_a_column_is_a_point():
+    assert decay(sympy.Matrix([1, 0])).statement.data["start"] == [{"x": ["1", "1"], "y": ["0", "0"]}]
+
+
 def test_a_series_is_read_by_its_labels():
     assert decay(Series(y=0, x=1)).statement.data["start"] == [{"x": ["1", "1"], "y": ["0", "0"]}]

@@ -83,3 +83,15 @@ def test_an_option_of_a_rule_may_be_called_schedule():
 def test_a_temperature_is_positive(temperature):
     with pytest.raises(certify.InputError, match="temperature: must be positive"):
         certify.Game.from_arrays(A, B).problem("sampled_q_learning", rate=0.1, temperature=temperature)
+
+
+def test_a_payoff_that_is_not_linear_in_the_shares_has_no_rewards():
+    game = certify.Game({"x1, x2": "cost*x1 + x2"}, definitions={"cost": "-x1"}, simplex="x1 x2")
+    with pytest.raises(certify.InputError, match="needs a matrix game"):
+        game.problem("reinforce", rate=0.1, region={"logit_x1": (-1, 1)})
+
+
+def test_a_temperature_is_positive_under_any_name():
+    game = certify.Game.from_arrays([[1, -1], [-1, 1]], parameters={"T": -1})
+    with pytest.raises(certify.InputError, match="must be positive"):
+        game.problem("sampled_q_learning", temperature="T", rate=0.1)
