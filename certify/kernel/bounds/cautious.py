@@ -39,7 +39,8 @@ class Cautious(Bounds):
         """For each node and cell, whether Arb may have a relaxation where we have none. None if it never does."""
         if layer.operator in (op.SIN, op.COS):
             ((low, high),) = self.arguments[number]
-            return abs(high.value - low.value - MAX_WAVE_WIDTH) < NOISE * (abs(low.value) + abs(high.value))
+            blur = NOISE * (abs(low.value) + abs(high.value))
+            return (blur > 1) | (abs(high.value - low.value - MAX_WAVE_WIDTH) < blur)
         if layer.operator in _MONOTONE or isinstance(layer.operator, op.Root):
             (least, most), (slopes, _, _) = self.images[number], self.relaxations[number]
             return (slopes[0].value == 0) & (most.value - least.value > NOISE * (1 + abs(most.value)))

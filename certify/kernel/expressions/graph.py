@@ -103,7 +103,7 @@ class Graph:
         self.nodes: dict[object, Node] = {}
         self.size = 0
         self.one = self.constant(ONE)
-        self._conditions: dict[tuple[Node, Regularity], list[tuple[int, list[Sequence[Condition]]]]] = {}
+        self._conditions: dict[tuple[Node, Regularity], list[tuple[int, Sequence[Condition], Sequence[Condition]]]] = {}
         self._gradients: dict[tuple[Node, int], dict[int, Node]] = {}
 
     def intern(self, operator: Operator, args: tuple[Node, ...], data: Any = None) -> Node:
@@ -198,7 +198,8 @@ class Graph:
         if operator in (op.ABS, op.MAX) and len(known := [v for v in values if v is not None]) == len(args):
             return self.constant(abs(known[0]) if operator is op.ABS else max(known))
         if operator in (op.SIN, op.COS) and (turns := self._multiple_of_pi(args[0])) is not None and turns.q <= 2:
-            return self.node((0, 1, 0, -1)[int(((2 * turns).p + int(operator is op.COS)) % 4)])
+            by_quarter = (0, 1, 0, -1) if operator is op.SIN else (1, 0, -1, 0)
+            return self.node(by_quarter[int((2 * turns).p % 4)])
         return self.intern(operator, args)
 
     @staticmethod
@@ -256,9 +257,10 @@ class Graph:
     def regularity(self, root: Node, level: Regularity, within: int) -> list[Condition]:
         """What makes `root` defined, and regular to `level` in the variables `within`."""
         if (root, level) not in self._conditions:
-            levels = Regularity.DEFINED, level
-            found = [
-                (node.variables, [node.op.conditions(self, k, *node.args) for k in levels]) for node in ordered([root])
+            self._conditions[root, level] = [
+                (node.variables, node.op.conditions(self, Regularity.DEFINED, *node.args), regular)
+                for node in ordered([root])
+                if (regular := node.op.conditions(self, level, *node.args))
             ]
-            self._conditions[root, level] = [entry for entry in found if entry[1][1]]
-        return [c for variables, by_level in self._conditions[root, level] for c in by_level[bool(variables & within)]]
+        found = self._conditions[root, level]
+        return [c for variables, defined, regular in found for c in (regular if variables & within else defined)]

@@ -1,6 +1,7 @@
 """From syntax trees to graph nodes, noting every operation whose domain or regularity needs a proof."""
 
 from collections.abc import Container, Iterator, Mapping, Set
+from functools import partial, reduce
 from typing import NamedTuple
 
 from flint import fmpq
@@ -116,12 +117,7 @@ class Lowering:
         return self.graph.apply(op.POWER, base, exponent)
 
     def call(self, source: Term, first: Node, *others: Node) -> Node:
-        if not others:
-            return self.apply(source, first)
-        result = first
-        for other in others:
-            result = self.apply(source, result, other)
-        return result
+        return reduce(partial(self.apply, source), others, first) if others else self.apply(source, first)
 
     def apply(self, source: Term, *args: Node) -> Node:
         function = TABLE[source.text]

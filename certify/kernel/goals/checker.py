@@ -77,7 +77,8 @@ class Checker:
     def _takes_next_test(self) -> bool:
         self.tests_seen += 1
         is_ours = self.tests_seen // RUN_OF_TESTS % self.share[1] == self.share[0]
-        self.tests_taken += is_ours
+        if is_ours:
+            self.tests_taken += 1
         return is_ours
 
     def require(self, test: Callable[[Arithmetic], object], failure: str) -> None:

@@ -89,7 +89,8 @@ def monotone(checker: Checker, goal: Goal, rising: object, falling: object) -> l
         return all(low >= 0 for low, _ in ranges[: len(up)]) and all(high <= 0 for _, high in ranges[len(up) :])
 
     checker.require(signs_hold, "a derivative may have the wrong sign")
-    return [goal.within({i: (goal.box[i][end],) * 2 for end, group in enumerate((up, down)) for i in group})]
+    face = {index: goal.box[index][0] for index in up} | {index: goal.box[index][1] for index in down}
+    return [goal.within({index: (end, end) for index, end in face.items()})]
 
 
 def slope(checker: Checker, goal: Goal, name: object, direction: object) -> list[Goal]:
@@ -201,23 +202,8 @@ def maximum(checker: Checker, goal: Goal, choice: object, text: object = None) -
 
 def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> list[Goal]:
     """The goal is exactly a sum of products of factors whose signs are known or left as subgoals."""
-    graph, subgoals = goal.space.graph, []
-    known: list[tuple[Node, str]] = []
-    for factor in expect(factors, list, "factors"):
-        kind, hint = expect_pair(factor, "factor")
-        if kind == "given":
-            known.append(goal.hypothesis(hint))
-        elif kind == "proved":
-            if (lemma := goal.lemmas.get(expect(hint, str, "label"))) is None:
-                raise Rejected(f"this goal cannot cite {quote(hint)}")
-            known.append((lemma.node, ">" if lemma.strict else ">="))
-        elif kind in ("positive", "nonnegative"):
-            subgoals.append(goal.about(goal.read(hint), kind == "positive"))
-            known.append((subgoals[-1].node, ">" if kind == "positive" else ">="))
-        elif kind in ("square", "any"):
-            known.append((goal.read(hint) ** 2, ">=") if kind == "square" else (goal.read(hint), "?"))
-        else:
-            raise Rejected(f"unknown kind of factor {quote(kind)}")
+    graph, hints = goal.space.graph, [expect_pair(factor, "factor") for factor in expect(factors, list, "factors")]
+    known = [_factor(goal, kind, hint) for kind, hint in hints]
     products, positive = [], False
     for term in expect(terms, list, "terms"):
         weight, numbers = expect_pair(term, "term")
@@ -232,7 +218,28 @@ def combine(checker: Checker, goal: Goal, factors: object, terms: object) -> lis
         raise Rejected("no term is strictly positive")
     checker.require_implied(graph.conditions(node for node, _ in known), goal)
     _require_identity(goal, graph.sum(products))
-    return subgoals
+    claimed = (factor for factor, (kind, _) in zip(known, hints, strict=True) if kind in ("positive", "nonnegative"))
+    return [goal.about(node, relation == ">") for node, relation in claimed]
+
+
+def _factor(goal: Goal, kind: object, hint: object) -> tuple[Node, str]:
+    """A factor of `combine`, and its relation to 0, which is "?" if there is none."""
+    match kind:
+        case "given":
+            return goal.hypothesis(hint)
+        case "proved":
+            if (lemma := goal.lemmas.get(expect(hint, str, "label"))) is None:
+                raise Rejected(f"this goal cannot cite {quote(hint)}")
+            return lemma.node, ">" if lemma.strict else ">="
+        case "positive":
+            return goal.read(hint), ">"
+        case "nonnegative":
+            return goal.read(hint), ">="
+        case "square":
+            return goal.read(hint) ** 2, ">="
+        case "any":
+            return goal.read(hint), "?"
+    raise Rejected(f"unknown kind of factor {quote(kind)}")
 
 
 def _require_identity(goal: Goal, other: Node) -> None:
