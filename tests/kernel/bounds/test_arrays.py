@@ -1,10 +1,14 @@
 """The array arithmetic contains what Arb computes at a far higher precision, on arguments of every size."""
 
+import ctypes
 import operator
+import platform
+import random
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from certify.kernel.bounds.arrays import ARRAYS
 from certify.kernel.bounds.rounded import UNIT, Rounded
@@ -98,3 +102,34 @@ def test_a_table_keeps_the_errors_of_all_its_rows():
     table, (x, xs) = Rounded(np.zeros((2, COUNT + len(EDGES)))), operands(6, False)
     table[0], table[1] = x, Rounded(x.value)
     assert count_contained(table[0], xs) > COUNT / 2
+
+
+def test_a_rational_is_within_its_error_of_its_float():
+    generator = random.Random(0)
+    for _ in range(COUNT):
+        p, q = (generator.getrandbits(generator.choice([1, 53, 54, 200, 900, 1100])) + 1 for _ in "pq")
+        x = Rounded.of(fmpq(p, q))
+        assert np.isnan(x.value) or abs(arb(p) / q - arb(x.value)) <= arb(x.size) * UNIT * x.steps + arb(2) ** -2000
+
+
+@contextmanager
+def without_subnormals():
+    """glibc keeps the processor's flags for them in the last word of its environment."""
+    library, saved = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+    library.fegetenv(saved)
+    library.fesetenv((ctypes.c_uint32 * 8)(*saved[:7], saved[7] | 0x8040))
+    try:
+        yield
+    finally:
+        library.fesetenv(saved)
+
+
+@pytest.mark.skipif((platform.libc_ver()[0], platform.machine()) != ("glibc", "x86_64"), reason="layout of the flags")
+def test_subnormal_numbers_are_not_needed():
+    small, large = Rounded(np.array([1e-160, 1e-320, -3e-310, 1e-200])), Rounded(np.full(4, 1e149))
+    with without_subnormals():
+        square = small * small
+        results = square, square * large * large, small * large, (small + small) * large
+    assert not square.value.any()
+    for result, (scale, m, n) in zip(results, [(1, 2, 0), (1, 2, 2), (1, 1, 1), (2, 1, 1)], strict=True):
+        assert count_contained(result, [scale * arb(x) ** m * arb(1e149) ** n for x in small.value]) == 4
