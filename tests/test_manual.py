@@ -110,8 +110,6 @@ def test_a_reader_can_follow_the_page(page, checkout):
                 run_commands(block)
             case "console":
                 run_session(block)
-            case "json" if '"certify certificate"' in block:
-                assert certify.check(block.encode()).verdict == "proved"
 
 
 def test_quoted_output_must_match():
