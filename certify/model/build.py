@@ -21,7 +21,7 @@ from .regions import listed, simplex_groups
 from .runs import with_claim_about_runs
 from .sampled import with_sampling
 from .simplices import eliminate_shares, require_shares_held, uses_calculus
-from .starts import Starts
+from .starts import STICKS_OUT, Starts
 from .tables import FromSympy, Tables, as_text, expression_text
 
 
@@ -83,6 +83,7 @@ class _Draft:
         cells: list[Tables] = self._writer.write({"start": whole})["start"]
         if whole != self._sets["start"]:
             self.statement = self._build(self.statement.data | {"start": cells})
+            self.statement.notes = [STICKS_OUT]
         return cells
 
     def drop_system(self) -> None:

@@ -13,6 +13,7 @@ class BuiltStatement(Statement):
     """The constraints after the first `written_constraints` are the bounds of the last shares of `simplices`."""
 
     hints = Hints()
+    notes: Sequence[str] = ()  # for an answer other than proved
     symbols: Sequence[Any] = ()  # SymPy's, whose assumptions may have changed the expressions
     written: Tables | None = None  # the user's tables, if a file of the statement's own would lose the simplices
 

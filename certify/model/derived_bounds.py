@@ -187,11 +187,17 @@ class _Shapes:
             return None
         box = tuple(self.family.get(k, (ZERO, ZERO)) for k in range(len(self.sketch.free)))
         with flint.ctx.workprec(BITS):
-            high: arb = Program([node]).enclose(Balls(BITS), box)[0][1]
-            if not high.is_finite():
-                return None
-            mantissa, exponent = high.upper().man_exp()
-        return mantissa * fmpq(2) ** int(exponent) if abs(exponent) < MAX_BITS else None
+            return rational_above(Program([node]).enclose(Balls(BITS), box)[0][1])
+
+
+def rational_above(number: arb | fmpq) -> fmpq | None:
+    """An upper bound on the whole ball, unless it is not finite or is of extreme size."""
+    if isinstance(number, fmpq):
+        return number
+    if not number.is_finite():
+        return None
+    mantissa, exponent = number.upper().man_exp()
+    return mantissa * fmpq(2) ** int(exponent) if abs(exponent) < MAX_BITS else None
 
 
 def _center_and_spread(

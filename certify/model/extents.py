@@ -16,10 +16,9 @@ from certify.kernel.expressions.graph import ordered
 from certify.kernel.expressions.numbers import ZERO
 from certify.kernel.expressions.operators import ABS, EXP
 from certify.kernel.expressions.syntax import parse_inequality
-from certify.numerics.rationals import outward
 
 from .cells import Ranges, closed_inequalities
-from .derived_bounds import BITS, EmptyRegion, missing_extents
+from .derived_bounds import BITS, EmptyRegion, missing_extents, rational_above
 from .linear_programs import Extent
 from .sketch import Sketch
 
@@ -76,9 +75,9 @@ class Extents:
         if narrowing.is_empty or any(narrowing.ranges[row][1] <= 0 for row in strict):
             return None
         found = zip(self.statement.region, narrowing.ranges, strict=False)
-        return {name: (_rational(low, 0), _rational(high, 1)) for name, (low, high) in found}
+        return {name: (_rational_below(low), rational_above(high)) for name, (low, high) in found}
 
 
-def _rational(end: Number, side: int) -> fmpq | None:
-    around = outward(end, end)
-    return None if around is None else around[side]
+def _rational_below(end: Number) -> fmpq | None:
+    negated = rational_above(-end)
+    return None if negated is None else -negated

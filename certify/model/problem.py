@@ -1,6 +1,6 @@
 """A problem: a statement with a name, built from Python values or from the tables of a file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -95,6 +95,11 @@ class Problem:
     def hints(self) -> Hints:
         """Advice for the search, which is no part of the statement."""
         return self.statement.hints if isinstance(self.statement, BuiltStatement) else Hints()
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What the user may have meant instead, in case the claim is not proved."""
+        return self.statement.notes if isinstance(self.statement, BuiltStatement) else ()
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:

@@ -1,8 +1,11 @@
 """Signs that the model layer relies on, proved and checked as those of a theorem are."""
 
+from contextlib import suppress
+
 import flint
 
 from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
+from certify.kernel.claims.witness import falsify
 from certify.kernel.errors import OutOfTime, Rejected
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
@@ -14,6 +17,20 @@ def is_proved(goal: Goal, seconds: float = MAX_SECONDS) -> bool:
     obligations = [Obligation(Key("sign"), Role.CLAIM, goal)]
     with flint.ctx.workprec(flint.ctx.prec):  # the search and the check set their own precision
         return _accepted(obligations, {}, Checker(seconds=seconds)) or _found(obligations, seconds)
+
+
+def is_disproved(goal: Goal) -> bool:
+    """Whether a point is found, and checked, at which `goal` fails."""
+    from certify.prover.obligations import FalseObligation, Search
+    from certify.prover.outcomes import Undecided
+
+    with flint.ctx.workprec(flint.ctx.prec), suppress(Undecided, OutOfTime, Rejected):
+        try:
+            Search(MAX_SECONDS).prove([Obligation(Key("sign"), Role.CLAIM, goal)])
+        except FalseObligation as false:
+            falsify(Checker(seconds=MAX_SECONDS), goal, false.witness, [])
+            return True
+    return False
 
 
 def is_plain(goal: Goal) -> bool:

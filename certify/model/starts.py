@@ -5,23 +5,30 @@ constraints name the variable.
 """
 
 from collections.abc import Iterable, Set
+from functools import cached_property
 
 from flint import fmpq
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
-from certify.kernel.expressions.numbers import write_number
+from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.expressions.syntax import parse, parse_inequality
+from certify.kernel.goals.goal import Goal
 
 from .cells import CellWriter, Ranges, closed_inequalities, written_ranges
 from .derived_bounds import widened
 from .extents import Extents
+from .linear_programs import Extent
 from .regions import listed
-from .signs import is_proved
+from .signs import is_disproved, is_proved
 from .tables import WITHIN_BOUNDS, Tables
 
-Confined = dict[str, tuple[fmpq, fmpq]]
+Box = dict[str, tuple[fmpq, fmpq]]
+
+STICKS_OUT = (
+    f"The start's constraints may let it go past the region's bounds. To cut it there, add {WITHIN_BOUNDS} = true."
+)
 
 
 class Starts:
@@ -32,37 +39,36 @@ class Starts:
         self.shares = {share for simplex in writer.simplices for share in simplex}
 
     def kept_whole(self, cell: Tables) -> Tables:
-        """The cell, with bounds of its own if its constraints let a variable go past those of the region."""
+        """The cell, with bounds of its own if its constraints let a variable go past those of the region.
+
+        Where they set it no end, bounds do cut the cell. They are given only if they leave it a point outside the
+        region, so that the claim is as false as it was.
+        """
         ranges, constraints = written_ranges("start", cell), listed(cell.get("constraints", []))
-        mentioned = set() if cell.get(WITHIN_BOUNDS) else self._mentioned(closed_inequalities(ranges, constraints))
-        if not (free := sorted((mentioned | self.derived) - ranges.keys())):
+        named = set() if cell.get(WITHIN_BOUNDS) else _names_in(closed_inequalities(ranges, constraints))
+        if not (free := sorted((self._variables_under(named) | self.derived) - ranges.keys())):
             return cell
-        whole, confined = self._uncut(ranges, constraints, free)
-        # A share's extent may come from its simplex alone, and then says nothing of what the user meant.
-        own = {name: widened(*confined[name]) for name in free if name in confined and name not in self.shares}
+        implied = {name: ends for name, ends in self.bounds.items() if name not in free and name not in ranges}
+        ranges |= implied | {name: ["0", "1"] for name in free if name in self.shares}
+        box, endless = self._box(ranges, constraints, free)
+        whole = self._system(box, ranges, constraints)
+        own = {name: widened(*box[name]) for name in free if name in box}
+        own |= {name: ["0", "1"] for name in free if name in self.shares}
+        if endless:
+            if not any(is_disproved(wall) for name in endless if name in named for wall in self._walls(whole, name)):
+                raise self._refusal(endless[0])
+            return cell | own
         for name in free:
-            if name not in own and not self._is_within_bounds(whole, name):
+            # A share that only a definition names may well be meant to keep its floor.
+            is_unclear = name not in own or (name in self.shares and name not in named)
+            if is_unclear and not all(map(is_proved, self._walls(whole, name))):
                 raise self._refusal(name)
-        return cell if all(self._is_within_bounds(whole, name) for name in own) else cell | own
+        return cell if all(is_proved(wall) for name in own for wall in self._walls(whole, name)) else cell | own
 
-    def _uncut(self, own: Ranges, constraints: list[str], free: list[str]) -> tuple[System, Confined]:
-        """The cell as a region, in which the names `free` do not have their bounds of T; and how far each goes."""
-        implied = {name: ends for name, ends in self.bounds.items() if name not in free and name not in own}
-        ranges = own | implied | {name: ["0", "1"] for name in free if name in self.shares}
-        if (extents := self.extents.of(ranges, constraints)) is None:
-            raise InputError("start: no point meets all the bounds and constraints, so the start is empty")
-        confined = {name: (low, high) for name, (low, high) in extents.items() if low is not None and high is not None}
-        if loose := extents.keys() - confined.keys() - implied.keys():
-            raise self._refusal(min(loose.intersection(free) or free))
-        box = {name: implied.get(name) or list(map(write_number, confined[name])) for name in extents}
-        cuts = {name: ends for name, ends in ranges.items() if box.get(name) != ends}
-        tables = {"region": box, "constraints": closed_inequalities(cuts, constraints)}
-        return System(Statement(self.extents.alone.data | tables)), confined
-
-    def _mentioned(self, inequalities: Iterable[str]) -> set[str]:
-        """The variables in these and in their definitions. A last share counts as one, and names no other share."""
+    def _variables_under(self, names: Set[str]) -> set[str]:
+        """Among these and in their definitions. A last share counts as a variable, and names no other share."""
         found: set[str] = set()
-        pending = [name for text in inequalities for name in parse_inequality(text, "start").slack().names()]
+        pending = list(names)
         while pending:
             if (name := pending.pop()) not in found:
                 found.add(name)
@@ -70,9 +76,36 @@ class Starts:
                     pending += self.statement.mentions.get(name, ())
         return found & self.bounds.keys()
 
-    def _is_within_bounds(self, whole: System, name: str) -> bool:
+    def _box(self, ranges: Ranges, constraints: list[str], free: list[str]) -> tuple[Box, list[str]]:
+        """How far the variables go; and those that have no end, for which the box reaches well past the region."""
+        if (extents := self.extents.of(ranges, constraints)) is None:
+            raise InputError("start: no point meets all the bounds and constraints, so the start is empty")
+        box = {name: (low, high) for name, (low, high) in extents.items() if low is not None and high is not None}
+        endless = [name for name in free if name in extents and name not in box]
+        for name in endless:
+            if not (ends := [end for end in (*self._region.get(name, ()), *extents[name]) if end is not None]):
+                raise self._refusal(name)
+            width = max(ends) - min(ends) or ONE
+            box[name] = min(ends) - width, max(ends) + width
+        if any(name not in box and ranges[name] != self.bounds[name] for name in extents):
+            raise self._refusal(free[0])
+        return box, endless
+
+    @cached_property
+    def _region(self) -> dict[str, Extent]:
+        return self.extents.of(self.statement.data["region"], []) or {}
+
+    def _system(self, box: Box, ranges: Ranges, constraints: list[str]) -> System:
+        """The cell as a region."""
+        region = self.statement.data["region"] | {name: list(map(write_number, ends)) for name, ends in box.items()}
+        cuts = {name: ends for name, ends in ranges.items() if region.get(name) != ends}
+        tables = {"region": region, "constraints": closed_inequalities(cuts, constraints)}
+        return System(Statement(self.extents.alone.data | tables))
+
+    def _walls(self, whole: System, name: str) -> list[Goal]:
+        """On the cell, `name` is within its bounds in the region."""
         value, low, high = (whole.lower(name, parse(text)) for text in (name, *self.bounds[name]))
-        return all(is_proved(whole.region.goal.about(slack, False)) for slack in (value - low, high - value))
+        return [whole.region.goal.about(slack, False) for slack in (value - low, high - value)]
 
     def _refusal(self, name: str) -> InputError:
         if name in self.derived:
@@ -85,3 +118,7 @@ class Starts:
             f"the start, to cut it at the region's bounds, or give {name} bounds there, as in "
             f"{name} = [{', '.join(self.bounds[name])}]"
         )
+
+
+def _names_in(inequalities: Iterable[str]) -> set[str]:
+    return {name for text in inequalities for name in parse_inequality(text, "start").slack().names()}

@@ -52,7 +52,6 @@ FAULTS = {
         "x0 = 0.5": "did you mean 'x'",
         'constraints = ["x > 0.5", "x < 0.5"]': "the set is empty",
         'constraints = ["sin(x) > 2"]': "the set is empty",
-        'constraints = ["x > 0"]': "within_bounds = true",
         'within_bounds = "true"': "true or false",
     },
     (RUNS, AVOID): {

@@ -5,6 +5,7 @@ import sympy
 
 import certify
 from certify import Box, Ellipsoid, Game, InputError, Polytope, Problem, Simplex
+from certify.model.extents import Extents
 
 DECAY = {"x": "-x", "y": "-y"}
 SQUARE = {"x": (-1, 1), "y": (-1, 1)}
@@ -39,12 +40,31 @@ def test_a_start_that_sticks_out_of_the_region_refutes_the_claim(start):
     assert verdict(decay(start, until_exit=True)) == "proved"
 
 
-@pytest.mark.parametrize("constraint", ["x + y >= 1", "square >= 0.1", "x*y <= 0.1", "sin(x) >= 0.5", "x == y"])
+@pytest.mark.parametrize("constraint", ["x >= 0.5", "x + y >= 1", "x*y <= 0.1", "sin(x) >= 0.5", "x == y"])
 def test_a_start_that_nothing_confines_is_cut_only_if_it_says_so(constraint):
-    with pytest.raises(InputError, match=r"x go past its bounds .* within_bounds = true"):
-        decay({"constraints": [constraint]})
+    result = certify.prove(decay({"constraints": [constraint]}), jobs=1)
+    assert result.verdict == "refuted" and "within_bounds = true" in result.notes[-1]
     cut = decay({"constraints": [constraint], "within_bounds": True})
     assert cut.statement.data["start"] == [{"constraints": [constraint]}]
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    ["square >= 0.1", "Min(x**2 - 0.25, 1000 - x*y) <= 0"],
+    ids=["named only by a definition", "the part outside is far away"],
+)
+def test_a_start_that_may_be_meant_to_be_cut_is_refused(constraint):
+    with pytest.raises(InputError, match=r"x go past its bounds .* within_bounds = true"):
+        decay({"y": (0, 1), "constraints": [constraint]})
+
+
+@pytest.mark.parametrize(
+    "constraint", ["x**3 <= 1e18*(exp(1e-18) - 1)", "exp(x) <= exp(1e25*(exp(1e-25) - 1))"], ids=["cube", "exp"]
+)
+def test_rounding_does_not_cut_the_start(constraint):
+    """The true end of x is just above 1, and is computed with a wide error."""
+    extents = Extents(decay(None).statement).of({}, ["x >= 0", constraint])
+    assert extents["x"][1] is None or extents["x"][1] > 1
 
 
 @pytest.mark.parametrize(
@@ -96,8 +116,9 @@ def test_a_start_within_the_bounds_of_the_region_gets_none_of_its_own():
 def test_the_floor_of_a_share_does_not_cut_the_start(shares):
     mixing = {name: f"1/{len(shares.split())} - {name}" for name in shares.split()}
     system = {"dynamics": mixing, "region": Simplex(shares, floor=0.1), "rate": 0.1}
+    assert verdict(Problem(**system, start={"constraints": ["a <= 0.2"]})) == "refuted"
     with pytest.raises(InputError, match="let a go past"):
-        Problem(**system, start={"constraints": ["a <= 0.2"]})
+        Problem(**system, definitions={"cost": "2*a"}, start={"constraints": ["cost <= 0.4"]})
     assert verdict(Problem(**system, start={"constraints": ["a <= 0.2"], "within_bounds": True})) == "proved"
     assert verdict(Problem(**system, start={"a": (0, 0.2)})) == "refuted"
 

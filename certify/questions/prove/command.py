@@ -26,6 +26,8 @@ def prove(problem: Problem | PathLike, *, timeout: float = DEFAULT_TIMEOUT, jobs
     result = decide(problem, lambda search: with_holds(statement, search, rest), timeout, jobs)
     if result.verdict is Verdict.PROVED and statement.kind == "trapping" and is_flow(statement):
         result.notes.append("To find the largest rate that is safe, use `certify rate`.")
+    if result.verdict is not Verdict.PROVED:
+        result.notes += problem.notes
     return result
 
 
