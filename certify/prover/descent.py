@@ -93,12 +93,24 @@ class Descent:
             )
         return Survey(float(values.min()), points[:, values.argmin()], scale, typical)
 
+    def hop(self, value: float, point: Array) -> tuple[float, Array]:
+        """Moves one coordinate at a time to an end, while that is lower. Any corner may be a local minimum."""
+        is_moved = np.repeat(np.eye(len(point), dtype=bool), 2, axis=1)
+        for _ in point:
+            trials, values, _ = self.restore(np.where(is_moved, np.tile([0.0, 1.0], len(point)), point))
+            if not values.min() < value:
+                break
+            value, point = float(values.min()), trials[:, [values.argmin()]]
+        return value, point
+
 
 def lowest_point(goal: Goal, node: Node) -> tuple[float, Array]:
     """The least value of `node` that descent finds under the goal's hypotheses, and a column that says where."""
     frame = Frame(goal.about(node, False))
-    survey = Descent(frame).survey(steps=16)
-    return survey.least, frame.coordinates(survey.lowest[:, None])
+    descent = Descent(frame)
+    survey = descent.survey(steps=16)
+    least, lowest = descent.hop(survey.least, survey.lowest[:, None])
+    return least, frame.coordinates(lowest)
 
 
 def _least_change(normals: Array, needed: Array) -> Array:

@@ -12,21 +12,21 @@ from certify.prover.budget import limited
 from certify.prover.obligations import NO_PROOF
 
 from .lyapunov.chain import Target, lead_to
-from .lyapunov.long_run import LongRun
 from .recurrences import MAX_REFUTATIONS, REFUTATION_SHARE, cycles_in_start, equilibria_in_start
 from .safety.refutation import Refuted
 from .safety.search import Safety
 
 
 def search_goal(safety: Safety) -> dict[str, Any]:
-    claim, runs = safety.claim, LongRun(safety.floats)
+    claim, runs = safety.claim, safety.runs
     contains = partial(in_any, [FloatSet.of_goal(runs.motion, cell.goal) for cell in claim.goal])
-    recurring = chain(equilibria_in_start(runs, ~contains(runs.equilibria)), cycles_in_start(runs))
+    outside = runs.equilibria[:, ~contains(runs.equilibria)]
+    recurring = chain(equilibria_in_start(runs, outside), cycles_in_start(runs))
     for hint in islice((hint for point, hint in recurring if not contains(point).all()), MAX_REFUTATIONS):
         _refute(safety, hint)
     constraints = claim.goal[0].constraints if len(claim.goal) == 1 else []
     parts = [f"-({constraint.slack.term})" for constraint in constraints]
-    found = lead_to(runs, safety, Target(contains, partial(in_goal, claim), parts))
+    found = lead_to(safety, Target(contains, partial(in_goal, claim), parts), safety.search)
     section = {"chain": found.chain, "goals": found.proofs}
     with suppress(*NO_PROOF):
         section["periodic"] = limited(safety.search, 0.1).prove(circles(claim, found.zone))

@@ -12,8 +12,8 @@ from certify.numerics.floats import Array
 from certify.numerics.rationals import exact, simplest
 from certify.numerics.sets import BLUR
 
+from .long_run import LongRun
 from .lyapunov.contraction import matrix_hint
-from .lyapunov.long_run import LongRun
 
 PERIODS = 2, 3, 4
 MAX_CYCLING = 6  # variables
@@ -26,8 +26,8 @@ class Recurring(NamedTuple):
     hint: dict[str, Any]
 
 
-def equilibria_in_start(runs: LongRun, is_wanted: Array | slice = slice(None)) -> Iterator[Recurring]:
-    return _in_start(runs, runs.equilibria[:, is_wanted], 1)
+def equilibria_in_start(runs: LongRun, equilibria: Array) -> Iterator[Recurring]:
+    return _in_start(runs, equilibria, 1)
 
 
 def cycles_in_start(runs: LongRun) -> Iterator[Recurring]:

@@ -131,3 +131,23 @@ def test_a_plot_shows_the_levels_of_the_proof_unless_cuts_are_left_out(cuts):
     result = certify.prove(certify.Problem({"x": "-x", "y": "-y"}, square, rate=0.1, goal=goal))
     axes = certify.plot(result, runs=1, steps=20, cuts=cuts).figure.axes[0]
     assert ("Lyapunov levels" in axes.get_legend_handles_labels()[1]) == cuts
+
+
+def test_many_agents_that_rotate_stay_in_a_ball_where_no_box_holds_them():
+    names = [f"x{k}" for k in range(14)]
+    field = {x: f"{names[k - 1]} - {names[(k + 1) % 14]} - 0.3*{x} + 0.03" for k, x in enumerate(names)}
+    result = proved(field, dict.fromkeys(names, (-3, 3)), start=dict.fromkeys(names, (-0.5, 0.5)), converges=True)
+    assert enclosure(result, "x0") == [Fraction(1, 10)] * 2
+
+
+def test_a_projected_step_converges_to_a_point_near_its_kink():
+    step = {"x": "Max(0, Min(1, x + 0.1*(1.5 - x - 0.3*y)))", "y": "Max(0, Min(1, y + 0.1*(0.2 - y + 0.4*x)))"}
+    result = proved(map=step, region=dict.fromkeys("xy", (0, 1)), converges=True)
+    assert (enclosure(result, "x"), enclosure(result, "y")) == ([1, 1], [Fraction(3, 5)] * 2)
+
+
+def test_irrational_bounds_serve_a_proof_and_a_refutation():
+    pendulum, region = {"x": "y", "y": "-sin(x) - 0.7*y"}, {"x": ("-pi", "pi"), "y": (-3, 3)}
+    result = proved(pendulum, region, start={"x": (-1.5, 1.5), "y": (-0.5, 0.5)}, converges=True)
+    assert enclosure(result, "x") == [0, 0]
+    assert answer(pendulum, region, start={"y": (0, 0)}, converges=True).verdict == "refuted"

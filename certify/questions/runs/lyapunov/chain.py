@@ -15,13 +15,12 @@ from certify.kernel.goals.rules import Step
 from certify.numerics.rationals import approximate
 from certify.numerics.sets import Test
 from certify.prover.budget import limited
-from certify.prover.obligations import FalseObligation, Proofs
+from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.openings import prove_after, to_corner
 from certify.prover.outcomes import Undecided
 from certify.questions.runs.safety.search import Safety
 
 from .descents import Spoilt
-from .long_run import LongRun
 from .planner import Plan, Planner
 from .samples import ZoneSamples
 
@@ -48,10 +47,10 @@ class Found(NamedTuple):
 class Chain:
     """`stages` lead from `cell`, which holds every run, to `arrival`."""
 
-    def __init__(self, runs: LongRun, safety: Safety, target: Target, cell: Cell, share: float) -> None:
-        self.runs, self.claim, self.target = runs, runs.claim, target
-        self.search, self.is_held = limited(safety.search, share), cell is not self.claim.system.region
-        self.planner = Planner(runs, safety.hints.lyapunov, target.contains, target.parts)
+    def __init__(self, safety: Safety, target: Target, cell: Cell, search: Search) -> None:
+        self.runs, self.claim, self.target = safety.runs, safety.claim, target
+        self.search, self.is_held = search, cell is not self.claim.system.region
+        self.planner = Planner(self.runs, safety.hints.lyapunov, target.contains, target.parts)
         self.arrival: Arrival = kept_in(cell)
         self.stages: list[dict[str, Any]] = []
         self.obstacle = "no function was found that falls along the runs"
@@ -120,19 +119,19 @@ def _opening(obligation: Obligation) -> Step | None:
     return to_corner(obligation.goal, str(key.about[0])) if key.purpose == "keeps up" else None
 
 
-def lead_to(runs: LongRun, safety: Safety, target: Target) -> Found:
+def lead_to(safety: Safety, target: Target, search: Search) -> Found:
     """A chain from T, whose sublevel sets may also prove safety, or else from the set that does. Raises Undecided."""
-    claim = runs.claim
+    claim, runs = safety.claim, safety.runs
     if runs.orbits.stopped.any():
         safety.find()  # it is likely to refute the claim
-    chain = Chain(runs, safety, target, claim.system.region, 0.75)
+    chain = Chain(safety, target, claim.system.region, limited(search, 0.75))
     if found := chain.complete():
         for shape in Shape({}, []), chain.invariant():
             safety.offer(shape, limited(safety.search, 0.3))
         return found
     cells = safety.find().held.cells
     if len(cells) == 1 and cells[0].goal != claim.system.region.goal:
-        chain = Chain(runs, safety, target, cells[0], 0.9)
+        chain = Chain(safety, target, cells[0], limited(search, 0.9))
         if found := chain.complete():
             return found
     lines = runs.latest_run(target.contains)

@@ -1,7 +1,6 @@
 """Finds a box around an equilibrium, and a norm in which runs draw together there."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +15,11 @@ from certify.numerics.sample import mostly_corners
 from certify.numerics.sets import FloatSet
 from certify.numerics.stability import MAX_DENSE, Norm, norms
 from certify.prover.budget import limited
-from certify.prover.obligations import NO_PROOF, Proofs, Search
-
-from .long_run import LongRun
+from certify.prover.obligations import NO_PROOF, FalseObligation, Proofs, Search
+from certify.questions.runs.long_run import LongRun
 
 KEPT_GAP = 0.4  # the share of the gap at the equilibrium that a box must keep
-ATTEMPTS, MAX_HALVINGS = 5, 30
+ATTEMPTS, KINK_EFFORT, MAX_HALVINGS = 5, 0.2, 30
 
 
 class Contracted(NamedTuple):
@@ -32,23 +30,26 @@ class Contracted(NamedTuple):
     proofs: Proofs
 
 
-def contracting(runs: LongRun, limits: Array, reach: float, search: Search) -> Contracted | None:
+def contracting(runs: LongRun, reach: float, search: Search) -> Contracted | None:
     """The widest box within `reach`, as a share of T's, that is proved to contract."""
-    motion, slopes = runs.motion, runs.motion.slopes(limits[:, :1])[0]
+    motion, slopes = runs.motion, runs.motion.slopes(runs.limits[:, :1])[0]
     if not np.isfinite(slopes).all():
         return None
-    width = motion.width * motion.units(limits[:, :1])
-    options = [Neighbourhood(runs, limits, norm, reach) for norm in norms(slopes, width, motion.is_flow)]
+    width = motion.width * motion.units(runs.limits[:, :1])
+    options = [Neighbourhood(runs, norm, reach) for norm in norms(slopes, width, motion.is_flow)]
     options = [each for each in options if each.best > 1e-9 * abs(slopes).max() and each.narrow()]
     search.activity.append("proving that runs draw together near the equilibrium")
-    for attempt in range(ATTEMPTS):
-        if not options:
-            break
+    effort = 0.0
+    while options and effort < ATTEMPTS:
         chosen = max(options, key=lambda each: (round(each.log_volume(), 1), each.gap))
-        hint = chosen.hint(0.5 if attempt else 0.8)
-        with suppress(*NO_PROOF):
+        hint = chosen.hint(0.8 if effort < 1 else 0.5)
+        try:
             proofs = limited(search, 0.1).prove(Contracting(runs.claim.dynamics, hint).local())
             return Contracted(chosen.box, hint, proofs)
+        except NO_PROOF as failure:
+            # Samples do not see a kink, as at the edge of a projection, but the prover soon does.
+            is_kink = isinstance(failure, FalseObligation) and failure.obligation.key.condition
+            effort += KINK_EFFORT if is_kink else 1
         if not chosen.narrow():
             options.remove(chosen)
     return None
@@ -63,9 +64,9 @@ def matrix_hint(names: Sequence[str], matrix: Array, digits: int) -> list[dict[s
 class Neighbourhood:
     """A box that holds `limits`, the equilibrium for some settings, and keeps much of the norm's `best` gap there."""
 
-    def __init__(self, runs: LongRun, limits: Array, norm: Norm, reach: float) -> None:
-        self.runs, self.motion, self.limits, self.norm = runs, runs.motion, limits, norm
-        self.best = self._least_gap(limits)
+    def __init__(self, runs: LongRun, norm: Norm, reach: float) -> None:
+        self.runs, self.motion, self.limits, self.norm = runs, runs.motion, runs.limits, norm
+        self.best = self._least_gap(runs.limits)
         self._radius = reach * norm.reach() / (norm.reach() / self.motion.width).min()
 
     def _least_gap(self, points: Array) -> float:

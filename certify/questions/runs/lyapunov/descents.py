@@ -13,8 +13,8 @@ from certify.numerics.decimals import between
 from certify.numerics.floats import Array
 from certify.numerics.sets import Test
 from certify.prover.descent import lowest_point
+from certify.questions.runs.functions import Function
 
-from .functions import Function
 from .samples import ZoneSamples, bred
 
 MAX_SHELLS, FEW_SHELLS = 12, 3

@@ -15,13 +15,13 @@ from certify.kernel.expressions.syntax import Term
 from certify.numerics.boxes import in_box
 from certify.numerics.floats import Array
 from certify.numerics.sets import BLUR, Test, in_any
-from certify.numerics.stability import MAX_DENSE, repels
+from certify.numerics.stability import MAX_EUCLIDEAN, repels
 from certify.prover.descent import lowest_point
+from certify.questions.runs.functions import Function, distances, with_memory
+from certify.questions.runs.long_run import LongRun
 
 from .boxes import Walls, around_runs, squeeze
 from .descents import Descent, Spoilt, plan_descent
-from .functions import Function, distances, with_memory
-from .long_run import LongRun
 from .polynomials import Basis, fit
 from .samples import ZoneSamples, spread
 
@@ -89,7 +89,7 @@ class Planner:
 
     def _ready_made(self, zone: ZoneSamples, origins: Origins) -> Iterator[Plan]:
         texts = [] if self.hint is None else [str(self.hint)]
-        if self.motion.size <= MAX_DENSE:
+        if self.motion.size <= MAX_EUCLIDEAN:
             resting = zone.inside(self.runs.equilibria)
             for point in resting.T[np.argsort(~self.target(resting), kind="stable")][:MAX_CENTRES]:
                 texts += distances(self.runs, point[:, None])

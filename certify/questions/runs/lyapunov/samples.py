@@ -5,8 +5,7 @@ import numpy as np
 from certify.kernel.claims.principles.decrease import Zone
 from certify.numerics.floats import Array
 from certify.numerics.sets import NEAR, FloatSet, Test
-
-from .long_run import LongRun
+from certify.questions.runs.long_run import LongRun
 
 COUNT = 1500
 LAST_MARKS, PER_MARK = 12, 100

@@ -10,9 +10,9 @@ from certify.kernel.expressions.syntax import Term
 from certify.numerics.decimals import between
 from certify.numerics.floats import Array
 from certify.numerics.sets import FloatSet
+from certify.questions.runs.functions import Function, distances
+from certify.questions.runs.long_run import LongRun
 
-from .functions import Function, distances
-from .long_run import LongRun
 from .samples import spread
 
 POWERS = 2, 4, 6, 8

@@ -17,9 +17,13 @@ from .conserved import cut_by_algebra
 from .cover import cover_by_cells
 from .horizon import cut_by_boxes, cut_by_drift
 from .progress import EXIT, FIRST_STEPS, Progress
+from .sublevels import cut_by_sublevels
 
 MAX_CONVEX_CANDIDATES = 3
 FEW_HAZARDS = 4
+FEW_VARIABLES = 4  # with more, algebra is slow, and each further wall slows the prover much
+
+Attempt = Callable[[Progress], object]
 
 
 def remove_hazards(progress: Progress, hints: Hints) -> None:
@@ -30,13 +34,13 @@ def remove_hazards(progress: Progress, hints: Hints) -> None:
             return
 
 
-def _attempts(progress: Progress, hints: Hints) -> Iterator[Callable[[Progress], object]]:
+def _attempts(progress: Progress, hints: Hints) -> Iterator[Attempt]:
     yield _without_cuts
     yield partial(_try_hints, hints=hints)
+    convex: list[Attempt] = [partial(_try_convex, shape="box"), partial(cut_by_sublevels, hint=hints.lyapunov)]
     # A cut by algebra would bar the closed sense of staying in T, so it waits if that may be needed.
-    if not progress.has_still_walls:
-        yield cut_by_algebra
-    yield partial(_try_convex, shape="box")
+    algebra: list[Attempt] = [] if progress.has_still_walls else [cut_by_algebra]
+    yield from (*algebra, *convex) if progress.motion.size <= FEW_VARIABLES else (*convex, *algebra)
     if len(progress.hazards) > FEW_HAZARDS:  # a fit serves one of them, and an ellipsoid may serve all
         yield partial(_try_convex, shape="ellipsoid")
     yield partial(_fit, degree=1)
@@ -105,5 +109,5 @@ def _cut_by_levels(progress: Progress, hints: Hints) -> None:
     before = progress.argument
     for walls in level_walls(progress.domain, terms, progress.reached()):
         progress.confine(Shape({}, walls), keep=progress.argument is before)
-        if EXIT not in progress.hazards or (progress.argument is not before and progress.motion.size > 4):
+        if EXIT not in progress.hazards or (progress.argument is not before and progress.motion.size > FEW_VARIABLES):
             return

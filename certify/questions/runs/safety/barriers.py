@@ -25,6 +25,7 @@ from .progress import EXIT, Progress
 
 MAX_PLANE_VARIABLES = 12
 REACHES = 1, 0.2, 0.5, 0.1, 0.3, 0.05, 0.2, 0.1, 0.5, 0.05
+OVERSHOOT = 1.25  # of a step that a plane must stop, since samples miss the last sliver of those that leave
 NEAR_MISS = 120  # faults
 MAX_CANDIDATES, MAX_STALLS = 6, 2
 
@@ -137,9 +138,12 @@ class Fit:
 
     def _dangers(self, seeds: Array) -> Array:
         window, region = self.window, self.progress.region
+        if self.wall is not None:
+            rim = region.rim(self.domain, seeds)
+            return rim[:, self._is_past_wall(rim + OVERSHOOT * (region.advanced(rim) - rim))]
         found = self.progress.dangers(self.hazard, self.domain, seeds)
         if window is region:
-            return found[:, self._is_past_wall(region.advanced(found))]
+            return found
         rim = window.rim(self.domain, seeds)
         later = window.advanced(rim)
         x = rim[: self.motion.size]

@@ -13,7 +13,7 @@ from certify.numerics.sets import FloatSet
 from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.outcomes import Undecided
-from certify.questions.runs.claim import FloatClaim
+from certify.questions.runs.long_run import LongRun
 
 from .argument import Argument
 from .refutation import Refuter
@@ -26,12 +26,12 @@ SHARE = 0.2  # of the time that is left, for the proof of one step
 class Progress:
     """`domain` is what the cuts of `argument` leave of T, and `orbits` are runs from the start."""
 
-    def __init__(self, argument: Argument, floats: FloatClaim, search: Search) -> None:
-        self.argument, self.floats, self.search = argument, floats, search
-        self.claim, self.motion, self.region = floats.claim, floats.motion, floats.region
+    def __init__(self, argument: Argument, runs: LongRun, search: Search) -> None:
+        self.argument, self.runs, self.floats, self.search = argument, runs, runs.floats, search
+        self.claim, self.motion, self.region = runs.claim, runs.motion, runs.region
         self.hazards = [*([] if self.claim.until_exit else [EXIT]), *range(1, len(self.claim.avoid) + 1)]
         self.domain = self.region
-        self._refuter = Refuter(floats, search)
+        self._refuter = Refuter(runs.floats, search)
         self.orbits = self._refuter.challenge(FIRST_STEPS)
         self.has_still_walls = self._has_still_walls()
 

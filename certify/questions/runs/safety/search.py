@@ -12,6 +12,7 @@ from certify.prover.inhabitant import no_point_found, point_of_start
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.trapping import ill_formed
 from certify.questions.runs.claim import FloatClaim
+from certify.questions.runs.long_run import LongRun
 
 from .argument import Argument, Safe
 from .attempts import remove_hazards
@@ -32,12 +33,12 @@ class Safety:
         self._inside = point_of_start(claim, search)
 
     @cached_property
-    def floats(self) -> FloatClaim:
+    def runs(self) -> LongRun:
         """Raises Undecided."""
         floats = FloatClaim(self.claim, self.search.checker.check_time)
         if not floats.start_points.size:
             raise no_point_found()
-        return floats
+        return LongRun(floats)
 
     def offer(self, shape: Shape, search: Search) -> Safe | None:
         """Unless there is a proof, tries to show that this part of T is invariant, holds the start and is safe."""
@@ -48,7 +49,7 @@ class Safety:
     def find(self) -> Safe:
         """Raises Refuted or Undecided."""
         if self.proved is None:
-            progress = Progress(self._beginning, self.floats, self.search)
+            progress = Progress(self._beginning, self.runs, self.search)
             with suppress(OutOfTime):
                 remove_hazards(progress, self.hints)
                 if not progress.hazards:

@@ -1,6 +1,7 @@
 """Where runs from the start seem to go: some of them in floats, and the equilibria."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from flint import fmpq
@@ -10,36 +11,59 @@ from certify.numerics.decimals import between
 from certify.numerics.equilibria import displacement, rest_points
 from certify.numerics.floats import Array
 from certify.numerics.motion import describe
-from certify.numerics.orbits import trace
+from certify.numerics.orbits import Orbits, trace
 from certify.numerics.rationals import approximate, exact, simplest
 from certify.numerics.sets import BLUR, Test
-from certify.questions.runs.claim import FloatClaim
+from certify.numerics.stability import repels
+
+from .claim import FloatClaim
 
 RUNS, FLOW_STEPS, STEPS = 48, 250, 1500
 MAX_SETTINGS = 6
 
 
 class LongRun:
-    """`orbits` keep their parameters fixed. `reached` has points on them, spaced so that slow stretches do not crowd
-    out the rest. `equilibria` are those that Newton's method finds in T, for a few settings."""
-
     def __init__(self, floats: FloatClaim) -> None:
-        self.floats, self.claim, self.motion, self.starts = floats, floats.claim, floats.motion, floats.start_points
-        self.region = floats.region
-        first = np.hstack([self.starts[:, :RUNS], self.starts[:, outermost(self.starts)[:RUNS]]])
-        steps = FLOW_STEPS if self.motion.is_flow else STEPS
-        self.orbits = trace(self.region, first, steps, floats.is_safe, to_settle=True)
-        self.reached = self.orbits.visited(np.unique(np.geomspace(1, len(self.orbits.path), 60).astype(int) - 1))
-        self.equilibria = self._equilibria()
+        self.floats, self.claim, self.motion = floats, floats.claim, floats.motion
+        self.region, self.starts = floats.region, floats.start_points
         # On a wall only one variable's move matters, and computing them all there costs the cube of their number.
         self.own_moves = [self.motion.functions([move]) for move in self.motion.moves.nodes]
 
-    def _equilibria(self) -> Array:
+    @cached_property
+    def orbits(self) -> Orbits:
+        """With the parameters held fixed."""
+        first = np.hstack([self.starts[:, :RUNS], self.starts[:, outermost(self.starts)[:RUNS]]])
+        steps = FLOW_STEPS if self.motion.is_flow else STEPS
+        return trace(self.region, first, steps, self.floats.is_safe, to_settle=True)
+
+    @cached_property
+    def reached(self) -> Array:
+        """Points on the orbits, spaced so that slow stretches do not crowd out the rest."""
+        return self.orbits.visited(np.unique(np.geomspace(1, len(self.orbits.path), 60).astype(int) - 1))
+
+    @cached_property
+    def equilibria(self) -> Array:
+        """Those that Newton's method finds in T, for a few settings."""
         count = 12 if self.motion.size > 8 else 60
         guesses = [self.orbits.ends[:, ~self.orbits.stopped], self.starts, self.region.sample(count)]
         starts = np.hstack([each[:, :count] for each in guesses])
         points = np.hstack([rest_points(self.motion, starts, settings) for settings in self._some_settings()])
         return points[:, self.region.contains(points, BLUR)]
+
+    @cached_property
+    def limits(self) -> Array:
+        """For each of those settings, the equilibrium that the runs end nearest to. Repellers come last."""
+        motion, points = self.motion, self.equilibria
+        is_repeller = [repels(slopes, motion.is_flow) for slopes in motion.slopes(points)]
+        chosen: dict[bytes, int] = {}
+        for k in np.lexsort(np.array([self.distances(points, self.orbits.ends), is_repeller])):
+            chosen.setdefault(points[motion.size :, k].tobytes(), k)
+        return points[:, list(chosen.values())]
+
+    def distances(self, points: Array, others: Array) -> Array:
+        """From each point to the nearest of `others`, as a share of the region's width."""
+        offsets = (points[:, :, None] - others[:, None, :])[: self.motion.size] / self.motion.width[:, :, None]
+        return np.asarray(np.nan_to_num(abs(offsets).max(axis=0), nan=np.inf).min(axis=1, initial=np.inf))
 
     def _some_settings(self) -> list[Array]:
         """The extremes, and a few more."""
