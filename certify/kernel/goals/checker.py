@@ -1,7 +1,7 @@
 """The state of one check: its arithmetics, its time limit, and its share of the work."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from math import inf
 from operator import itemgetter
@@ -26,6 +26,8 @@ FEW_ENTRIES = 400  # nodes times cells, below which Arb is done before arrays ha
 FEW_CELLS = 8  # fewer are tested faster one by one than on columns
 RUN_OF_TESTS = 32  # a share takes neighbouring tests together, as they use the same programs
 
+_columns_of = cache(Columns)  # layouts are kept for each arithmetic, so checkers share one
+
 
 class Checker:
     """A verdict needs `finish`, and with `share=(i, n)` it needs all n shares, as each makes every n-th run of tests.
@@ -42,7 +44,7 @@ class Checker:
     ) -> None:
         self.ladder, self.share, self.arrays = ladder, share, arrays
         self.deadline = monotonic() + (inf if seconds is None else seconds)
-        self._columns = Columns(ladder[0]) if isinstance(ladder[0], Balls) else None
+        self._columns = _columns_of(ladder[0]) if isinstance(ladder[0], Balls) else None
         self.tests_seen = self.tests_taken = 0
         self._programs: dict[tuple[Node, ...], Program] = {}
         self._kept = 0
