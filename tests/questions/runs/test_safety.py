@@ -132,8 +132,8 @@ def test_a_start_keeps_the_bounds_of_the_shares_that_it_leaves_out():
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"start": {"constraints": "x**2 < -1"}}, "start: no point meets"),
-        ({"start": {"x": (3, 4)}, "until_exit": True}, "start: no point meets"),
+        ({"start": {"constraints": "x**2 < -1"}}, "start: no point .*is empty"),
+        ({"start": {"x": (3, 4)}, "until_exit": True}, "start: no point .*is empty"),
         ({"start": {"x": (1, 0)}}, "reversed"),
         ({"start": {"z": 0}}, "not a variable"),
         ({"start": {"x": "y"}}, "cannot depend on y"),
