@@ -20,9 +20,10 @@ if TYPE_CHECKING:
     from certify.model.regions import Simplex as Simplex
     from certify.model.tug_of_war import power_control as power_control
     from certify.model.tug_of_war import sensor_network as sensor_network
-    from certify.questions.algorithm1 import algorithm1 as algorithm1
+    from certify.questions.algorithm1.sampling import algorithm1 as algorithm1
     from certify.questions.bound.command import bound as bound
     from certify.questions.check.command import check as check
+    from certify.questions.common.result import Result as Result
     from certify.questions.equilibria.command import equilibria as equilibria
     from certify.questions.export.command import export as export
     from certify.questions.find.command import find as find
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from certify.questions.prove.command import prove as prove
     from certify.questions.qos.command import qos as qos
     from certify.questions.rate.command import rate as rate
-    from certify.questions.result import Result as Result
     from certify.questions.risk.command import risk as risk
     from certify.questions.simulate.command import simulate as simulate
     from certify.questions.sweep.command import sweep as sweep
@@ -59,8 +59,8 @@ _HOMES = {
     "Simplex": "model.regions",
     "power_control": "model.tug_of_war",
     "sensor_network": "model.tug_of_war",
-    "algorithm1": "questions.algorithm1",
-    "Result": "questions.result",
+    "algorithm1": "questions.algorithm1.sampling",
+    "Result": "questions.common.result",
 }
 __all__ = list(_HOMES)
 

@@ -77,7 +77,7 @@ def test_no_fault_exits_like_a_verdict(capsys, monkeypatch, tmp_path, fault, cod
     def fail(*_):
         raise fault
 
-    monkeypatch.setattr("certify.questions.common.replay", fail)
+    monkeypatch.setattr("certify.questions.common.decide.replay", fail)
     assert run(capsys, "prove", PROVED, "-o", tmp_path / "c.json")[0] == code
     assert not list(tmp_path.iterdir())
 

@@ -10,9 +10,11 @@ from certify.model.build import expression_on
 from certify.model.problem import Problem
 from certify.model.simplices import uses_calculus, with_shares_held
 from certify.numerics.rationals import exact
-from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
+from certify.questions.common.decide import decide
+from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.problems import as_problem
+from certify.questions.common.result import Result
 from certify.questions.rate.command import check_tolerance
-from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 

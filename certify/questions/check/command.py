@@ -9,8 +9,9 @@ from certify.kernel.claims.kinds import KINDS
 from certify.kernel.errors import InputError, OutOfTime, Rejected, quote
 from certify.kernel.goals.checker import Checker
 from certify.kernel.theorems.finding import Verdict
-from certify.questions.common import as_problem, work_arguments, work_options
-from certify.questions.result import Result
+from certify.questions.common.options import work_arguments, work_options
+from certify.questions.common.problems import as_problem
+from certify.questions.common.result import Result
 from certify.runtime.replay import ARITHMETICS, replay
 from certify.runtime.storage import PathLike, read_bytes
 from certify.runtime.workers import Jobs, WorkerFailed, Workers

@@ -6,8 +6,10 @@ from certify.kernel.claims.dynamics import RATE
 from certify.kernel.claims.kinds.trapping import trapping_claim
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
-from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
-from certify.questions.result import Result
+from certify.questions.common.decide import decide
+from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.problems import with_dynamics
+from certify.questions.common.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from certify.kernel.certificate import Theorem, read
 from certify.kernel.errors import InputError, quote, suggest
 from certify.questions.check.command import DEFAULT_TIMEOUT, check
-from certify.questions.common import work_arguments, work_options
-from certify.questions.result import Result
+from certify.questions.common.options import work_arguments, work_options
+from certify.questions.common.result import Result
 from certify.report.bibtex import bibtex
 from certify.report.checker.archive import checker
 from certify.report.latex import latex

@@ -12,8 +12,10 @@ from certify.model.problem import Problem
 from certify.model.toml_writer import table_to_toml
 from certify.numerics.shares import Shares
 from certify.numerics.system import FloatSystem
-from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
-from certify.questions.result import Result
+from certify.questions.common.decide import decide
+from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.problems import with_dynamics
+from certify.questions.common.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 

@@ -18,8 +18,8 @@ from certify.model.files import load
 from certify.model.problem import Problem, errors_in
 from certify.numerics.shares import Shares
 from certify.questions.check.command import DEFAULT_TIMEOUT, check
-from certify.questions.common import work_arguments, work_options
-from certify.questions.result import Result
+from certify.questions.common.options import work_arguments, work_options
+from certify.questions.common.result import Result
 from certify.questions.simulate.runs import Options
 from certify.runtime.storage import PathLike, StandardOutput, read_bytes, write_bytes
 from certify.runtime.workers import Jobs, Workers

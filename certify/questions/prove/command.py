@@ -10,8 +10,10 @@ from certify.model.problem import Problem
 from certify.prover.obligations import Search
 from certify.prover.trapping import search_trapping
 from certify.questions.bound.holds import Answer, with_holds
-from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments, with_dynamics
-from certify.questions.result import Result
+from certify.questions.common.decide import decide
+from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.problems import as_problem, with_dynamics
+from certify.questions.common.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 

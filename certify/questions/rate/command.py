@@ -10,9 +10,11 @@ from certify.kernel.errors import InputError
 from certify.kernel.expressions.numbers import read_number
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
-from certify.questions.common import DEFAULT_TIMEOUT, decide, run_search, search_arguments, with_dynamics
+from certify.questions.common.decide import decide
+from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.problems import with_dynamics
+from certify.questions.common.result import Result
 from certify.questions.prove.command import prove
-from certify.questions.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 

@@ -5,8 +5,10 @@ import argparse
 from certify.kernel.errors import InputError
 from certify.model.problem import Problem
 from certify.questions.bound.holds import with_holds
-from certify.questions.common import DEFAULT_TIMEOUT, as_problem, decide, run_search, search_arguments
-from certify.questions.result import Result
+from certify.questions.common.decide import decide
+from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.problems import as_problem
+from certify.questions.common.result import Result
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 

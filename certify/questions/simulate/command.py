@@ -12,8 +12,8 @@ from certify.kernel.claims.runs import STEPS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
 from certify.model.problem import Problem
-from certify.questions.common import NO_SYSTEM, as_problem
-from certify.questions.result import Result
+from certify.questions.common.problems import NO_SYSTEM, as_problem
+from certify.questions.common.result import Result
 from certify.runtime.storage import PathLike
 
 from .runs import OFFSET, PEACE_DECAY, Options, simulated

@@ -1,0 +1,59 @@
+"""The options that commands share, and running a search from them."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from certify.kernel.errors import InputError, quote
+from certify.runtime.storage import StandardOutput
+from certify.runtime.workers import dask_executor
+
+from .problems import as_problem
+from .result import Result
+
+DEFAULT_TIMEOUT = 60.0
+
+
+def search_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a problem file")
+    parser.add_argument("-o", "--output", metavar="CERT", help="write the certificate here; - is stdout")
+    work_arguments(parser, DEFAULT_TIMEOUT)
+
+
+def work_arguments(parser: argparse.ArgumentParser, timeout: float) -> None:
+    parser.add_argument("--timeout", type=float, default=timeout, metavar="SECONDS", help="default: %(default)g")
+    parser.add_argument("--jobs", type=int, metavar="N", help="processes; default: every core, once that pays")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="work on a Dask cluster")
+
+
+@contextmanager
+def work_options(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """The keyword arguments that every Python function takes, from the command line."""
+    if options.scheduler is not None and options.jobs is not None:
+        raise InputError("give either --jobs or --scheduler")
+    with ExitStack() as cleanup:
+        jobs = options.jobs if options.scheduler is None else dask_executor(options.scheduler, cleanup)
+        yield {"timeout": options.timeout, "jobs": jobs}
+
+
+def run_search(options: argparse.Namespace, command: Callable[..., Result], **extra: Any) -> Result:
+    """Loads the file, runs `command` on it, and saves the certificate if there is one."""
+    output = None if options.output is None or isinstance(options.output, StandardOutput) else Path(options.output)
+    if output is not None:
+        if output.resolve() == Path(options.file).resolve():
+            raise InputError(f"{output}: the certificate would overwrite the problem file")
+        if output.is_dir() or not output.resolve().parent.is_dir():
+            raise InputError(f"{output}: cannot write: {'it is a folder' if output.is_dir() else 'no such folder'}")
+    problem = as_problem(options.file)
+    with work_options(options) as work:
+        result = command(problem, **work, **extra)
+    if result.certificate is None:
+        if output is not None and output.exists():
+            result.notes.append(f"Nothing was written: {quote(output, 200)} is from an earlier run, and is unchanged.")
+    elif options.output is None:
+        result.notes.append("To keep the certificate, add -o CERT.")
+    else:
+        result.save(options.output)
+    return result
