@@ -50,6 +50,16 @@ def expect_table(
     return table
 
 
+def require_at_most(count: float, limit: int, what: str, where: str) -> None:
+    if count > limit:
+        raise InputError(f"{where}: this is past the limit of {limit:,} {what}")
+
+
+def expect_list(value: object, where: str, limit: int, what: str) -> list[Any]:
+    require_at_most(len(entries := expect(value, list, where)), limit, what, where)
+    return entries
+
+
 def expect_pair(value: object, where: str) -> tuple[Any, Any]:
     if type(value) is not list or len(value) != 2:
         raise InputError(f"{where}: expected two values, as in [low, high]")

@@ -5,7 +5,7 @@ from itertools import islice
 from math import prod
 from typing import Any, NamedTuple
 
-from certify.kernel.errors import InputError, quote
+from certify.kernel.errors import InputError, quote, require_at_most
 from certify.kernel.expressions.syntax import Term, parse
 
 from .regions import names_of
@@ -25,8 +25,7 @@ class Array(NamedTuple):
 
 
 def require_few_entries(count: float, where: str) -> None:
-    if count > MAX_ENTRIES:
-        raise InputError(f"{where}: the game is past the limit of {MAX_ENTRIES:,} entries in all its arrays together")
+    require_at_most(count, MAX_ENTRIES, "entries in all the arrays of a game", where)
 
 
 def read_arrays(arrays: Mapping[str, Any], from_sympy: FromSympy) -> list[Array]:

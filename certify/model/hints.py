@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from certify.kernel.claims.sets import RELATIONS
 from certify.kernel.claims.statement import Statement, canonical
-from certify.kernel.errors import expect_table
+from certify.kernel.errors import expect_table, require_at_most
 from certify.kernel.expressions.syntax import Inequality, Term, parse, parse_inequality
 
 from .regions import listed
 from .tables import Tables
+
+MAX_INVARIANTS = 1000
 
 
 class Hints(NamedTuple):
@@ -29,6 +31,7 @@ class Hints(NamedTuple):
 def read_hints(statement: Statement, table: Tables) -> Hints:
     expect_table(table, "hints", (), Hints._fields)
     texts = listed(table.get("invariant", []))
+    require_at_most(len(texts), MAX_INVARIANTS, "inequalities", "hints.invariant")
     invariant = [parse_inequality(text, "hints.invariant", tuple(RELATIONS)) for text in texts]
     for inequality in invariant:
         statement.require_steady(inequality.slack(), "hints.invariant")

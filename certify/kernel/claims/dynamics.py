@@ -1,6 +1,7 @@
 """How a system moves: by its flow, or in steps."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.graph import Node
@@ -38,6 +39,10 @@ class Step:
         return iter(()) if self.rate is None else self.system.positive(self.rate)
 
     def next_state(self) -> dict[str, Node]:
+        return dict(self._next_state)
+
+    @cached_property
+    def _next_state(self) -> dict[str, Node]:
         if self.rate is None:
             return self.system.field
         return {name: x + self.rate.node * self.system.field[name] for name, x in self.system.state.items()}

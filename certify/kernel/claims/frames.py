@@ -1,11 +1,11 @@
 """Boxes and matrices of numbers, as hints give them. Rows and columns are in the order of the variables' names."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from flint import fmpq, fmpq_mat
 
-from certify.kernel.errors import Rejected, expect, expect_pair, expect_table
+from certify.kernel.errors import Rejected, expect, expect_pair, expect_table, require_at_most
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.numbers import ZERO, read_number
 from certify.kernel.expressions.syntax import Term
@@ -14,7 +14,11 @@ from certify.kernel.goals.goal import Box
 from .scope import Scope
 from .wording import linear, norm
 
+MAX_FRAME_VARIABLES = 1000
+MAX_FRAME_BITS = 10**9  # that exact elimination, which cannot be interrupted, may have to hold
+
 Matrix = list[list[fmpq]]
+Entries = list[list[tuple[int, fmpq]]]  # for each row, the columns that are not 0, and their values
 
 
 def read_sides(hint: object, required: Collection[str], optional: Collection[str] = ()) -> dict[str, tuple[fmpq, fmpq]]:
@@ -58,27 +62,39 @@ def require_regular(matrix: Matrix) -> None:
         raise Rejected("the matrix is singular, or not square")
 
 
+def _nonzero(rows: Iterable[Sequence[fmpq]]) -> Entries:
+    return [[(j, c) for j, c in enumerate(row) if c != 0] for row in rows]
+
+
 class Frame:
     """The coordinates matrix*x, for a matrix that has an inverse."""
 
     def __init__(self, scope: Scope, hint: object) -> None:
-        self.graph, self.names, self.rows = scope.graph, sorted(scope.state), read_matrix(scope, hint)
+        require_at_most(len(scope.state), MAX_FRAME_VARIABLES, "variables", "matrix")
+        self.scope, self.names, self.rows = scope, sorted(scope.state), read_matrix(scope, hint)
+        self._entries = _nonzero(self.rows)
+        bits = sum(c.height_bits() for row in self._entries for _, c in row)
+        require_at_most(len(self.rows) * bits, MAX_FRAME_BITS, "for its rows times its bits", "matrix")
         require_regular(self.rows)
 
     @cached_property
     def inverse(self) -> Matrix:
+        bits = sum(c.height_bits() for i, row in enumerate(self._entries) for j, c in row if i != j)
+        what = "for its rows squared times its bits off the diagonal"
+        require_at_most(len(self.rows) ** 2 * bits, MAX_FRAME_BITS, what, "matrix")
         return list(fmpq_mat(self.rows).inv().tolist())
 
     def times(self, vector: Sequence[Node]) -> list[Node]:
-        return self._product(self.rows, vector)
+        return self._product(self._entries, vector)
 
     def transformed(self, derivative: Sequence[Sequence[Node]]) -> list[list[Node]]:
         """matrix * derivative * inverse."""
-        columns, transposed = zip(*derivative, strict=True), list(zip(*self.inverse, strict=True))
+        columns, transposed = zip(*derivative, strict=True), _nonzero(zip(*self.inverse, strict=True))
         return [self._product(transposed, row) for row in zip(*map(self.times, columns), strict=True)]
 
-    def _product(self, rows: Sequence[Sequence[fmpq]], vector: Sequence[Node]) -> list[Node]:
-        return [self.graph.sum((c, node) for c, node in zip(row, vector, strict=True) if c != 0) for row in rows]
+    def _product(self, rows: Entries, vector: Sequence[Node]) -> list[Node]:
+        self.scope.check_time()
+        return [self.scope.graph.sum((c, vector[j]) for j, c in row) for row in rows]
 
     def size(self, euclidean: bool) -> Term:
         """The Euclidean or the maximum norm of the coordinates, to print."""

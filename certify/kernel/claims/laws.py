@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from certify.kernel.errors import InputError, expect, quote
+from certify.kernel.errors import InputError, expect, quote, require_at_most
 from certify.kernel.expressions.graph import Node
-from certify.kernel.expressions.numbers import HALF, ONE, ZERO
+from certify.kernel.expressions.numbers import HALF, ONE
 from certify.kernel.expressions.operators import LOG, Condition
 from certify.kernel.expressions.syntax import Term, parse_application
 from certify.kernel.theorems.phrases import Phrase, Slot, joined, named, words
 from certify.kernel.theorems.propositions import Fact, fact
 
 from .statement import Entry, Statement
+
+MAX_NOISES = 10_000  # names
+MAX_CATEGORIES = 1000
 
 # A node that must be > 0 (True) or >= 0 (False), and that demand in words.
 Demand = tuple[Node, bool, str]
@@ -70,8 +73,8 @@ class Categorical(Discrete):
         return [*signs, *((side, False, "the probabilities must add up to 1") for side in (surplus, -surplus))]
 
     def outcomes(self) -> list[tuple[Node, list[Node]]]:
-        places = range(len(self.arguments))
-        return [(p, [self.graph.node(ONE if j == k else ZERO) for j in places]) for k, p in enumerate(self.arguments)]
+        zeros = [self.graph.node(0)] * len(self.arguments)
+        return [(p, [*zeros[:k], self.graph.one, *zeros[k + 1 :]]) for k, p in enumerate(self.arguments)]
 
 
 class Normal(Continuous):
@@ -164,6 +167,7 @@ class Draw(NamedTuple):
 
 def _read_draw(key: str, text: object) -> Draw:
     place = f"noise.{key if key.isprintable() else quote(key)}"
+    require_at_most(key.count(",") + 1, MAX_CATEGORIES, "categories in one law", f"noise.{quote(key, 20)}")
     name, arguments = parse_application(text, place, "a law, as in normal(0, 0.1)")
     if name not in LAWS:
         raise InputError(f"{place}: unknown law {quote(name)}; the laws are {', '.join(LAWS)}")
@@ -177,9 +181,10 @@ def _read_draw(key: str, text: object) -> Draw:
 
 
 def _read(table: object, place: str) -> list[Draw]:
-    if not expect(table, dict, place):
+    if not (laws := expect(table, dict, place)):
         raise InputError(f'{place}: the table is empty; give each noise a law, as in w = "normal(0, 0.1)"')
-    return [_read_draw(key, text) for key, text in expect(table, dict, place).items()]
+    require_at_most(sum(key.count(",") + 1 for key in laws), MAX_NOISES, "names of noise", place)
+    return [_read_draw(key, text) for key, text in laws.items()]
 
 
 def _check(statement: Statement, draws: list[Draw], place: str) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from certify.kernel.errors import InputError, Rejected
+from certify.kernel.errors import InputError, Rejected, require_at_most
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.graph import Node, bit_set, indices, ordered
 from certify.kernel.expressions.numbers import ONE, ZERO
@@ -178,6 +178,7 @@ class NoisyRuns(RunSets):
         """Of exp(the sum of slope*drift), given the state and the parameters."""
         moment = Moment([], [])
         for probability, drifts in self._affine_drifts(tuple(slopes)):
+            self.check_time()
             shares: dict[int, list[tuple[fmpq, Node]]] = {}
             for slope, drift in zip(slopes.values(), drifts, strict=True):
                 for index, part in drift.items():
@@ -210,8 +211,8 @@ class NoisyRuns(RunSets):
         """Each joint outcome of the discrete noise in `nodes`, with its probability."""
         used = sorted({index for node in nodes for index in indices(node.variables & self._noise_bits)})
         tables = {law: law.outcomes() for law in map(self.laws.get, used) if isinstance(law, Discrete)}
-        if prod(map(len, tables.values())) > MAX_OUTCOMES:
-            raise Unbounded(f"one expression depends on more than {MAX_OUTCOMES} outcomes of discrete noise")
+        count = prod(map(len, tables.values()))
+        require_at_most(count, MAX_OUTCOMES, "joint outcomes of discrete noise in one expression", NOISE.place)
         for choice in product(*tables.values()):
             self.check_time()
             values: dict[int, Node] = {}

@@ -37,7 +37,7 @@ class Scope(Space):
 
     def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
         super().__init__()
-        self.statement = statement
+        self.statement, self.check_time = statement, check_time
         self.bounds: dict[str, list[Expression]] = {}
         self.ends: dict[str, tuple[Node, Node]] = {}
         self.coordinate_of: dict[str, int] = {}
@@ -61,6 +61,7 @@ class Scope(Space):
         self.on_box = Goal(self, self.graph.one, True, tuple(self._ranges), hypotheses)
 
     def expression(self, place: str, term: Term) -> Expression:
+        self.check_time()
         try:
             free = self._calculus.lower(term)
             return Expression(place, term, free, self.bind([free.node])[0])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from certify.kernel.errors import InputError, Rejected, expect, expect_table
+from certify.kernel.errors import InputError, Rejected, expect, expect_list, expect_table, require_at_most
 from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.syntax import Inequality, parse_inequality
 from certify.kernel.goals.checker import Checker
@@ -16,6 +16,8 @@ from .obligations import Key, Obligation, Role, Wall
 from .scope import Expression, Scope
 from .statement import Bounds, Statement, canonical, read_bounds
 
+MAX_CELLS = 1000
+MAX_CONSTRAINTS = 5000  # in all the cells of a set
 # Each relation, and how its slack compares with 0.
 RELATIONS = {"<=": ">=", ">=": ">=", "<": ">", ">": ">", "==": "="}
 
@@ -131,10 +133,12 @@ def numbered(key: Key, cells: Set) -> list[tuple[Key, Cell]]:
 
 def read_shapes(data: object, place: str) -> list[Shape]:
     """A list of tables such as {"x": ["0", "1"], "constraints": ["x < y"]}."""
-    shapes = []
-    for table in expect(data, list, place):
+    shapes, count = [], 0
+    for table in expect_list(data, place, MAX_CELLS, "sets in a union or a chain"):
         bounds = dict(expect(table, dict, place))
         texts = expect(bounds.pop("constraints", []), list, f"{place}.constraints")
+        count += len(texts)
+        require_at_most(count, MAX_CONSTRAINTS, "constraints in all its sets together", place)
         constraints = [parse_inequality(text, f"{place}.constraints", tuple(RELATIONS)) for text in texts]
         shapes.append(Shape({name: read_bounds(ends, f"{place}.{name}") for name, ends in bounds.items()}, constraints))
     return shapes

@@ -113,7 +113,7 @@ class Statement:
         texts = expect(table.get("constraints", []), list, "region.constraints")
         self.constraints = [parse_inequality(text, f"region.constraints[{k}]") for k, text in enumerate(texts, 1)]
         if len(self.region) + len(self.ranged) + len(self.family) > MAX_COORDINATES:
-            raise InputError(f"there are more than {MAX_COORDINATES} variables and ranged parameters")
+            raise InputError(f"there are more than {MAX_COORDINATES} variables, ranged parameters and noises")
 
     def _read_entry(self, entry: Entry[Any], table: dict[str, Any]) -> None:
         key = entry.place.removeprefix("claim.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from .obligations import Key, Obligation, Role
-from .scope import Expression, Scope
+from .scope import Scope
 from .sets import Cell, Set, Shape, numbered
 from .statement import Statement
 
@@ -13,10 +13,7 @@ class System(Scope):
 
     def __init__(self, statement: Statement, check_time: Callable[[], None] = lambda: None) -> None:
         super().__init__(statement, check_time)
-        self.components: list[Expression] = []
-        for name, term in statement.field.items():
-            check_time()
-            self.components.append(self.expression(f"{statement.form}.{name}", term))
+        self.components = [self.expression(f"{statement.form}.{name}", term) for name, term in statement.field.items()]
         self.field = {name: component.node for name, component in zip(statement.field, self.components, strict=True)}
         self.region = Cell(self, "region", Shape({}, statement.constraints))
 

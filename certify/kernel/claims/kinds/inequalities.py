@@ -12,7 +12,7 @@ from certify.kernel.claims.statement import FORMS, SHARED_TABLES, Entry, Kind, S
 from certify.kernel.claims.system import System
 from certify.kernel.claims.witness import Counterexample, refute
 from certify.kernel.claims.wording import for_all_values, values_of
-from certify.kernel.errors import InputError, Rejected, expect, expect_pair, expect_table
+from certify.kernel.errors import InputError, Rejected, expect, expect_list, expect_pair, expect_table
 from certify.kernel.expressions.numbers import ZERO, read_canonical
 from certify.kernel.expressions.syntax import Inequality, Term, parse, parse_inequality
 from certify.kernel.goals.checker import Checker
@@ -22,9 +22,11 @@ from certify.kernel.theorems.propositions import POINTS, And, ForAll, Not, Propo
 
 from .trapping import NOT_EMPTY
 
+MAX_INEQUALITIES = 20_000
+
 
 def _read(texts: object, place: str) -> list[Inequality]:
-    if not (listed := expect(texts, list, place)):
+    if not (listed := expect_list(texts, place, MAX_INEQUALITIES, "inequalities")):
         raise InputError(f"{place}: there is no inequality")
     return [parse_inequality(text, f"{place}[{k}]", ("<=", ">=", "<", ">")) for k, text in enumerate(listed, 1)]
 

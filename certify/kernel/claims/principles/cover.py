@@ -8,12 +8,14 @@ from certify.kernel.claims.dynamics import Step
 from certify.kernel.claims.obligations import Key, Obligation, Role
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import Cell
-from certify.kernel.errors import Rejected, expect, quote
+from certify.kernel.errors import Rejected, expect, expect_list, quote
 from certify.kernel.expressions.arithmetic import Arithmetic
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 
 from .subset import intersection
+
+MAX_COVER_CELLS = 200_000
 
 Place = tuple[int, ...]
 Block = tuple[Place, Place]  # the first and the last cell, along each variable
@@ -31,7 +33,7 @@ class Cover:
 
     def obligations(self, checker: Checker, label: str, start: object, rows: object) -> Iterator[Obligation]:
         """`start` is a block that holds the start. Each row has a cell, and then a block that holds its image."""
-        table = [self._places(row, 3) for row in expect(rows, list, "cover")]
+        table = [self._places(row, 3) for row in expect_list(rows, "cover", MAX_COVER_CELLS, "cells")]
         cells, (first, last) = {place for place, _, _ in table}, self._places(start, 2)
         for low, high in [(first, last), *((low, high) for _, low, high in table)]:
             checker.check_time()

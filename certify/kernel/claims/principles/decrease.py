@@ -13,7 +13,7 @@ from certify.kernel.claims.obligations import Key, Obligation, Role, discharge
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.scope import Expression, Scope
 from certify.kernel.claims.sets import Cell, Set
-from certify.kernel.errors import Rejected, expect, expect_table
+from certify.kernel.errors import Rejected, expect, expect_list, expect_table
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO, bounded, read_number
@@ -23,6 +23,10 @@ from certify.kernel.goals.goal import Given, Goal
 
 from .safety import Held
 from .subset import assuming
+
+MAX_STAGES = 1000
+MAX_DESCENTS = 40_000  # in one stage: two for each variable
+MAX_LEVELS = 1000
 
 
 class Zone(NamedTuple):
@@ -108,7 +112,8 @@ class Descent:
         table = expect_table(hint, "descent", ("function", "levels", "falls"))
         self.dynamics, self.number = dynamics, number
         self.function = read_function(dynamics.system, table["function"], f"descents[{number}]")
-        self.levels, self.falls = ([read_number(n) for n in expect(table[k], list, k)] for k in ("levels", "falls"))
+        self.levels = list(map(read_number, expect_list(table["levels"], "descent", MAX_LEVELS, "levels")))
+        self.falls = list(map(read_number, expect_list(table["falls"], "descent", MAX_LEVELS, "falls")))
         if len(self.levels) != len(self.falls) + 1 or (isinstance(dynamics, Flow) and not self.falls):
             raise Rejected("a descent needs one more level than falls, and for a flow at least one fall")
         if any(high < low for high, low in pairwise(self.levels)) or any(fall <= 0 for fall in self.falls):
@@ -128,14 +133,19 @@ class Descent:
             room = -function.node + self.levels[0]
             yield Obligation(Key("entry", (self.number, k)), Role.SUPPORT, entry.about(room, False))
 
-    def descends(self, zone: Zone) -> Iterator[Obligation]:
+    def _up_to(self, level: fmpq, zone: Zone, on: Goal) -> Goal:
+        """The template for the zone below `level`. A bound on one coordinate need only narrow the zone's own, `on`."""
+        narrowed = assuming(on, -self.function.node + level)
+        return narrowed if len(narrowed.given) == len(on.given) else zone.below([(self.function.node, level)]).goal()
+
+    def descends(self, zone: Zone, on: Goal) -> Iterator[Obligation]:
         value = self.function.node
         for k, ((high, low), fall) in enumerate(zip(pairwise(self.levels), self.falls, strict=True), 1):
-            shell = assuming(zone.below([(value, high)]).goal(), value - low)
+            shell = assuming(self._up_to(high, zone, on), value - low)
             growth = yield from change(self.dynamics, Key("smooth", (self.number, k)), self.function, shell)
             yield Obligation(Key("falls", (self.number, k)), Role.SUPPORT, shell.about(-growth - fall, True))
         if isinstance(self.dynamics, Step):  # a step could jump from below the last level to above it
-            core = zone.below([(value, self.levels[-1])]).goal()
+            core = self._up_to(self.levels[-1], zone, on)
             room = -value - step_change(self.dynamics, self.function) + self.levels[-1]
             yield Obligation(Key("stays", (self.number,)), Role.SUPPORT, core.about(room, False))
 
@@ -147,7 +157,7 @@ class Stage:
         table = expect_table(hint, "stage", ("from_start", "descents"), ("goals",))
         self.dynamics, self.start, self.before = dynamics, start, before
         self.from_start = expect(table["from_start"], bool, "from_start")
-        hints = expect(table["descents"], list, "descents")
+        hints = expect_list(table["descents"], "descents", MAX_DESCENTS, "descents in one stage")
         self.descents = [Descent(dynamics, number, each) for number, each in enumerate(hints, 1)]
         self.outer = before.always if self.from_start else before.zone
         self.within = self.outer.below([(descent.function.node, descent.levels[0]) for descent in self.descents])
@@ -156,9 +166,10 @@ class Stage:
         system, outer = self.dynamics.system, self.outer.goal()
         for descent in self.descents:
             yield from descent.begins(outer, [cell.goal for cell in self.start] if self.from_start else [outer])
-        yield from system.conditions(Key("field"), Role.SUPPORT, system.components, self.within.goal())
+        within = self.within.goal()
+        yield from system.conditions(Key("field"), Role.SUPPORT, system.components, within)
         for descent in self.descents:
-            yield from descent.descends(self.within)
+            yield from descent.descends(self.within, within)
 
     def arrival(self) -> Arrival:
         """What holds once the obligations are discharged."""
@@ -241,7 +252,7 @@ def arrive(claim: Runs, held: Held, checker: Checker, hint: object) -> Arrival:
     if len(cells) != 1:
         raise Rejected("a chain begins with one cell")
     arrival = kept_in(cells[0])
-    for each in expect(chain["stages"], list, "stages"):
+    for each in expect_list(chain["stages"], "stages", MAX_STAGES, "stages"):
         stage = read_stage(claim.dynamics, claim.start, arrival, each)
         discharge(checker, stage.obligations(), each.get("goals", {}))
         arrival = stage.arrival()

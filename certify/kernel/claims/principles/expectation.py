@@ -14,7 +14,7 @@ from flint import fmpq
 from certify.kernel.claims.noise import NoisyRuns, affine_parts
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall
 from certify.kernel.claims.sets import numbered
-from certify.kernel.errors import Rejected, expect, expect_table, quote
+from certify.kernel.errors import Rejected, expect, expect_list, expect_table, quote
 from certify.kernel.expressions import operators as op
 from certify.kernel.expressions.graph import Node, ordered
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO, read_number
@@ -23,6 +23,8 @@ from certify.kernel.goals.goal import Given, Goal
 
 from .start import start_in_region
 from .subset import assuming, greatest, lies_in
+
+MAX_BARRIERS, MAX_KNOTS, MAX_TERMS = 50_000, 100, 5000
 
 Bound = Generator[Obligation, None, Node]
 
@@ -36,7 +38,8 @@ def hazards(runs: NoisyRuns) -> dict[str, Goal]:
 def risk(runs: NoisyRuns, checker: Checker, hints: dict[str, Any]) -> Bound:
     """A bound on the probability of failure, from the hints `barriers`, `anchor` and perhaps `size`."""
     system, known = runs.system, hazards(runs)
-    barriers = [Barrier(runs, k, hint) for k, hint in enumerate(expect(hints["barriers"], list, "barriers"), 1)]
+    tables = expect_list(hints["barriers"], "barriers", MAX_BARRIERS, "barriers")
+    barriers = [Barrier(runs, k, hint) for k, hint in enumerate(tables, 1)]
     covered = {name for barrier in barriers for name in barrier.covers}
     if unknown := covered - known.keys():
         raise Rejected(f"there is no hazard {quote(min(unknown))}")
@@ -96,13 +99,14 @@ class Barrier:
         ending = ["tail"] if runs.steps is None else []
         self.hints = expect_table(hint, "barrier", ["covers", "times", "terms", "start", "leaks", *ending], ["fence"])
         self.covers = [expect(name, str, "covers") for name in expect(self.hints["covers"], list, "covers")]
-        self.times = [expect(time, int, "times") for time in expect(self.hints["times"], list, "times")]
-        self.leaks = list(map(read_number, expect(self.hints["leaks"], list, "leaks")))
+        times = expect_list(self.hints["times"], "times", MAX_KNOTS, "knots")
+        self.times = [expect(time, int, "times") for time in times]
+        self.leaks = list(map(read_number, expect_list(self.hints["leaks"], "leaks", MAX_KNOTS, "leaks")))
         if self.times[:1] != [0] or any(a >= b for a, b in pairwise(self.times)):
             raise Rejected("the times of a barrier must rise from 0")
         if runs.steps not in (None, self.times[-1]) or len(self.leaks) != len(self.times) - 1:
             raise Rejected("a barrier must end at the last step, and have one leak for each stage")
-        self.terms = list(map(self._read_term, expect(self.hints["terms"], list, "terms")))
+        self.terms = list(map(self._read_term, expect_list(self.hints["terms"], "terms", MAX_TERMS, "terms")))
         self.near, self.far = runs.system.region.goal, dict[str, Goal]()
         if "fence" in self.hints:  # beyond it the barrier has reached 1, so it need not fall there
             fence = expect_table(self.hints["fence"], "fence", ("slopes", "limit"))
@@ -111,6 +115,7 @@ class Barrier:
             self.near, self.far["fence"] = assuming(self.near, room), assuming(self.near, -room)
 
     def _read_linear(self, hint: object) -> tuple[dict[str, fmpq], Node]:
+        self.runs.check_time()
         state = self.runs.system.state
         slopes = {name: read_number(text) for name, text in sorted(expect_table(hint, "slopes", (), state).items())}
         return slopes, self.graph.sum([(slope, state[name]) for name, slope in slopes.items()])
@@ -134,6 +139,7 @@ class Barrier:
         return [term.linear + term.offsets[knot] for term in self._present(knot)]
 
     def value(self, knot: int, shift: fmpq = ZERO) -> Node:
+        self.runs.check_time()
         return self._total(_exp(exponent - shift) for exponent in self.exponents(knot))
 
     def _total(self, nodes: Iterable[Node]) -> Node:

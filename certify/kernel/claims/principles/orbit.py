@@ -15,7 +15,7 @@ from certify.kernel.claims.statement import canonical
 from certify.kernel.claims.system import System
 from certify.kernel.claims.witness import locate
 from certify.kernel.claims.wording import equations
-from certify.kernel.errors import Rejected, expect, expect_pair, expect_table
+from certify.kernel.errors import Rejected, expect, expect_pair, expect_table, require_at_most
 from certify.kernel.expressions.algebra import identical
 from certify.kernel.expressions.arithmetic import Arithmetic, Range, is_positive
 from certify.kernel.expressions.graph import Node
@@ -27,6 +27,7 @@ from certify.kernel.goals.goal import Box
 from certify.kernel.theorems.phrases import Phrase, Slot, joined, named, words
 
 MAX_STEPS = 1_000_000
+MAX_SETTINGS = 2_000_000  # changes of the parameters, times the coordinates
 
 Ranges = list[Range]
 
@@ -50,7 +51,8 @@ class Orbit:
         self.system = System(statement.replace(region={name: ["0", "1"] for name in statement.region}))
         self.steps = expect(hints.get("steps", 0), int, "steps")
         self.pace = read_number(hints.get("pace", "1"))
-        if not (0 <= self.steps <= min(claim.steps or MAX_STEPS, MAX_STEPS) and self.pace > 0):
+        require_at_most(self.steps, MAX_STEPS, "steps", "run")
+        if not (0 <= self.steps <= (claim.steps or MAX_STEPS) and self.pace > 0):
             raise Rejected("the run's steps or pace are out of range")
         texts = expect_table(hints["from"], "from", statement.region)
         self.point = {name: parse(texts[name], "from") for name in statement.region}
@@ -64,7 +66,10 @@ class Orbit:
 
     def _read_settings(self, constants: object, parameters: object) -> dict[int, Box]:
         system, statement, boxes = self.system, self.system.statement, {}
-        for entry in expect(parameters, list, "parameters"):
+        changes = expect(parameters, list, "parameters")
+        require_at_most(len(changes) * len(system.coordinates), MAX_SETTINGS, "changes times coordinates", "parameters")
+        for entry in changes:
+            self.checker.check_time()
             step, values = expect_pair(entry, "parameters")
             texts = expect_table(constants, "constants", statement.family)
             texts = texts | expect_table(values, "parameters", statement.ranged)

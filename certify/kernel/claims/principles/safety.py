@@ -1,13 +1,13 @@
 """Every run from the start is defined, stays in T and misses the avoided set."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from certify.kernel.claims.dynamics import Step
 from certify.kernel.claims.obligations import Key, Obligation, Role, Wall, discharge
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import RELATIONS, Cell, Set, Shape, numbered, read_shapes
-from certify.kernel.errors import Rejected, expect, expect_table, quote
+from certify.kernel.errors import Rejected, expect_list, expect_table, quote
 from certify.kernel.expressions.numbers import read_number
 from certify.kernel.expressions.operators import Regularity
 from certify.kernel.expressions.syntax import parse, parse_inequality
@@ -18,6 +18,8 @@ from .cuts import Cut, Cutter
 from .invariance import inward_at, points_inward
 from .start import require_inhabited, start_in_region
 from .subset import intersection, maps_into, slacks_at
+
+MAX_PROOF_STEPS = 10_000
 
 T = TypeVar("T")
 
@@ -137,7 +139,7 @@ def _box(hint: object) -> Shape:
 
 def safe(claim: Runs, checker: Checker, steps: object) -> Generator[Obligation, None, Held]:
     confinement = Confinement.at_first(claim)
-    for step in expect(steps, list, "steps"):
+    for step in expect_list(steps, "steps", MAX_PROOF_STEPS, "steps in a proof of safety"):
         checker.check_time()
         confinement = yield from confinement.after(checker, step)
     return (yield from confinement.conclusion())
@@ -147,15 +149,18 @@ def confine(claim: Runs, checker: Checker, proof: object) -> Held:
     """Replays a proof of safety."""
     hints = expect_table(proof, "safety", ("steps", "goals"), ("inside",))
     require_inhabited(claim, checker, hints)
-    obligations, held = collected(safe(claim, checker, hints["steps"]))
+    obligations, held = collected(safe(claim, checker, hints["steps"]), checker.check_time)
     discharge(checker, [*claim.setup(), *obligations], hints["goals"])
     return held
 
 
-def collected(principle: Generator[Obligation, None, T]) -> tuple[list[Obligation], T]:
+def collected(
+    principle: Generator[Obligation, None, T], check_time: Callable[[], None] = lambda: None
+) -> tuple[list[Obligation], T]:
     """A principle's obligations, and the value that holds once they are discharged."""
     obligations = []
     while True:
+        check_time()
         try:
             obligations.append(next(principle))
         except StopIteration as stop:
