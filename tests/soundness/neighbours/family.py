@@ -11,7 +11,7 @@ from .. import writing
 
 IN_THE_CLAIM = ("rate", "steps", "strict", "until_exit")
 SLACK = 1e-9  # for closed forms in floats, far below the distance between two settings
-EITHER = [False, True]
+EITHER, OPTIONAL = [False, True], [None, True]
 
 
 def grid(text):

@@ -4,7 +4,7 @@ from fractions import Fraction
 from functools import partial
 from math import erfc, exp, sqrt
 
-from .family import EITHER, SLACK, Family, grid
+from .family import OPTIONAL, SLACK, Family, grid
 
 ROUNDING = 1e-13  # of 1 - a probability in floats
 
@@ -56,7 +56,7 @@ def memoryless(law, question="risk"):
     problem = {"noise": noise, "map": {"x": f"b + s*{draw}"}, "region": {"x": (-1, 1)}}
     problem |= {"start": {"x": "x0"}, "avoid": {"x": ("p", 1)}}
     knobs = {"b": grid("-0.4 0.4 0.1"), "s": grid("0.05 0.4 0.05"), "m": grid("0 1 0.25"), "x0": grid("-0.6 0.6 0.3")}
-    knobs |= {"p": grid("0.5 1 0.1"), "steps": [1, 2, 5, 20, 1000], "until_exit": EITHER}
+    knobs |= {"p": grid("0.5 1 0.1"), "steps": [1, 2, 5, 20, 1000], "until_exit": OPTIONAL}
     if question == "prove":
         problem, knobs = problem | {"probability": "1 - r"}, knobs | {"r": [Fraction(1, 4**n) for n in range(6, 0, -1)]}
     return Family(problem, knobs, partial(judge_memoryless, below), question)

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from .family import EITHER, Family, grid, rates
+from .family import OPTIONAL, Family, grid, rates
 
 HORIZON = 80  # a claim for ever is followed this far
 LINE = {"region": {"x": (-1, 1)}, "start": {"x": ("s", "s + d")}, "avoid": {"x": ("p", "p + q")}}
 DISTURBED = LINE | {"parameters": {"w": ("-e", "e")}}
 SETS = {"s": grid("-0.9 0.9 0.1"), "d": grid("0 0.2 0.1"), "p": grid("-0.95 0.85 0.05"), "q": grid("0.05 0.1 0.05")}
-STEPS = {"steps": [1, 2, 3, 4, 5, 8, None, None], "until_exit": EITHER}
+STEPS = {"steps": [1, 2, 3, 4, 5, 8, None, None], "until_exit": OPTIONAL}
 
 
 def _says(verdict, is_safe):
@@ -94,7 +94,7 @@ FAMILIES = {
     "creeping out": Family(CREEPING, PACE, judge_creeping_out),
     "affine flow": Family(
         DISTURBED | {"dynamics": {"x": "b - a*x + w"}},
-        SETS | {"a": grid("0.5 2 0.5"), "b": grid("-0.6 0.6 0.1"), "e": grid("0 0.1 0.1"), "until_exit": EITHER},
+        SETS | {"a": grid("0.5 2 0.5"), "b": grid("-0.6 0.6 0.1"), "e": grid("0 0.1 0.1"), "until_exit": OPTIONAL},
         judge_flow,
     ),
     "rotation": Family(

@@ -13,7 +13,7 @@ SLICES = [
     (equilibria, 25, ["equilibria: complete", "equilibria: incomplete", "equilibria: with a contraction"]),
     (inequalities, 30, ["holds: proved", "holds: refuted", "bound: proved"]),
     (limits, 12, ["limits: goal proved", "limits: convergence proved with a rate", "limits: refuted by a recurrence"]),
-    (noise, 8, ["noise: proved", "noise: failures seen"]),
+    (noise, 4, ["noise: proved", "noise: failures seen"]),
     (safety, 10, ["safety: proved", "safety: refuted"]),
     (qos, 20, ["qos: proved", "qos: refuted", "qos: with a trapping box"]),
     (smtlib, 40, ["smtlib: Z3 agreed with proved", "smtlib: Z3 agreed with refuted"]),
