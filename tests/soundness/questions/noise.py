@@ -29,7 +29,8 @@ def random_problem(rng):
         pull = rng.choice(["-{x}", "-2*{x}", "-{x} - {x}**3", "-2*{x}/(1 + {x}**2)", "0.1 - 1.5*{x}"]).format(x=name)
         coupling = f"{rng.choice([-0.3, 0.2])}*{rng.choice(names)}"
         dynamics[name] = f"{pull} + {coupling} + {rng.choice([0.7, 1, -1.2])}*{rng.choice(list(noise))}"
-    given = {"noise": noise, "dynamics": dynamics, "region": dict.fromkeys(names, (-1, 1))}
+    used = {name: law for name, law in noise.items() if name in "".join(dynamics.values())}
+    given = {"noise": used, "dynamics": dynamics, "region": dict.fromkeys(names, (-1, 1))}
     given["start"] = {name: rng.choice([0, 0.3, -0.2]) for name in names}
     if rng.random() < 0.3:
         given |= {"avoid": {"x0": (0.8, 1)}, "until_exit": rng.random() < 0.5}
