@@ -138,8 +138,8 @@ def minibatch(rng: Generator, n: int) -> Tables:
 
 
 def hazards(rng: Generator, n: int) -> Tables:
-    """A spiral with normal errors misses n discs."""
-    tables = obstacles(rng, n)
+    """A spiral with normal errors misses n discs. The region is smaller, since a barrier must fall on all of it."""
+    tables = _spiral(rng) | {"region": {"x": [-2, 2], "y": [-2, 2]}, "avoid": _discs(rng, n, 1.4, 1.8)}
     dynamics = {name: f"{pull} + w{name}" for name, pull in tables["dynamics"].items()}
     noise = dict.fromkeys(["wx", "wy"], "normal(0, 0.3)")
     return tables | {"noise": noise, "dynamics": dynamics, "claim": {"rate": 0.02, "steps": 1000, "probability": 0.999}}

@@ -188,7 +188,7 @@ def test_the_table_of_commands_has_four_times_in_a_row(tmp_path, capsys, monkeyp
     assert re.search(r"\| check \| trapping \| 2 agents( \| [0-9.]+){4} \|", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("family", sorted(claims.FAMILIES.keys() - {"hazards"}))
+@pytest.mark.parametrize("family", claims.FAMILIES)
 def test_a_small_claim_of_each_family_is_proved(family, tmp_path):
     size = 10 if family == "horizon" else 2
     assert certify.prove(generate(f"{family}-{size}", 1, tmp_path), timeout=600, jobs=1)

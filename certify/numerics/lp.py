@@ -15,7 +15,7 @@ class Status(Enum):
     OPTIMAL = auto()
     INFEASIBLE = auto()
     UNBOUNDED = auto()
-    UNSOLVED = auto()  # time ran out, or the numbers were too much for the solver
+    UNSOLVED = auto()  # the iterations ran out, or the numbers were too much for the solver
 
 
 class Sparse(NamedTuple):
@@ -59,18 +59,22 @@ class LinearProgram:
             self._highs.addVars(self._width, *_spread(bounds, self._width)),
             self._highs.addRows(height, *_spread(rows, height), len(values), starts, columns, values),
         )
+        self._microseconds_per_iteration = 10 + (height + self._width) / 100 + len(values) / 2000
         self._usable = HighsStatus.kError not in loaded and bool(np.isfinite(values).all())
 
     def minimise(self, cost: ArrayLike, seconds: float = np.inf) -> Solution:
-        """The least cost @ x. Each call starts from the last one's vertex, so a batch of costs is cheap."""
+        """The least cost @ x. Each call starts from the last one's vertex, so a batch of costs is cheap.
+
+        It gives up after as many iterations as a typical core makes in `seconds`, so the answer never depends on load.
+        """
         from highspy import HighsModelStatus
 
         highs, cost = self._highs, np.asarray(cost, float)
         if not self._usable or not np.isfinite(cost).all():
             return Solution(Status.UNSOLVED)
         highs.changeColsCost(self._width, np.arange(self._width, dtype=np.int32), cost)
-        # HiGHS counts its limit from the first call.
-        highs.setOptionValue("time_limit", highs.getRunTime() + max(seconds, 0.0))
+        iterations = np.clip(1e6 * seconds / self._microseconds_per_iteration, 0, 2**31 - 1)
+        highs.setOptionValue("simplex_iteration_limit", int(iterations))
         highs.run()
         match highs.getModelStatus():
             case HighsModelStatus.kOptimal:

@@ -31,3 +31,13 @@ def test_each_way_of_having_no_optimum():
     assert LinearProgram(np.ones((1, 2)), (3, 3), (0, 1)).minimise([1, 0]).status is Status.INFEASIBLE
     for entry in np.nan, 1e300:
         assert LinearProgram(np.full((1, 2), entry), (0, 1), (0, 1)).minimise([-1, 0]).status is Status.UNSOLVED
+
+
+def test_the_cap_on_a_program_counts_iterations():
+    matrix = np.random.default_rng(0).random((40, 40))
+
+    def status(seconds):
+        return LinearProgram(matrix, (-np.inf, 1), (0, np.inf)).minimise(-np.ones(40), seconds).status
+
+    # These allow one iteration, and some 85.
+    assert (status(2e-5), status(1e-3)) == (Status.UNSOLVED, Status.OPTIMAL)

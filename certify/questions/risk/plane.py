@@ -13,6 +13,7 @@ from .steps import Growth, NoisySteps, ends_of
 from .weights import MAX_GROWTH, Samples
 
 GRID, FIRST_GRID = 73, 3  # points on a side, and the stride of the first program
+SUBGRID, SECTORS = 4, 720  # for sets with constraints: points on a side of a cell, and directions from the anchor
 MAX_RINGS, MAX_PLANE_EXPONENT = 16, 250.0
 
 
@@ -35,16 +36,33 @@ class Plane:
         self._grid = low + (high - low) * cells / (GRID - 1)
         is_safe = self._meets(steps.region, self._grid, 1)
         self._safe, self._first = self._grid[is_safe], np.flatnonzero((cells[is_safe] % FIRST_GRID == 0).all(axis=1))
-        self._hazard = np.vstack([self._rim(goal) for goal in hazards])
-        self._start = np.vstack([self._rim(cell.goal) for cell in steps.runs.start])
+        self._hazard = self._outline(hazards, 1)
+        self._start = self._outline([cell.goal for cell in steps.runs.start], -1)
         settings = [index for index in self._growth.inputs if index not in self.among]
         variants = np.unique(mostly_corners(np.random.default_rng(0), len(settings), 16).round(), axis=1)
         least, most = ends_of(steps.region, settings)[:, :, None]
         self._settings = dict(zip(settings, (least + (most - least) * variants)[..., None, None], strict=True))
 
+    def _outline(self, goals: Sequence[Goal], sign: int) -> Array:
+        """Points around the sets. A barrier is convex, so of those on constraints few matter: in each direction from
+        the anchor the nearest, or with `sign` -1 the farthest."""
+        boxes = [self._rim(goal) for goal in goals if not goal.given]
+        points = np.vstack([self._grid[:0], *(self._fine_rim(goal) for goal in goals if goal.given)])
+        offsets = (points - self._anchor) / self._radius @ [1, 1j]
+        order = np.argsort(sign * abs(offsets))
+        _, firsts = np.unique(np.round(np.angle(offsets[order]) * SECTORS / (2 * np.pi)), return_index=True)
+        return np.vstack([*boxes, points[order[firsts]]])
+
+    def _fine_rim(self, goal: Goal) -> Array:
+        """A steep barrier that holds on the grid can still fail on a constraint between its points."""
+        shifts = np.array(list(product(range(-SUBGRID, SUBGRID + 1), repeat=2))) / SUBGRID
+        points = (self._rim(goal)[:, None] + shifts * 2 * self._radius / (GRID - 1)).reshape(-1, 2)
+        points = points.clip(*ends_of(goal, self.among))
+        return np.asarray(points[self._meets(goal, points, 2 / SUBGRID)])
+
     def _meets(self, goal: Goal, points: Array, reach: float) -> Array:
         """Whether each point is within `reach` cells of meeting the hypotheses; if negative, that far inside."""
-        shifts = np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]]) * self._radius * 1.2 / (GRID - 1)
+        shifts = np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]]) * abs(reach) * self._radius * 1.2 / (GRID - 1)
         slacks = self.steps.slacks(goal, dict(zip(self.among, (points + shifts[:, None]).T, strict=True)))
         meets: Array = (np.fmax.reduce(np.sign(reach) * slacks, axis=2) * np.sign(reach) >= 0).all(axis=0)
         return meets

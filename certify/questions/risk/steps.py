@@ -1,6 +1,6 @@
 """Noisy steps in floats. A point maps the kernel's coordinates to arrays, which broadcast."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -16,7 +16,7 @@ from certify.numerics.program import FloatProgram
 from .weights import log_sum
 
 Points = Mapping[int, Array]
-CHUNK = 20_000  # points in one evaluation
+MAX_POINTS, MAX_NUMBERS = 20_000, 2_000_000  # in one evaluation
 
 
 class Formulas:
@@ -26,15 +26,16 @@ class Formulas:
         self.inputs = sorted({index for node in nodes for index in indices(node.variables)})
         self._program = FloatProgram(nodes, self.inputs)
 
-    def __call__(self, points: Points) -> Array:
-        """The first axis is that of the nodes."""
+    def __call__(self, points: Points, reduce: Callable[[Array], Array] = lambda values: values) -> Array:
+        """The first axis is that of the nodes, or of the rows that `reduce` makes of them at some of the points."""
         shape = np.broadcast_shapes(*map(np.shape, points.values()))
         columns = np.empty((len(self.inputs), *shape))
         for row, index in enumerate(self.inputs):
             columns[row] = points[index]
         columns = columns.reshape(len(self.inputs), int(np.prod(shape)))
-        parts = [self._program.values(columns[:, k : k + CHUNK]) for k in range(0, max(1, columns.shape[1]), CHUNK)]
-        values = np.hstack(parts)
+        chunk = min(MAX_POINTS, 1 + MAX_NUMBERS // self._program.size)
+        starts = range(0, max(1, columns.shape[1]), chunk)
+        values = np.hstack([reduce(self._program.values(columns[:, k : k + chunk])) for k in starts])
         return values.reshape(len(values), *shape)
 
 
@@ -73,6 +74,7 @@ class NoisySteps:
 
     def slacks(self, goal: Goal, points: Points) -> Array:
         """Values that are at least 0 where the goal's hypotheses hold."""
+        self.runs.check_time()
         nodes = [given.node for given in goal.given] + [-given.node for given in goal.given if given.relation == "="]
         return self.at_middle(self._formulas((*nodes, self.runs.graph.one)), points)
 
@@ -121,7 +123,12 @@ class Growth:
         """Infinite where there is no bound."""
         scales = [self.steps.scale[index] for index in self.among]
         own = {slot: slope / scale for slot, slope, scale in zip(self._slots, slopes, scales, strict=True)}
-        values = self._formulas({**points, **own, self.steps.runs.clock: np.asarray(float(step))})
+        inputs = {**points, **own, self.steps.runs.clock: np.asarray(float(step))}
+        return np.asarray(self._formulas(inputs, self._mean)[0])
+
+    def _mean(self, values: Array) -> Array:
+        """Over the outcomes, as one row. With thousands of them, the values at all points would not fit in memory."""
+        self.steps.runs.check_time()
         weights, exponents, conditions = np.split(values, [self.outcomes, 2 * self.outcomes])
         growth = exponents[0] if self.outcomes == 1 else log_sum(np.log(np.maximum(weights, 0)) + exponents, axis=0)
-        return np.where(np.isnan(growth) | (conditions <= 0).any(axis=0), np.inf, growth)
+        return np.where(np.isnan(growth) | (conditions <= 0).any(axis=0), np.inf, growth)[None]

@@ -20,7 +20,7 @@ NEGLIGIBLE = 1e-9
 SPARE = 0.03  # added to logarithms, so that the prover has room
 STALLED = 0.03
 CLOSING_ROUNDS = 3
-PATIENCE = 3.0  # seconds for one program, since the solver can stall on these
+PATIENCE = 3.0  # seconds' worth of iterations for one program, since the solver can stall on these
 
 
 class Samples(NamedTuple):
