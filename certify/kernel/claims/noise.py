@@ -210,7 +210,8 @@ class NoisyRuns(RunSets):
     def _outcomes(self, nodes: Iterable[Node]) -> Iterator[tuple[Node, dict[int, Node]]]:
         """Each joint outcome of the discrete noise in `nodes`, with its probability."""
         used = sorted({index for node in nodes for index in indices(node.variables & self._noise_bits)})
-        tables = {law: law.outcomes() for law in map(self.laws.get, used) if isinstance(law, Discrete)}
+        laws = dict.fromkeys(self.laws[index] for index in used)
+        tables = {law: law.outcomes() for law in laws if isinstance(law, Discrete)}
         count = prod(map(len, tables.values()))
         require_at_most(count, MAX_OUTCOMES, "joint outcomes of discrete noise in one expression", NOISE.place)
         for choice in product(*tables.values()):
