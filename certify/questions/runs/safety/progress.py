@@ -87,6 +87,9 @@ class Progress:
             return argument.staying(self.brief(), self.has_still_walls)
         return argument.missing(hazard, self.brief())
 
+    def sees_danger(self) -> bool:
+        return any(self.dangers(hazard, self.domain, self.domain.draw(600)).size for hazard in self.hazards)
+
     def dangers(self, hazard: int, domain: FloatSet, seeds: Array) -> Array:
         """Points of the domain, some near the seeds, at which the hazard strikes."""
         if hazard == EXIT:
