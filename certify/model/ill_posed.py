@@ -19,6 +19,7 @@ from .signs import is_plain, is_proved
 from .sketch import Sketch
 from .tables import Tables
 
+_NOUNS = {"start": "the start", "avoid": "the avoided set", "goal": "the goal"}
 # Any power but one with a small whole exponent might be past a limit, as 9**9**9 is.
 _UNUSUAL_POWER = re.compile(r"(?:\*\*|\^)(?!\s*[0-9]{1,2}(?![0-9.eE]|\s*(?:\*\*|\^)))")
 
@@ -87,8 +88,8 @@ def _check_sets(extents: Extents, sets: dict[str, list[Tables]]) -> None:
                 raise _reversed(where, low, high)
         if all(_is_empty(extents, section, cell) for cell in cells):
             raise InputError(
-                f"{section}: no point meets all the bounds and constraints, so the set is empty. A point must meet "
-                f"them all; for one that meets any of them, give each a table [[{section}]] of its own"
+                f"{section}: no point meets all the bounds and constraints, so {_NOUNS[section]} is empty. For the "
+                f"points that meet any one of them, give each a table [[{section}]] of its own"
             )
     if "goal" in sets and all(_misses_region(extents, cell) for cell in statement.data["goal"]):
         raise InputError("goal: no point of the region is in this set, so no run can reach it; widen one of the two")

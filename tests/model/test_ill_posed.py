@@ -39,7 +39,7 @@ FAULTS = {
         'goal = "x <= 1"': "write [goal]",
         "[goal]": "give it bounds or constraints",
         "[goal]\nx = [2, 3]": "no point of the region is in this set",
-        '[goal]\nconstraints = ["x >= 0.5", "x <= 0.1"]': "the set is empty",
+        '[goal]\nconstraints = ["x >= 0.5", "x <= 0.1"]': "is empty",
         "[target]\nx = 0": "did you mean 'goal'",
         "[unsafe]\nx = 0": "did you mean 'avoid'",
         "[init]\nx = 0": "did you mean 'start'",
@@ -50,8 +50,8 @@ FAULTS = {
     (RUNS, START): {
         "x = [0.5, 0]": "reversed",
         "x0 = 0.5": "did you mean 'x'",
-        'constraints = ["x > 0.5", "x < 0.5"]': "the set is empty",
-        'constraints = ["sin(x) > 2"]': "the set is empty",
+        'constraints = ["x > 0.5", "x < 0.5"]': "is empty",
+        'constraints = ["sin(x) > 2"]': "is empty",
         'within_bounds = "true"': "true or false",
     },
     (RUNS, AVOID): {
@@ -100,7 +100,7 @@ FAULTS = {
     },
     (GAME, "[game]"): {"NFG 1 R": "this is a Gambit file", "[games]": "did you mean 'game'"},
     (GAME, '"logit"'): {'"reinforc"': "did you mean 'reinforce'"},
-    (GAME, RATE): {"[start]\nx1 = 0.5\nx2 = 0.6": "the set is empty"},
+    (GAME, RATE): {"[start]\nx1 = 0.5\nx2 = 0.6": "is empty"},
     (LONE, "[0, 1]"): {"[-3, 3]": "sigmoid(x)"},
 }
 
