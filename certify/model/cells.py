@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from certify.kernel.claims.sets import RELATIONS
+from certify.kernel.claims.sets import RELATIONS, few_cells
 from certify.kernel.errors import InputError, quote, suggest
 from certify.kernel.expressions.syntax import parse, parse_inequality
 
@@ -19,7 +19,7 @@ _DASHED_RANGE = re.compile(r"-?[0-9.]+-[0-9.]+")
 
 def take_sets(texts: Tables) -> dict[str, list[Tables]]:
     """Removes the start, the avoided set and the goal from `texts`, each as a list of cells."""
-    return {section: listed(texts.pop(section)) for section in SETS if section in texts}
+    return {section: few_cells(listed(texts.pop(section)), section) for section in SETS if section in texts}
 
 
 def written_ranges(section: str, cell: Tables) -> Ranges:

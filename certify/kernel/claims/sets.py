@@ -131,10 +131,14 @@ def numbered(key: Key, cells: Set) -> list[tuple[Key, Cell]]:
     return [(Key(key.purpose, (*key.about, "cell", k)), cell) for k, cell in enumerate(cells, 1)]
 
 
+def few_cells(data: object, place: str) -> list[Any]:
+    return expect_list(data, place, MAX_CELLS, "sets in a union or a chain")
+
+
 def read_shapes(data: object, place: str) -> list[Shape]:
     """A list of tables such as {"x": ["0", "1"], "constraints": ["x < y"]}."""
     shapes, count = [], 0
-    for table in expect_list(data, place, MAX_CELLS, "sets in a union or a chain"):
+    for table in few_cells(data, place):
         bounds = dict(expect(table, dict, place))
         texts = expect(bounds.pop("constraints", []), list, f"{place}.constraints")
         count += len(texts)
