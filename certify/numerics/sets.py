@@ -20,6 +20,8 @@ NEAR = 1e-10  # of the widths: a point this near to a wall is on it
 CLEAR = 1e-6  # of the widths: how far inside a strict inequality a sample is
 BLUR = 1e-9  # of a slack: how far outside the set a sample may be
 PROJECTIONS = 14
+MAX_NUMBERS = 5_000_000  # in the Jacobians of one batch of points
+MAX_OPERATIONS, FEWEST_SAMPLES = 2_000_000_000, 16  # for one Newton step on all samples
 
 # Says which of some points have a property.
 Test = Callable[[Array], Array]
@@ -126,6 +128,8 @@ class FloatSet:
         """Up to `count` points of the set, many of them on its boundary."""
         if not self.has_box:
             return self.draw(1)[:, :0]
+        operations = len(self.relations) * self.size * min(len(self.relations), self.size)
+        count = min(count, max(FEWEST_SAMPLES, MAX_OPERATIONS // (1 + operations)))
         points = self.project(self.draw(count))
         if self.slacks and points.size:
             around = self.within(*hull(points[: self.size]))
@@ -146,9 +150,16 @@ class FloatSet:
         points[:n] = points[:n].clip(self.low, self.high)
         if not self.slacks:
             return points, np.ones(points.shape[1], dtype=bool)
-        arrived, pending = np.zeros(points.shape[1], dtype=bool), np.arange(points.shape[1])
         equal = self._is("=") | (np.arange(len(self.relations))[:, None] == (-1 if tight is None else tight))
-        equal = np.broadcast_to(equal, (len(equal), len(pending)))
+        equal = np.broadcast_to(equal, (len(equal), points.shape[1]))
+        arrived = np.zeros(points.shape[1], dtype=bool)
+        for batch in np.array_split(np.arange(len(arrived)), 1 + equal.size * n // MAX_NUMBERS):
+            points[:, batch], arrived[batch] = self._newton(points[:, batch], equal[:, batch], depth)
+        return points, arrived
+
+    def _newton(self, points: Array, equal: Array, depth: float) -> tuple[Array, Array]:
+        """`equal` says, by slack and point, which are to be 0."""
+        n, arrived, pending = self.size, np.zeros(points.shape[1], dtype=bool), np.arange(points.shape[1])
         for _ in range(PROJECTIONS):
             here = points[:, pending]
             normals, gaps = self._gaps(here, equal[:, pending].T, depth)

@@ -16,6 +16,14 @@ def test_a_set_that_is_a_speck_in_its_box_is_sampled():
     assert np.ptp(points, axis=1) == pytest.approx([0.02, 0.02], rel=0.05)
 
 
+def test_batches_do_not_change_a_projection(monkeypatch):
+    disc = region_of({"x": "0", "y": "0"}, SQUARE, constraints=["x**2 + y**2 <= 0.25"])
+    seeds, tight = disc.draw(50), np.arange(50) % 2 - 1
+    whole = disc.project(seeds, tight)
+    monkeypatch.setattr("certify.numerics.sets.MAX_NUMBERS", 7)
+    assert whole.size and disc.project(seeds, tight) == pytest.approx(whole)
+
+
 def test_exits_are_where_the_flow_points_outward():
     square = region_of({"x": "x", "y": "-y"}, SQUARE)
     assert set(square.exits(square, square.draw(200))[0]) == {-1, 1}
