@@ -1,6 +1,6 @@
 """Mutation testing of the kernel. Needs fork and `pip install mutmut==3.10.0 coverage`.
 
-    python -m tests.soundness.mutation --others 0.03 --budget 1 > mutants.jsonl
+    python -m tests.soundness.mutation --others 0.02 --budget 0.5 > mutants.jsonl
 
 This tries every mutant of a check, and a seeded share of the others. `mutmut run` starts pytest afresh for each mutant
 and leaves out decorated functions. Here the tests are collected once, and a forked child swaps in the mutant's code and
@@ -37,7 +37,7 @@ TESTS = [
 ]
 OUTCOMES = {0: "survived", 1: "killed", 2: "survived within the budget"}
 IDENTITY = ("module", "code", "column", "old", "new")  # without the line's number, which other edits change
-HANG_FACTOR = 3
+HANG_FACTOR, FOREIGN_FACTOR = 3, 5
 
 
 def functions(code):
@@ -127,9 +127,15 @@ class Run:
             return identity in self.wanted
         return about["is_on_a_check"] or random.Random(str(identity)).random() < self.options.others
 
-    def mutate(self, module, reached):
-        # A test that reaches much of this file in little time is the likeliest to be about it.
+    def costs(self, module, reached):
+        """A test of the module's own folder that reaches much of it in little time is the likeliest to be about it."""
         breadth = Counter(int(number) for numbers in reached.values() for number in numbers if number)
+        folder = ROOT / "tests" / "kernel" / Path(module.name).parts[0]
+        own = {number for number in breadth if self.items[number].path.is_relative_to(folder)}
+        return {n: self.seconds[n] / lines * (1 if n in own else FOREIGN_FACTOR) for n, lines in breadth.items()}
+
+    def mutate(self, module, reached):
+        costs = self.costs(module, reached)
         for mutant in mutants(module.source):
             about = module.describe(mutant)
             if not self.is_chosen(about):
@@ -137,7 +143,7 @@ class Run:
                 continue
             tests = {int(number) for line in mutant.lines for number in reached.get(line, ()) if number}
             here, near = self.kills[module.name, mutant.lines[0]], self.kills[module.name]
-            order = sorted(tests, key=lambda n: (-here[n], self.seconds[n] / breadth[n] / (1 + 4 * near[n])))
+            order = sorted(tests, key=lambda n: (-here[n], costs[n] / (1 + 4 * near[n])))
             outcome, last = self.attempt(module, mutant, order) if tests else ("not reached", None)
             if outcome == "killed":
                 here[last] += 1
@@ -190,7 +196,9 @@ def main():
     os.chdir(ROOT)
     run = Run(options, os.fdopen(os.dup(1), "w"))
     os.dup2(2, 1)
-    return pytest.main(["-q", "--capture=sys", "-p", "no:cacheprovider", *options.tests], [run])
+    return pytest.main(
+        ["-q", "--capture=sys", "-p", "no:cacheprovider", "-p", "no:faulthandler", *options.tests], [run]
+    )
 
 
 if __name__ == "__main__":
