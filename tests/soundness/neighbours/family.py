@@ -32,7 +32,8 @@ def is_within(low, value, high):
 class Family(NamedTuple):
     """A knob is a key of the claim or a constant. `judge(k, verdict, facts)` has the settings as attributes of `k`.
 
-    It returns False only if the answer is certainly false, and uses nothing of certify.
+    It returns False only if the answer is certainly false, and uses nothing of certify. `hints(k)` stands in for
+    the search, to reach a principle that the search seldom picks.
     """
 
     problem: dict
@@ -40,16 +41,18 @@ class Family(NamedTuple):
     judge: Callable
     question: str = "prove"
     arguments: tuple = ()
+    hints: Callable | None = None
 
     def is_true(self, settings, finding):
         return self.judge(SimpleNamespace(**settings), str(finding.verdict), finding.facts)
 
-    def ask(self, settings):
+    def member(self, settings):
         constants, claim = _written(settings)
-        problem = certify.Problem(
-            **self.problem | claim | {"parameters": self.problem.get("parameters", {}) | constants}
-        )
-        return getattr(certify, self.question)(problem, *self.arguments, timeout=writing.TIMEOUT + 1.5, jobs=1)
+        return certify.Problem(**self.problem | claim | {"parameters": self.problem.get("parameters", {}) | constants})
+
+    def ask(self, settings):
+        question = getattr(certify, self.question)
+        return question(self.member(settings), *self.arguments, timeout=writing.TIMEOUT + 1.5, jobs=1)
 
     def falsifying(self, settings, finding, rng):
         """For each knob and direction, in random order, the least turn that makes `finding` false."""

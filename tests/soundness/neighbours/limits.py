@@ -84,6 +84,19 @@ def judge_spiral(k, verdict, facts):
     return _judge_convergence(k, verdict, facts, 0 if k.m <= 0 else None, k.m)
 
 
+def squeezed(k):
+    """The walls move a little more slowly than the last corner does."""
+    time = 1 + int((1 - k.p) / (k.p * (k.rate or 1) * (1 - k.c or 1)))
+    stage = {"box": {name: [str(-k.p), str(k.p)] for name in SQUARE}, "time": str(time)}
+    goal = {"chain": {"held": False, "stages": [stage]}, "goals": {}}
+    return {"verdict": "proved", "safety": {"steps": [["stays"]], "goals": {}}, "goal": goal}
+
+
+PAIR = Family(
+    {"dynamics": {"x": "c*y - x", "y": "c*x - y"}, "region": SQUARE, "goal": dict.fromkeys(SQUARE, ("-p", "p"))},
+    {"c": grid("0.5 1 0.05"), "p": grid("0.05 0.8 0.05"), "rate": rates("0.05 0.1 0.5")},
+    judge_coupled,
+)
 FAMILIES = {
     "goal on a line": Family(
         {
@@ -97,11 +110,8 @@ FAMILIES = {
         | {"s": grid("-0.8 0.8 0.2"), "d": grid("0 0.2 0.1"), "p": grid("0.05 0.5 0.05"), "q": grid("0.05 0.5 0.05")},
         judge_line,
     ),
-    "goal of a pair": Family(
-        {"dynamics": {"x": "c*y - x", "y": "c*x - y"}, "region": SQUARE, "goal": dict.fromkeys(SQUARE, ("-p", "p"))},
-        {"c": grid("0.5 1 0.05"), "p": grid("0.05 0.8 0.05"), "rate": rates("0.05 0.1 0.5")},
-        judge_coupled,
-    ),
+    "goal of a pair": PAIR,
+    "shrinking box": PAIR._replace(hints=squeezed),
     "goal on a ring": Family(
         {
             "dynamics": {"x": "x*(r - x**2 - y**2) - m*y", "y": "y*(r - x**2 - y**2) + m*x"},

@@ -7,6 +7,7 @@ stands between the hints and a false theorem.
 
 import json
 from itertools import islice
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import certify
@@ -77,22 +78,32 @@ def _offers(rng, statement, proof):
         yield "mutated and mended", *edited, mended(rng.choice(arithmetics), *edited)
 
 
+def _answered(family, settings):
+    """A statement, its proof, and their finding or None."""
+    if family.hints:
+        statement, proof = family.member(settings).statement.data, family.hints(SimpleNamespace(**settings))
+        return statement, proof, mended("arb", statement, proof)
+    if (result := family.ask(settings)).certificate is None:
+        return None, None, None
+    document = json.loads(result.certificate)
+    return document["statement"], document["proof"], result.theorem.finding
+
+
 def offer(name, family, rng, settings=None):
     settings = settings or {knob: rng.choice(values) for knob, values in family.knobs.items()}
     try:
-        result = family.ask(settings)
+        own_statement, own_proof, original = _answered(family, settings)
     except certify.InputError:
         raise Refused(f"family {name}: refused") from None
-    if result.certificate is None:
+    if original is None:
         yield f"family {name}: undecided"
         return
-    original, document = result.theorem.finding, json.loads(result.certificate)
     yield f"family {name}: {original.verdict}"
     for turned in [settings, *islice(family.falsifying(settings, original, rng), NEIGHBOURS)]:
         whose = "its own statement" if turned is settings else "a false neighbour"
-        for how, statement, proof, finding in _offers(rng, restated(document["statement"], turned), document["proof"]):
+        for how, statement, proof, finding in _offers(rng, restated(own_statement, turned), own_proof):
             if finding and not family.is_true(turned, finding):
                 raise Wrong(f"{name}, {how}: {finding.verdict}, {finding.facts}: {json.dumps([statement, proof])}")
-            if turned is settings and how.startswith("copied") and not finding:
+            if turned is settings and how.startswith("copied") and not (finding or family.hints):
                 raise Wrong(f"{name}, {how}: a valid proof is rejected: {json.dumps([statement, proof])}")
             yield f"{whose}, {how}: {'accepted, and true' if finding else 'rejected'}"

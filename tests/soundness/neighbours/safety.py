@@ -1,10 +1,13 @@
 """Claims of safety for systems whose runs fill intervals, or discs, that are known exactly."""
 
+from fractions import Fraction
 from functools import partial
+from math import floor
 
 from .family import OPTIONAL, Family, grid, rates
 
 HORIZON = 80  # a claim for ever is followed this far
+CELLS = 32
 LINE = {"region": {"x": (-1, 1)}, "start": {"x": ("s", "s + d")}, "avoid": {"x": ("p", "p + q")}}
 DISTURBED = LINE | {"parameters": {"w": ("-e", "e")}}
 SETS = {"s": grid("-0.9 0.9 0.1"), "d": grid("0 0.2 0.1"), "p": grid("-0.95 0.85 0.05"), "q": grid("0.05 0.1 0.05")}
@@ -74,6 +77,29 @@ def judge_wall(k, verdict, facts):
     return _says(verdict, k.b < 0 or (k.b == 0 and (k.c == 0 or k.m > 1)))
 
 
+def covered(k):
+    """The cells of a grid that the start reaches, each with the block that holds its image."""
+
+    def block(low, high):
+        return [min(max(floor((end + 1) * CELLS / 2), 0), CELLS - 1) for end in (low, high)]
+
+    start, rows = block(k.s, k.s + k.d), {}
+    pending = [start]
+    for first, last in pending:
+        for cell in set(range(first, last + 1)) - rows.keys():
+            rows[cell] = block(*_quadratic(k, *(Fraction(2 * n, CELLS) - 1 for n in (cell, cell + 1))))
+            pending.append(rows[cell])
+    step = ["cover", {}, CELLS, start, [[cell, *image] for cell, image in rows.items()]]
+    return {"verdict": "proved", "safety": {"steps": [step], "goals": {}}}
+
+
+def undefined_run(k):
+    steps = next((n for n in range(9) if k.b + (k.s - k.b) / 2**n < k.m), 0)
+    return {"verdict": "undefined", "run": {"from": {"x": "s"}, "fails": "undefined", "steps": steps}}
+
+
+QUADRATIC = LINE | {"map": {"x": "b - a*x**2"}}
+PARTIAL = {"dynamics": {"x": "b - x + 0*sqrt(x - m)"}, "region": {"x": (-1, 1)}, "start": {"x": "s"}}
 CREEPING = {"map": {"x": "x + b"}, "region": {"x": (-1, 1)}, "start": {"x": "s"}}
 PACE = {"s": grid("0 0.2 0.05"), "b": grid("0.0007 0.0012 0.0001"), "steps": [600, 700, 799, 800, 801, 900, 1000, 1001]}
 
@@ -84,9 +110,20 @@ FAMILIES = {
         partial(judge_steps, _affine),
     ),
     "chaotic steps": Family(
-        LINE | {"map": {"x": "b - a*x**2"}},
+        QUADRATIC,
         SETS | STEPS | {"a": grid("1.6 2.4 0.1"), "b": grid("0.7 0.9 0.05"), "p": grid("-0.93 0.87 0.1")},
         partial(judge_steps, _quadratic),
+    ),
+    "steps with a constant": Family(
+        LINE | {"map": {"x": "a*x + b + w"}, "family": {"w": ("-e", "e")}},
+        SETS | STEPS | {"a": grid("0 1.1 0.1"), "b": grid("-0.3 0.3 0.05"), "e": grid("0.05 0.2 0.05")},
+        partial(judge_steps, _affine),
+    ),
+    "cover": Family(
+        QUADRATIC,
+        SETS | STEPS | {"a": grid("0.8 2 0.1"), "b": grid("0.5 0.8 0.05")} | {"p": grid("-0.93 0.27 0.1")},
+        partial(judge_steps, _quadratic),
+        hints=covered,
     ),
     "creeping to a set": Family(
         CREEPING | {"avoid": {"x": ("p", 1)}}, PACE | {"p": grid("0.8 1 0.05")}, judge_creeping
@@ -108,9 +145,15 @@ FAMILIES = {
         judge_rotation,
     ),
     "domain": Family(
-        {"dynamics": {"x": "b - x + 0*sqrt(x - m)"}, "region": {"x": (-1, 1)}, "start": {"x": "s"}},
+        PARTIAL,
         {"s": grid("-0.4 0.8 0.2"), "b": grid("-0.4 0.8 0.2"), "m": grid("-1.2 0.2 0.2"), "rate": rates("0.5")},
         judge_domain,
+    ),
+    "undefined run": Family(
+        PARTIAL,
+        {"s": grid("0 0.8 0.2"), "b": grid("-0.8 0.2 0.2"), "m": grid("-0.4 0.2 0.2"), "rate": [Fraction(1, 2)]},
+        judge_domain,
+        hints=undefined_run,
     ),
     "touched wall": Family(
         {"dynamics": {"x": "b - x + c*Abs(x)**m"}, "region": {"x": (-1, 0)}, "start": {"x": (-0.5, 0)}},
