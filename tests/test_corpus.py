@@ -13,6 +13,7 @@ import certify
 from certify.kernel.bounds.narrowing import STAGES
 from certify.kernel.claims.kinds import KINDS
 from certify.kernel.claims.laws import LAWS
+from certify.kernel.expressions.identities import IDENTITIES
 from certify.kernel.goals.rules import RULES
 from certify.model.tables import NOISE_KEYS, RUN_KEYS, SECTIONS
 from tests.paths import CORPUS
@@ -104,8 +105,8 @@ def features(document):
             yield f"fails {part.get('fails')}"
         elif part and isinstance(part[0], str):
             yield f"step {part[0]}"
-            if part[:2] == ["stays", "closed"]:
-                yield "step stays closed"
+            if part[:2] == ["stays", "closed"] or part[0] == "simplify":
+                yield f"step {part[0]} {part[1]}"
             if part[0] == "partition":
                 yield from features_of_partition(*part[1:])
 
@@ -122,6 +123,7 @@ REQUIRED = {
         f"step {rule}"
         for rule in [*RULES, "walls", "chain", "darboux", "drift", "cover", "misses", "stays", "stays closed"]
     ),
+    *(f"step simplify {identity}" for identity in IDENTITIES),
     *(f"hint {key}" for key in HINTS.split()),
     *(f"move {move}" for move in "cut faces open by at to solve".split()),
     *(f"stage {stage}" for stage in STAGES),

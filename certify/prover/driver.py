@@ -21,6 +21,7 @@ from certify.runtime.workers import Workers
 from .outcomes import Disproved, Point, Stuck
 from .partition.charts import chart_goals, is_lifted
 from .partition.forest import Forest, Partition
+from .partition.identities import useful_identities
 from .partition.repair import repaired
 from .precise import PreciseSearch, closes_at_once, quick_proof
 from .strategy import MAX_DEPTH, TACTICS, Tactic
@@ -63,15 +64,14 @@ class Driver:
             yield from self._on(task, self._begin(task))
         allowance = FIRST_ALLOWANCE / 2**self.depth
         while tasks := self._open():
+            self._simplify()
             for task in sorted(tasks, key=lambda task: task is not self.scout):
                 yield from self._on(task, self._try_tactics(task, allowance))
             yield from self._partition(allowance)
             for task in self._open():
                 yield from self._on(task, self._review(task, allowance))
             if (self.scout is None or self.scout.outcome is not None) and len(self._open()) >= FEW_GOALS:
-                self.scout = max(
-                    self._open(), key=lambda task: len(task.partition.cells.places) if task.partition else 0
-                )
+                self.scout = max(self._open(), key=lambda task: task.cells_left)
             allowance *= 2
 
     def _open(self) -> list[Task]:
@@ -99,7 +99,7 @@ class Driver:
             _follow_witness(study, task.steps, false)
         except Disproved as own:
             return own
-        task.restart(study)
+        task.restart(study, [])
         return None
 
     def _begin(self, task: Task) -> Pausable:
@@ -115,11 +115,29 @@ class Driver:
             if task.study.is_tight:
                 return None
         for find in restatements(self.checker):
-            if (step := find(goal)) is not None and (subgoals := self._apply(goal, step)):
-                task.steps.append(step)
-                (goal,) = subgoals
-                task.study, task.attempts = Study(self.checker, goal, self.depth), None
-        return [["enclose"]] if task.steps and closes_at_once(self.checker, goal) else None
+            if (step := find(task.study.goal)) is not None:
+                self._restate(task, step)
+        return [["enclose"]] if task.steps and closes_at_once(self.checker, task.study.goal) else None
+
+    def _simplify(self) -> None:
+        """Identities are tried on the goal that looks hardest, and those that help it are used on all."""
+        tasks = [task for task in self._open() if not task.has_tried_identities and not task.looks_tight]
+        if not tasks or self.depth:
+            return
+        hardest = max(tasks, key=lambda task: (task.cells_left, task.study.goal.node.variables.bit_count()))
+        hardest.has_tried_identities = True
+        if steps := useful_identities(self.checker, hardest.study.goal):
+            for task in tasks:
+                task.has_tried_identities = True
+                for step in steps:
+                    self._restate(task, step)
+
+    def _restate(self, task: Task, step: Step) -> None:
+        """`step` has one subgoal."""
+        goal = task.study.goal
+        subgoals = self._apply(goal, step)
+        if subgoals and (subgoals[0].node, subgoals[0].given) != (goal.node, goal.given):
+            task.restart(Study(self.checker, subgoals[0], self.depth), [*task.steps, step])
 
     def _apply(self, goal: Goal, step: Step) -> list[Goal] | None:
         """The subgoals, unless the kernel objects."""

@@ -42,11 +42,11 @@ class Task:
 
     def __init__(self, goal: Goal, study: Study) -> None:
         self.goal = goal
-        self.restart(study)
+        self.has_tried_identities = False
+        self.restart(study, [])
 
-    def restart(self, study: Study) -> None:
-        self.study = study
-        self.steps: list[Step] = []
+    def restart(self, study: Study, steps: list[Step]) -> None:
+        self.study, self.steps = study, steps
         self.outcome: Outcome | None = None
         self.partition: Partition | None = None
         self.precise: Attempt | None = None
@@ -56,6 +56,10 @@ class Task:
     @property
     def work(self) -> float:
         return self.partition.work if self.partition else 0
+
+    @property
+    def cells_left(self) -> int:
+        return len(self.partition.cells.places) if self.partition else 0
 
     @property
     def looks_tight(self) -> bool:

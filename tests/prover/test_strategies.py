@@ -181,3 +181,21 @@ def test_a_counterexample_in_lifted_coordinates_is_carried_back():
     result = decide("2*exp(-400*(s - 35)**2) - 1", box, definitions=definitions)
     assert result.verdict == "refuted"
     assert abs(sum(Fraction(result.witness[name]) for name in box) - 35) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("identity", "term"),
+    [
+        ("fractions", "({b} + {c})/({a} + {b} + {c})**2"),
+        ("reciprocals", "{a}/(2.2 - {b} - {c})**2/20"),
+        ("logarithms", "{c}*log({a}/{b})"),
+        ("squares", "4*{a}*(1 - {a})*({b} - {c})"),
+    ],
+)
+def test_an_identity_that_tightens_the_bounds_is_used(identity, term):
+    names = ["u", "v", "w"]
+    text = " - ".join(term.format(a=names[k], b=names[k - 1], c=names[k - 2]) for k in range(3))
+    points = dict(zip(names, np.meshgrid(*[np.linspace(0.1, 1, 46)] * 3), strict=True))
+    most, box = eval(text, {"log": np.log}, points).max(), dict.fromkeys(names, (0.1, 1))
+    assert ["simplify", identity] in rules_used(decide(f"{text} - {most + 0.02:.3f}", box))
+    assert decide(f"{text} - {most - 0.01:.3f}", box).verdict == "refuted"

@@ -12,13 +12,13 @@ from certify.kernel.expressions.algebra import identical, linear_form
 from certify.kernel.expressions.arithmetic import Arithmetic, is_positive
 from certify.kernel.expressions.fractions import equal_as_fractions
 from certify.kernel.expressions.graph import Node, bit_set
+from certify.kernel.expressions.identities import IDENTITIES, rewritten
 from certify.kernel.expressions.numbers import HALF, ONE, ZERO, bounded, read_number
 from certify.kernel.expressions.operators import Regularity
 
 from .checker import Checker
 from .goal import Given, Goal
 from .partition import partition
-from .softmax import softmax
 from .vertices import corners, vertices
 
 Step = list[Any]
@@ -167,6 +167,16 @@ def rewrite(checker: Checker, goal: Goal, text: object, lifts: object = None, ti
     return [Goal(goal.space, restated, goal.strict, lifted.box, (*goal.given, *ties))]
 
 
+def simplify(checker: Checker, goal: Goal, name: object) -> list[Goal]:
+    """Applies the identity of that name throughout the goal and its hypotheses."""
+    if type(name) is not str or name not in IDENTITIES:
+        raise Rejected(f"unknown identity {quote(name)}")
+    roots = [goal.node, *(given.node for given in goal.given)]
+    node, *others = rewritten(roots, IDENTITIES[name], checker.check_time)
+    given = tuple(Given(new, old.relation) for new, old in zip(others, goal.given, strict=True))
+    return [Goal(goal.space, node, goal.strict, goal.box, given)]
+
+
 def fixed_values(goal: Goal) -> dict[int, fmpq]:
     return {index: low for index, (low, high) in enumerate(goal.box) if low == high}
 
@@ -303,7 +313,7 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
     for rule in (
         *(split, enclose, exclude, linear, monotone, slope, grid, partition, vertices, corners),
-        *(rewrite, restate, softmax, combine, argument, maximum, cancel, eliminate, forget),
+        *(rewrite, restate, simplify, combine, argument, maximum, cancel, eliminate, forget),
     )
 }
 

@@ -7,11 +7,11 @@ from flint import fmpq
 from certify.kernel.expressions.algebra import Polynomial, linear_form
 from certify.kernel.expressions.fractions import Fractions, as_fractions
 from certify.kernel.expressions.graph import Node, ordered
+from certify.kernel.expressions.identities import factors_of
 from certify.kernel.expressions.numbers import ONE
 from certify.kernel.expressions.operators import MUL, RECIPROCAL, SUM, VARIABLE
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step, fixed_values
-from certify.kernel.goals.softmax import factors_of
 from certify.prover.text import write
 
 from .polynomials import Combination, Factor

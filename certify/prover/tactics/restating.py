@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from certify.kernel.expressions.graph import ordered
+from certify.kernel.expressions.identities import as_share
 from certify.kernel.expressions.operators import EXP, MUL
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step, solved_for
-from certify.kernel.goals.softmax import as_share
 from certify.prover.outcomes import Point
 from certify.prover.witnesses import value_at
 
@@ -55,7 +55,7 @@ def normalise_softmax(goal: Goal) -> Step | None:
         if share is not None:
             sets = [term.variables for term in share[1].args[0].args]
             if len(set(sets)) < len(sets) or any(variables.bit_count() > 1 for variables in sets):
-                return ["softmax"]
+                return ["simplify", "softmax"]
     return None
 
 

@@ -9,12 +9,12 @@ from certify.kernel.expressions.algebra import linear_form
 from certify.kernel.expressions.arithmetic import LADDER, is_positive
 from certify.kernel.expressions.fractions import Fractions, as_fractions
 from certify.kernel.expressions.graph import Node, ordered
+from certify.kernel.expressions.identities import factors_of
 from certify.kernel.expressions.operators import RECIPROCAL, VARIABLE
 from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
-from certify.kernel.goals.softmax import factors_of
 from certify.kernel.goals.vertices import least_value
 from certify.prover.text import write
 

@@ -30,7 +30,7 @@ NEAR_MISSES = [
     row("y - 0.5 > 0", SOLVED, given=["Max(x, y) - 1 >= 0"], y=(0, 2)),
     row("x > 0", SOLVED, given=["Abs(x) - 1 >= 0"], x=(-1, 2)),
     row("-x > 0", SOLVED, given=["Abs(x) - 1 >= 0"], x=(-2, 1)),
-    row("1 - exp(x)*log(1 + exp(x)) > 0", ["softmax"], E),
+    row("1 - exp(x)*log(1 + exp(x)) > 0", ["simplify", "softmax"], E),
     row("0.6 - y > 0", ["vertices"], given=["0.5 + x - y >= 0"]),
     row("0.3 - x > 0", ["vertices"], given=["0.25 - x**2 >= 0"]),
     row("1.5 - (x + 2*y)**2 > 0", ["vertices"], given=["1 - x - y >= 0"]),

@@ -56,7 +56,13 @@ ACCEPTED = [
     row("sin(9*x)*(y - 1/2) + 0.51 > 0", partition([1], {}, {}, coordinates=[["sin(9*x)", "-1", "1"], "y"])),
     row("0.4 - (exp(x) - x - 1.35)**2 > 0", partition({}, forms=True)),
     row("(x + 1)/(x + 1.1) - 0.89 > 0", partition({}, forms=True)),
-    row(f"{SOFTMAX} - 0.49 > 0", ["softmax"], E),
+    row(f"{SOFTMAX} - 0.49 > 0", ["simplify", "softmax"], E),
+    row("0.5 - x/(1 + x) >= 0", ["simplify", "fractions"], E),
+    row("0.25 - x*(1 - x) >= 0", ["simplify", "squares"], E),
+    row("exp(x)*exp(-x) - 0.99 > 0", ["simplify", "exponentials"], E),
+    row("log(x*y) - log(-x) >= 0", ["simplify", "logarithms"], ["linear"], x=(-1.01, -1), y=(-3, -2)),
+    row("1/(x*y**2) - 1 >= 0", ["simplify", "reciprocals"], E, x=(0.5, 1), y=(0.5, 1)),
+    row("-1 > 0", ["simplify", "squares"], ["exclude", 1], given=["x*(1 - x) - 0.25 > 0"]),
     row(
         "1 - x*exp(1 - x) >= 0", DOWN, combine(["nonnegative exp(1 - x)", "nonnegative 1 - x"], ["1", [1, 2]]), E, E, E
     ),
@@ -154,9 +160,15 @@ FALSE = [
     row("exp(x) - 2*x - 0.9 > 0", partition([2], "open", "open", coordinates=[["exp(x)", "1", "3"], "x"]), E, E),
     row("0.1 - (exp(x) - x - 1.35)**2 > 0", partition({}, forms=True)),
     row("(x + 1)/(x + 1.1) - 0.91 > 0", partition({}, forms=True)),
-    row(f"{SOFTMAX} - 0.51 > 0", ["softmax"], E),
-    row(f"0.73 - {SOFTMAX} > 0", ["softmax"], E),
-    row("exp(x)/(2 + exp(x)) - 0.34 > 0", ["softmax"], E),
+    row(f"{SOFTMAX} - 0.51 > 0", ["simplify", "softmax"], E),
+    row("0.5 - x/(1 + x) > 0", ["simplify", "fractions"], E),
+    row("0.25 - x*(1 - x) > 0", ["simplify", "squares"], E),
+    row("exp(x)*exp(-x) - 1 > 0", ["simplify", "exponentials"], E),
+    row("log(x*y) - 0.7 > 0", ["simplify", "logarithms"], E, x=(-2, -1), y=(-3, -2)),
+    row("1/(x*y**2) - 1 > 0", ["simplify", "reciprocals"], E, x=(0.5, 1), y=(0.5, 1)),
+    row("-1 > 0", ["simplify", "squares"], ["exclude", 1], given=["x*(1 - x) - 0.25 >= 0"]),
+    row(f"0.73 - {SOFTMAX} > 0", ["simplify", "softmax"], E),
+    row("exp(x)/(2 + exp(x)) - 0.34 > 0", ["simplify", "softmax"], E),
     row("1/2 - x > 0", UP, E, E),
     row("x - 1/2 > 0", DOWN, E, E),
     row("x > 0", UP, E, E),
@@ -290,6 +302,7 @@ FALSE = [
 
 # The goal x + 1 > 0 is true, so these fail for their form alone.
 MALFORMED = [
+    *([["simplify", name], E] for name in ("nothing", ["squares"], 1)),
     *([partition(move)] for move in ([0], [2, 1], [1, 0], [1, 256], [True], [1, "1"], [], "close", {"x": 1})),
     *([partition(move, {})] for move in ({"to": [1, 2, 1]}, {"to": [1, 0, 257]}, {"to": [1, 0]}, {"to": [0, 0, 256]})),
     *([partition(move, coordinates="xy")] for move in ({"at": "1"}, {"at": "1a"}, {"by": [2, 1]}, {"by": [0, 2**60]})),
