@@ -166,9 +166,16 @@ def test_every_page_is_linked_to():
     assert {page.resolve() for page in PAGES if page != README} <= linked
 
 
-@pytest.mark.parametrize("page", [README, *sorted(ROOT.glob("docs/[hr]*/*.md"))], ids=name_of)
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "CHANGELOG.md"], ids=name_of)
 def test_lines_of_prose_are_short_enough_to_review(page):
     assert [line for line in prose(page).splitlines() if len(line) > 120 and not line.startswith("|")] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    present = [f"/{name_of(path)}" for folder in ("certify", "tests") for path in (ROOT / folder).rglob("*")]
+    named = re.findall(r"`([a-z_0-9/]+(?:\.py|/))[`:]", prose(ROOT / "docs/architecture.md"))
+    assert len(named) > 40
+    assert [name for name in named if not any(path.endswith(f"/{name.rstrip('/')}") for path in present)] == []
 
 
 def options_of(command):
