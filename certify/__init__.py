@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from certify.kernel.errors import InputError as InputError
     from certify.kernel.theorems.finding import Verdict as Verdict
     from certify.model.files import load as load
-    from certify.model.games import Game as Game
+    from certify.model.game import Game as Game
     from certify.model.problem import Problem as Problem
     from certify.model.regions import Box as Box
     from certify.model.regions import Ellipsoid as Ellipsoid
@@ -51,7 +51,7 @@ _HOMES = {
     "InputError": "kernel.errors",
     "Verdict": "kernel.theorems.finding",
     "load": "model.files",
-    "Game": "model.games",
+    "Game": "model.game",
     "Problem": "model.problem",
     "Box": "model.regions",
     "Ellipsoid": "model.regions",

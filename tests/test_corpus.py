@@ -15,7 +15,7 @@ from certify.kernel.claims.kinds import KINDS
 from certify.kernel.claims.laws import LAWS
 from certify.kernel.expressions.identities import IDENTITIES
 from certify.kernel.goals.rules import RULES
-from certify.model.tables import NOISE_KEYS, RUN_KEYS, SECTIONS
+from certify.model.reading.tables import NOISE_KEYS, RUN_KEYS, SECTIONS
 from tests.paths import CORPUS
 from tests.soundness.certificates import ARITHMETICS, even_few_on_arrays
 

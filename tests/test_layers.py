@@ -9,9 +9,15 @@ import pytest
 import certify
 
 PACKAGE = Path(certify.__file__).parent
-LAYERS = ["kernel", "runtime", "numerics", "prover", "model", "invariants", "report", "questions", "cli"]
-# `expressions`, `bounds` and `goals` know nothing of claims, and the core and the principles nothing of any one kind.
-KERNEL = ["errors", "expressions", "bounds", "goals", "theorems", "claims", "claims.principles", "claims.kinds"]
+KERNEL = "errors expressions bounds goals theorems claims claims.principles claims.kinds certificate shares"
+MODEL = "reading exact claims games"
+# A module may import from its own entry and from earlier ones.
+ORDER = [
+    *(f"kernel.{part}" for part in KERNEL.split()),
+    *("runtime", "numerics", "prover"),
+    *(f"model.{part}" for part in MODEL.split()),
+    *("model", "invariants", "report", "questions", "cli"),
+]
 ALLOWED = [
     ("kernel.bounds", "kernel.goals.goal"),  # the type of a box
     ("kernel.claims.statement", "kernel.claims.kinds"),  # a statement looks up its kind when it is read
@@ -33,8 +39,9 @@ def is_under(module, folder):
 
 
 def rank(module):
-    order = [*(f"kernel.{part}" for part in [*KERNEL, "certificate", "shares"]), *LAYERS[1:]]
-    return max((k for k, folder in enumerate(order) if is_under(module, folder)), default=0)
+    """The place in ORDER of the innermost folder that holds the module."""
+    folders = [folder for folder in ORDER if is_under(module, folder)]
+    return ORDER.index(max(folders, key=len)) if folders else 0
 
 
 def upward(module, source):
@@ -50,7 +57,7 @@ def modules():
 
 def test_no_module_imports_from_a_later_layer():
     inner = {module: source for module, source in modules() if module not in ("__init__", "__main__")}
-    assert {module.partition(".")[0] for module in inner} == set(LAYERS)
+    assert {module.partition(".")[0] for module in inner} == {folder.partition(".")[0] for folder in ORDER}
     assert {module: found for module, source in inner.items() if (found := upward(module, source))} == {}
 
 
@@ -59,6 +66,7 @@ def test_no_module_imports_from_a_later_layer():
     [
         ("prover.driver", "from certify.model.problem import Problem"),
         ("model.files", "def f():\n    import certify.report.notebook"),
+        ("model.games.play", "from certify.model.build import build_statement"),
         ("kernel.claims.sets", "from .kinds.trapping import Trapping"),
         ("kernel.goals.rules", "from ..claims.scope import Scope"),
     ],

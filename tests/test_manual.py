@@ -18,7 +18,8 @@ import certify
 from certify.cli import COMMANDS, main
 from certify.kernel.claims.kinds import KINDS
 from certify.kernel.claims.laws import LAWS
-from certify.model import learning, sampled, tables
+from certify.model.games import learning, sampled
+from certify.model.reading import tables
 from tests.paths import EXAMPLES, PROOFS, ROOT
 
 README = ROOT / "README.md"

@@ -7,7 +7,7 @@ import numpy as np
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.expressions.numbers import write_number
-from certify.model.built import BuiltStatement
+from certify.model.claims.built import BuiltStatement
 from certify.numerics.decimals import (
     decimal,
     written,

@@ -16,15 +16,13 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term, parse_inequality
-
-from .cells import closed_inequalities, written_ranges
-from .derived_bounds import derive_bounds
-from .expressions import name_text
-from .play import Play
-from .signs import is_proved
-from .simplices import uses_calculus
-from .sketch import Sketch, names_used
-from .tables import FromSympy, Tables, form_of
+from certify.model.claims.cells import closed_inequalities, written_ranges
+from certify.model.exact.derived_bounds import derive_bounds
+from certify.model.exact.signs import is_proved
+from certify.model.exact.sketch import Sketch, names_used
+from certify.model.games.play import Play
+from certify.model.reading.expressions import name_text
+from certify.model.reading.tables import FromSympy, Tables, form_of, uses_calculus
 
 # Each assumption with the sign that it gives and whether that is strict. For nonzero, either sign will do.
 _SIGNS = {

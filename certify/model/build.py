@@ -8,21 +8,20 @@ from certify.kernel.claims.kinds.inequalities import without_system
 from certify.kernel.claims.statement import FORMS, Statement
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import parse_inequality
-
-from .built import BuiltStatement
-from .cells import CellWriter, take_sets
-from .derived_bounds import derive_bounds
-from .expansion import expand_game
-from .hints import read_hints
-from .ill_posed import check_posed
-from .layout import check_layout, check_shapes
-from .play import Play, Roles
-from .regions import listed, simplex_groups
-from .runs import with_claim_about_runs
-from .sampled import with_sampling
-from .simplices import eliminate_shares, require_shares_held, uses_calculus
-from .starts import STICKS_OUT, Starts
-from .tables import FromSympy, Tables, as_text, expression_text
+from certify.model.claims.built import BuiltStatement
+from certify.model.claims.cells import CellWriter, take_sets
+from certify.model.claims.hints import read_hints
+from certify.model.claims.ill_posed import check_posed
+from certify.model.claims.runs import with_claim_about_runs
+from certify.model.claims.simplices import eliminate_shares, require_shares_held
+from certify.model.claims.starts import STICKS_OUT, Starts
+from certify.model.exact.derived_bounds import derive_bounds
+from certify.model.games.expansion import expand_game
+from certify.model.games.play import Play, Roles
+from certify.model.games.sampled import with_sampling
+from certify.model.reading.layout import check_layout, check_shapes
+from certify.model.reading.lists import listed, simplex_groups
+from certify.model.reading.tables import FromSympy, Tables, as_text, expression_text, uses_calculus
 
 
 def build_statement(

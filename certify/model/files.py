@@ -8,13 +8,13 @@ from typing import Any
 
 from certify.kernel.errors import InputError, expect, quote
 from certify.kernel.expressions.numbers import MAX_DIGITS
+from certify.model.games.game_files import with_payoffs
+from certify.model.reading.expressions import normalise
+from certify.model.reading.tables import SETS
 from certify.runtime.storage import PathLike, read_bytes
 
 from .build import build_statement
-from .expressions import normalise
-from .game_files import with_payoffs
 from .problem import Problem, errors_in
-from .tables import SETS
 
 MAX_FILE_BYTES = 32_000_000
 

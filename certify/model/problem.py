@@ -6,15 +6,16 @@ from typing import Any
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, expect, quote
+from certify.model.claims.built import BuiltStatement
+from certify.model.claims.hints import Hints
+from certify.model.reading.expressions import is_sympy
+from certify.model.reading.lists import is_sequence, listed, names_of
+from certify.model.reading.spelling import advising
+from certify.model.reading.tables import SETS
 from certify.runtime.storage import PathLike, write_bytes
 
 from .build import build_statement
-from .built import BuiltStatement
-from .expressions import is_sympy
-from .hints import Hints
-from .regions import Region, derived_in, listed, names_of
-from .spelling import advising
-from .tables import SETS, is_sequence
+from .regions import Region, derived_in
 from .toml_writer import to_toml
 
 

@@ -1,6 +1,5 @@
 """Regions for the Python interface. Each is a way to write the [region] table of a problem file."""
 
-import re
 from collections.abc import Mapping
 from itertools import combinations
 from numbers import Real
@@ -8,32 +7,9 @@ from typing import Any
 
 from certify.kernel.claims.statement import require_name
 from certify.kernel.errors import InputError, quote
-
-from .expressions import Formula, name_text
-from .tables import is_sequence, one_each
-
-
-def listed(value: Any) -> list[Any]:
-    return list(value) if is_sequence(value) else [value]
-
-
-def names_of(variables: Any, where: str) -> list[Any]:
-    """Distinct names, from a list of strings or symbols or from one string such as "x, y"."""
-    names = re.findall(r"[^,\s]+", variables) if isinstance(variables, str) else listed(variables)
-    texts = [name_text(name, where) for name in names]
-    if not names:
-        raise InputError(f"{where}: there are no variables")
-    if len(set(texts)) < len(texts):
-        raise InputError(f"{where}: {quote(max(texts, key=texts.count))} is listed twice")
-    return names
-
-
-def simplex_groups(simplices: Any, where: str) -> list[list[Any]]:
-    """The shares of each simplex. A flat list of names is one simplex."""
-    groups = [names_of(shares, where) for shares in listed(simplices)]
-    if groups and all(len(shares) == 1 for shares in groups):
-        return [[name for (name,) in groups]]
-    return groups
+from certify.model.exact.hull import hull
+from certify.model.reading.expressions import Formula, name_text
+from certify.model.reading.lists import is_sequence, listed, names_of, one_each
 
 
 class Region:
@@ -98,8 +74,6 @@ class Polytope(Region):
         if corners is None:
             self.constraints = listed(inequalities)
         else:
-            from .hull import hull
-
             names = names_of(variables, "Polytope variables")
             self.bounds, self.constraints = hull(names, _rows(corners, len(names), "Polytope corners"))
             self.derived = [name_text(name, "Polytope variables") for name in names]

@@ -6,10 +6,9 @@ from typing import Any
 
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
-
-from .built import BuiltStatement
-from .regions import listed
-from .tables import RUN_KEYS, SECTIONS, SETS, WITHIN_BOUNDS, Tables
+from certify.model.claims.built import BuiltStatement
+from certify.model.reading.lists import listed
+from certify.model.reading.tables import RUN_KEYS, SECTIONS, SETS, WITHIN_BOUNDS, Tables
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?")
 

@@ -7,9 +7,10 @@ from typing import Any
 from certify.kernel.claims.kinds.tug_of_war import MAX_PLAYERS
 from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.syntax import NAME, parse
+from certify.model.reading.lists import is_sequence, one_each
+from certify.model.reading.tables import expression_text
 
 from .problem import Problem
-from .tables import expression_text, is_sequence, one_each
 
 MAX_SENSORS, MAX_ROUTE_STATES = 200, 20_000
 

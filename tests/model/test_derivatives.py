@@ -7,7 +7,7 @@ from certify.kernel.claims.system import System
 from certify.kernel.expressions import slopes
 from certify.kernel.expressions.functions import TABLE
 from certify.kernel.expressions.syntax import parse
-from certify.model.signs import is_plain
+from certify.model.exact.signs import is_plain
 
 from .evaluation import evaluate, field_at, kernel_field_at
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import certify
-from certify.model import arrays
+from certify.model.games import arrays
 
 
 def zeros(*shape):

@@ -12,7 +12,7 @@ from certify import InputError, Problem
 from certify.kernel.bounds.program import Program
 from certify.kernel.claims.system import System
 from certify.kernel.expressions.arithmetic import Balls
-from certify.model.tables import expression_text
+from certify.model.reading.tables import expression_text
 
 x, y = sp.symbols("x y")
 p, q = sp.symbols("p q", positive=True)

@@ -10,8 +10,8 @@ from scipy.spatial import ConvexHull
 
 import certify
 from certify import Box, Ellipsoid, InputError, Polytope, Problem, Simplex
-from certify.model.hull import _facets
-from certify.model.linear_programs import extents
+from certify.model.exact.hull import _facets
+from certify.model.exact.linear_programs import extents
 
 x, y, z = sp.symbols("x y z")
 MIXING = {x: y - x, y: z - y, z: x - z}

@@ -4,7 +4,7 @@ import subprocess
 import numpy as np
 
 import certify
-from certify.model.learning import RULES
+from certify.model.games.learning import RULES
 from certify.report.bibtex import ARB, METHOD
 from tests.paths import ROOT
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import certify
-from certify.model.learning import RULES
+from certify.model.games.learning import RULES
 from certify.model.problem import Problem
 from certify.report.prose import games
 

@@ -7,8 +7,9 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.expressions.numbers import read_number
 from certify.kernel.expressions.syntax import parse
 from certify.model.build import expression_on
+from certify.model.claims.simplices import with_shares_held
 from certify.model.problem import Problem
-from certify.model.simplices import uses_calculus, with_shares_held
+from certify.model.reading.tables import uses_calculus
 from certify.numerics.rationals import exact
 from certify.questions.common.decide import decide
 from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments

@@ -5,8 +5,8 @@ from certify.kernel.claims.kinds import KINDS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import Rejected, quote
 from certify.kernel.goals.checker import Checker
-from certify.model.simplices import uses_calculus, with_shares_held
-from certify.model.tables import Tables
+from certify.model.claims.simplices import with_shares_held
+from certify.model.reading.tables import Tables, uses_calculus
 
 from .meaning import without_equal_mathematics
 

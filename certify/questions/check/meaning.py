@@ -23,9 +23,8 @@ from certify.kernel.expressions.operators import Condition
 from certify.kernel.expressions.syntax import NAME, Term
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
-from certify.model.signs import MAX_SECONDS, is_plain, is_proved
-from certify.model.simplices import uses_calculus
-from certify.model.tables import Tables
+from certify.model.exact.signs import MAX_SECONDS, is_plain, is_proved
+from certify.model.reading.tables import Tables, uses_calculus
 
 
 def without_equal_mathematics(

@@ -15,7 +15,7 @@ from certify.kernel.claims.sets import Shape
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.goals.goal import Box
-from certify.model.hints import Hints
+from certify.model.claims.hints import Hints
 from certify.numerics.program import Array, FloatProgram
 from certify.numerics.rationals import approximate
 from certify.numerics.stability import MAX_DENSE, growth_rates, norms

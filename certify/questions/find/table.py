@@ -4,7 +4,7 @@ from typing import Any
 
 from certify.invariants.candidate import split_constraints
 from certify.kernel.claims.statement import Statement
-from certify.model.built import BuiltStatement
+from certify.model.claims.built import BuiltStatement
 
 
 def region_table(original: Statement, found: Statement) -> dict[str, Any]:

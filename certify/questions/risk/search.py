@@ -12,7 +12,7 @@ from certify.kernel.claims.obligations import Key, Obligation, Role
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.numbers import ZERO, write_number
-from certify.model.hints import Hints
+from certify.model.claims.hints import Hints
 from certify.prover.budget import limited
 from certify.prover.inhabitant import no_point_found, point_of_start
 from certify.prover.obligations import NO_PROOF, FalseObligation, Proofs, Search

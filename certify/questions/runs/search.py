@@ -7,7 +7,7 @@ import numpy as np
 from certify.kernel.claims.kinds.runs import claimed_parts
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.statement import Statement
-from certify.model.hints import Hints
+from certify.model.claims.hints import Hints
 from certify.prover.obligations import Search
 
 from .convergence import search_convergence

@@ -8,8 +8,8 @@ from itertools import product
 from certify.kernel.claims.statement import Statement
 from certify.kernel.expressions.syntax import Term
 from certify.kernel.theorems.phrases import named, relation
-from certify.model.arrays import Array
-from certify.model.recognition import Recognised
+from certify.model.games.arrays import Array
+from certify.model.games.recognition import Recognised
 from certify.report.tex.formulas import Typesetter, listed
 from certify.report.tex.layout import Passage, folded, in_words, row_width
 from certify.report.tex.widths import LINE

@@ -11,11 +11,11 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.syntax import Term, parse
 from certify.kernel.theorems.phrases import number
-from certify.model.arrays import ZERO, Array, Shares, array_of
-from certify.model.markov import markov_game
-from certify.model.recognition import Recognised
-from certify.model.simplices import uses_calculus
-from certify.model.sketch import rational_value
+from certify.model.exact.sketch import rational_value
+from certify.model.games.arrays import ZERO, Array, Shares, array_of
+from certify.model.games.markov import markov_game
+from certify.model.games.recognition import Recognised
+from certify.model.reading.tables import uses_calculus
 
 
 class MarkovGame(NamedTuple):

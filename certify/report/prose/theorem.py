@@ -12,8 +12,8 @@ from certify.kernel.theorems.english import Line, lines
 from certify.kernel.theorems.finding import Finding
 from certify.kernel.theorems.phrases import Slot, joined, named, relation, symbol
 from certify.kernel.theorems.propositions import And, Definition
-from certify.model.recognition import recognise
-from certify.model.simplices import uses_calculus
+from certify.model.games.recognition import recognise
+from certify.model.reading.tables import uses_calculus
 from certify.report.tex.formulas import Typesetter, listed
 from certify.report.tex.layout import Passage, folded
 from certify.report.tex.names import Names

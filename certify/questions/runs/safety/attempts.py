@@ -9,7 +9,7 @@ import numpy as np
 from certify.invariants.levels import level_walls, natural_functions
 from certify.invariants.proposals import Proposals
 from certify.kernel.claims.sets import Shape
-from certify.model.hints import Hints
+from certify.model.claims.hints import Hints
 from certify.numerics.boxes import outermost
 
 from .barriers import fit_barriers, fit_planes

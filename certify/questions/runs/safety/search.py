@@ -7,7 +7,7 @@ from typing import Any
 from certify.kernel.claims.runs import Runs
 from certify.kernel.claims.sets import Shape
 from certify.kernel.errors import OutOfTime
-from certify.model.hints import Hints
+from certify.model.claims.hints import Hints
 from certify.prover.inhabitant import no_point_found, point_of_start
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.trapping import ill_formed

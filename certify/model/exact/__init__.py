@@ -1,0 +1,1 @@
+"""Exact answers that building a statement needs: values, signs, bounds and convex hulls."""

@@ -1,0 +1,1 @@
+"""Games and learning rules, written out as dynamics."""
