@@ -28,6 +28,7 @@ from .outcomes import Disproved, Stuck, Undecided
 from .text import write
 
 SHARE = 0.2  # of the time that is left
+MAX_RIVALS = 3  # cells that share that time equally; one point will do, so of many the first get more
 SAMPLES, MAX_TRIED = 60, 6
 REACH = fmpq(1, 10**6)  # of a box around a point that floats have found, as a share of each side
 
@@ -44,10 +45,10 @@ def point_of_start(sets: RunSets, search: Search) -> dict[str, Any] | None:
     """The keys that a proof needs to show that the start has a point, if found. Raises InputError if it has none."""
     if is_plainly_inhabited(sets):
         return {}
-    vacant = 0
+    vacant, looking = 0, limited(search, SHARE)
     for number in range(1, len(sets.start) + 1):
         try:
-            if hint := _in_cell(sets, number, limited(search, SHARE / len(sets.start))):
+            if hint := _in_cell(sets, number, limited(looking, 1 / min(len(sets.start), MAX_RIVALS))):
                 return {"inside": hint}
         except _Vacant:
             vacant += 1
