@@ -7,6 +7,7 @@ from typing import NamedTuple
 from certify.kernel.goals.rules import Step
 
 from .study import Study
+from .tactics.convex_terms import above_tangents, is_lowest_inside
 from .tactics.factoring import divide, expand, factor, has_one_denominator
 from .tactics.gridding import Gridding
 from .tactics.lifting import lift
@@ -134,6 +135,7 @@ TACTICS = [
     Tactic(towards, _free, lambda study: _tight_near_the_top(study) and not study.goal.strict, 1 / 2, BRIEF),
     Tactic(peel_walls, _expanding, lambda study: _tight(study) and study.goal.given and study.depth < 3, 1 / 2, BRIEF),
     # Structure, for a real margin.
+    Tactic(_one(above_tangents), _rewriting, is_lowest_inside, 1),
     Tactic(lambda study: Gridding(study).proposals(), _free, _roomy_on_a_box, 2),
     Tactic(_factor, _expanding, _one_denominator, 1 / 2),
     Tactic(_one(lambda study: lift(study.checker, study.goal)), _rewriting, _roomy_at_the_top, 1 / 8),

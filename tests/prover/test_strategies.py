@@ -199,3 +199,15 @@ def test_an_identity_that_tightens_the_bounds_is_used(identity, term):
     most, box = eval(text, {"log": np.log}, points).max(), dict.fromkeys(names, (0.1, 1))
     assert ["simplify", identity] in rules_used(decide(f"{text} - {most + 0.02:.3f}", box))
     assert decide(f"{text} - {most - 0.01:.3f}", box).verdict == "refuted"
+
+
+@pytest.mark.parametrize("cost", ["{x}*({x} + 0.2*{y})", "0.1*{x}**2 + 1.1*(s/24)**2"])
+def test_a_concave_sum_is_bounded_by_its_tangents(cost):
+    """In both, each of 24 agents does best at the root of 1/(1 + x) = 2.4*x."""
+    names, best = [f"y{k}" for k in range(24)], (np.sqrt(1 + 4 / 2.4) - 1) / 2
+    payoffs = [f"log(1 + {x}) - ({cost.format(x=x, y=names[k - 1])})" for k, x in enumerate(names)]
+    most, box = 24 * (np.log(1 + best) - 1.2 * best**2), dict.fromkeys(names, (0, 1))
+    for margin, verdict in (0.001, "proved"), (-0.001, "refuted"):
+        claim = f"{' + '.join(payoffs)} <= {most + margin:.5f}"
+        problem = certify.Problem(region=box, definitions={"s": " + ".join(names)}, holds=[claim])
+        assert certify.prove(problem, jobs=1).verdict == verdict
