@@ -9,7 +9,7 @@ import pytest
 import certify
 
 PACKAGE = Path(certify.__file__).parent
-KERNEL = "errors expressions bounds goals theorems claims claims.principles claims.kinds certificate shares"
+KERNEL = "errors expressions goals.goal bounds goals theorems claims claims.principles claims.kinds certificate shares"
 MODEL = "reading exact claims games"
 # A module may import from its own entry and from earlier ones.
 ORDER = [
@@ -19,7 +19,6 @@ ORDER = [
     *("model", "invariants", "report", "questions", "cli"),
 ]
 ALLOWED = [
-    ("kernel.bounds", "kernel.goals.goal"),  # the type of a box
     ("kernel.claims.statement", "kernel.claims.kinds"),  # a statement looks up its kind when it is read
     ("model.problem", "report.notebook"),  # Jupyter asks the object itself how to show it
 ]

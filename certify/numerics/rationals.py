@@ -1,6 +1,10 @@
 """Choosing short rationals."""
 
+from collections.abc import Iterable
+
+import numpy as np
 from flint import arb, fmpq
+from numpy.typing import NDArray
 
 from certify.kernel.expressions.arithmetic import Number
 from certify.kernel.expressions.numbers import read_number
@@ -23,6 +27,10 @@ def approximate(value: Number) -> float:
         return float(value)
     except OverflowError:
         return float(arb(value))
+
+
+def in_floats(values: Iterable[Number]) -> NDArray[np.float64]:
+    return np.array(list(map(approximate, values)))
 
 
 def middle(value: Number) -> fmpq | None:

@@ -91,3 +91,13 @@ def _loss(slopes: Array, is_flow: bool) -> Array:
     """The quadratic form by which the velocity lowers the squared length."""
     turned = slopes.swapaxes(-1, -2)
     return np.asarray(-slopes - turned if is_flow else -slopes - turned - turned @ slopes)
+
+
+def perron_weights(magnitudes: Array) -> tuple[float, Array]:
+    """Positive weights for which the maximum norm of a nonnegative matrix is nearly least, and that norm."""
+    if not np.isfinite(magnitudes).all():
+        return np.inf, np.ones(len(magnitudes))
+    radius = abs(np.linalg.eigvals(magnitudes)).max()
+    shift = radius + max(0.03 * abs(1 - radius), 1e-9 * radius)
+    weights = abs(np.linalg.solve(shift * np.eye(len(magnitudes)) - magnitudes, np.ones(len(magnitudes))))
+    return float((magnitudes @ weights / weights).max()), weights

@@ -87,10 +87,8 @@ class Descent:
             trial, new_values, new_gradients = self.restore(trial)
             better = (new_values < values) | np.isinf(values)
             points, values = np.where(better, trial, points), np.where(better, new_values, values)
-            gradients, stride = (
-                np.where(better, new_gradients, gradients),
-                np.minimum(stride * np.where(better, 1.5, 0.35), 2),
-            )
+            gradients = np.where(better, new_gradients, gradients)
+            stride = np.minimum(stride * np.where(better, 1.5, 0.35), 2)
         return Survey(float(values.min()), points[:, values.argmin()], scale, typical)
 
     def hop(self, value: float, point: Array) -> tuple[float, Array]:

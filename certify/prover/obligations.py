@@ -30,6 +30,10 @@ class FalseObligation(Exception):
         super().__init__(obligation.label)
         self.obligation, self.witness = obligation, witness
 
+    def hint(self) -> dict[str, Any]:
+        """The counterexample as a certificate holds it."""
+        return {"goal": self.obligation.label, "witness": self.witness}
+
 
 # How the search for a proof can end when the proof is only one of several that might serve.
 NO_PROOF = (FalseObligation, Undecided, OutOfTime, Rejected)
@@ -50,7 +54,7 @@ class Search:
     ) -> None:
         self.checker, self.careful = Checker(seconds=seconds), careful
         self.progress = progress or (lambda done, total: None)
-        self.workers = workers or Workers(1, float("inf"))
+        self.workers = workers or Workers(1, inf)
         self.activity = deque(["setting up the search"], maxlen=1)
 
     @property

@@ -3,7 +3,7 @@
 It closes easy goals without the cost of setting up arrays, and takes over where floats cannot settle a box.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 
 from flint import fmpq
 
@@ -120,7 +120,7 @@ class PreciseSearch:
             self.work -= len(program.nodes) * max(len(moving) - 1, 1) + 10
             if self.work < 0 or goal.given or not moving:
                 raise Stuck("the quick try ran out")
-        for step in self._multipliers(A, goal, slopes, moving):
+        if step := self._with_multiplier(A, goal, slopes, moving):
             return step, []
         if self.work is None and (halvings < 64 or halvings % 8 < 2):
             self._attack(goal, moving, slopes, rung)
@@ -152,8 +152,8 @@ class PreciseSearch:
             return None
         return ["monotone", *(list(map(goal.space.name_of, group)) for group in (rising, falling))]
 
-    def _multipliers(self, A: Arithmetic, goal: Goal, slopes: dict[int, Range], moving: list[int]) -> Iterator[Step]:
-        """Affine bounds with one hypothesis, whose multiplier cancels the goal's slope in one coordinate."""
+    def _with_multiplier(self, A: Arithmetic, goal: Goal, slopes: dict[int, Range], moving: list[int]) -> Step | None:
+        """An affine bound with one hypothesis, whose multiplier cancels the goal's slope in one coordinate."""
         for number, (node, relation) in enumerate(goal.given, 1):
             program, normal = self.checker.program((goal.node, node)), self._slopes(A, goal, node, moving)
             for index in [i for i in normal if i in slopes][:6]:
@@ -165,7 +165,8 @@ class PreciseSearch:
                 reach = abs(ratio) * min(self._share(goal, index), ONE / 10**6) / 1000
                 ratio = simplest(ratio - reach, ratio + reach)
                 if is_positive(program.lower_bound(A, goal.box, [ONE, -ratio]), goal.strict):
-                    yield ["linear", "1", [[number, write_number(ratio)]]]
+                    return ["linear", "1", [[number, write_number(ratio)]]]
+        return None
 
     def _attack(self, goal: Goal, moving: list[int], slopes: dict[int, Range], rung: int) -> None:
         box, used = goal.box, goal.node.variables | self.whole.constrained

@@ -1,4 +1,4 @@
-"""Graph nodes as expressions, for hints."""
+"""Graph nodes and points as text, for hints."""
 
 from collections.abc import Iterable, Mapping
 
@@ -6,9 +6,11 @@ from flint import fmpq
 
 from certify.kernel.errors import Rejected
 from certify.kernel.expressions.graph import Node, ordered
-from certify.kernel.expressions.numbers import write_number
+from certify.kernel.expressions.numbers import read_number, write_number
 from certify.kernel.expressions.operators import MUL, SUM, VARIABLE
-from certify.kernel.goals.goal import Space
+from certify.kernel.goals.goal import Goal, Space
+
+from .outcomes import Point
 
 MAX_LENGTH = 300_000
 
@@ -19,15 +21,14 @@ def weighted_sum(terms: Iterable[tuple[fmpq, str]]) -> str:
     for weight, term in terms:
         if weight != 0:
             size = write_number(abs(weight))
-            pieces.append(
-                ("- " if weight < 0 else "+ ") + (size if not term else term if size == "1" else f"{size}*{term}")
-            )
+            factors = [term] if term and size == "1" else filter(None, [size, term])
+            pieces.append(("- " if weight < 0 else "+ ") + "*".join(factors))
     return " ".join(pieces).removeprefix("+ ") or "0"
 
 
-def write(space: Space, root: Node, known: Mapping[Node, str] | None = None) -> str:
+def write(space: Space, root: Node) -> str:
     """Text that the kernel reads back as `root`. It uses the statement's names where they fit."""
-    texts = {node: name for name, node in space.names.items() if node.args} | dict(known or {})
+    texts = {node: name for name, node in space.names.items() if node.args}
     for node in ordered([root]):
         if node in texts:
             continue
@@ -47,3 +48,11 @@ def write(space: Space, root: Node, known: Mapping[Node, str] | None = None) -> 
         if len(texts[node]) > MAX_LENGTH:
             raise Rejected("the expression is too long to write out")
     return texts[root]
+
+
+def write_point(goal: Goal, point: Point) -> dict[str, str]:
+    return {goal.space.name_of(index): write_number(x) for index, x in point.items()}
+
+
+def read_point(goal: Goal, texts: Mapping[str, str]) -> Point:
+    return {goal.coordinate(name): read_number(text) for name, text in texts.items()}

@@ -22,13 +22,13 @@ from certify.kernel.expressions.graph import Node
 from certify.kernel.expressions.numbers import read_number
 from certify.kernel.goals.goal import Goal
 from certify.numerics.rationals import simplest
-from certify.prover.tactics.implied import implied_bounds
 
 from .descent import Descent
 from .frame import Frame
 from .normals import normals
 from .obligations import BRIEF_LOOK, FalseObligation, Proofs, Search
 from .outcomes import Disproved, Point, Stuck, Undecided
+from .tactics.implied import implied_bounds
 from .text import write
 from .witnesses import attack
 
@@ -82,7 +82,7 @@ def refutation(system: System, false: FalseObligation) -> dict[str, Any]:
     if obligation.role is Role.SUPPORT:
         raise Undecided(_SUPPORT[obligation.key.purpose].format(obligation.subject), facts={"goal": obligation.label})
     verdict = "refuted" if obligation.role is Role.CLAIM else "undefined"
-    return {"verdict": verdict, "goal": obligation.label, "witness": false.witness}
+    return {"verdict": verdict, **false.hint()}
 
 
 def ill_formed(system: System, false: FalseObligation) -> InputError:

@@ -9,14 +9,15 @@ from certify.kernel.claims.witness import falsify, vanishing_parts
 from certify.kernel.errors import InputError, Rejected
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.expressions.graph import Node, indices
-from certify.kernel.expressions.numbers import ZERO, write_number
+from certify.kernel.expressions.numbers import ZERO
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Given, Goal
 from certify.numerics.rationals import middle, shortest_decimal, simplest, simplest_inside
-from certify.prover.tactics.factoring import divide
-from certify.prover.tactics.polynomials import Expansion
 
 from .outcomes import Disproved, Point
+from .tactics.factoring import divide
+from .tactics.polynomials import Expansion
+from .text import write_point
 
 IDENTICALLY_ZERO: list[list[Any]] = [["combine", [], []]]
 
@@ -119,10 +120,10 @@ def _offer(checker: Checker, goal: Goal, start: Point, end: Point, rung: int) ->
         return
     if value == 0 and not goal.strict:
         return
-    name, start = goal.space.name_of, _completed(goal, start, (1 << len(goal.box)) - 1)
-    witness: dict[str, Any] = {"point": {name(index): write_number(x) for index, x in start.items()}}
+    start = _completed(goal, start, (1 << len(goal.box)) - 1)
+    witness: dict[str, Any] = {"point": write_point(goal, start)}
     if end:
-        witness["to"] = {name(index): write_number(x) for index, x in end.items()}
+        witness["to"] = write_point(goal, end)
     options: list[dict[str, Any]] = [{}]
     if goal.strict:
         options.append({"steps": IDENTICALLY_ZERO})

@@ -7,7 +7,7 @@ from certify.kernel.certificate import FORMAT, VERSION
 from certify.kernel.claims.statement import Statement
 
 
-def serialise(statement: Statement, proof: dict[str, Any], title: str = "") -> bytes:
+def serialise(statement: Statement, proof: dict[str, Any], title: str) -> bytes:
     document = {"format": FORMAT, "version": VERSION, **({"title": title} if title else {})}
     return (_layout(document | {"statement": statement.data, "proof": proof}, "") + "\n").encode()
 

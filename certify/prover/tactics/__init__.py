@@ -1,1 +1,1 @@
-"""Ways to use the structure of a goal. Each proposes one step, and the solver tries them in order of cost."""
+"""Ways to use the structure of a goal. Each proposes steps, and `strategy.py` says when it is tried."""

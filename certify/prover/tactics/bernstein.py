@@ -21,8 +21,8 @@ from certify.prover.precise import closes_at_once
 from certify.prover.text import write
 from certify.prover.witnesses import value_at
 
-from .factoring import Factor, factor
-from .polynomials import Combination, Expansion
+from .factoring import factor
+from .polynomials import Combination, Expansion, Factor
 
 MAX_PRODUCTS, MAX_DEGREE, MAX_DEPTH = 4000, 12, 6
 

@@ -1,7 +1,5 @@
 """Exact steps that take out what vanishes, so that a margin of zero leaves factors with room to spare."""
 
-from collections.abc import Callable
-
 from flint import fmpq
 
 from certify.kernel.expressions.algebra import Polynomial
@@ -12,20 +10,19 @@ from certify.kernel.goals.goal import Given, Goal
 from certify.kernel.goals.rules import Step
 from certify.prover.text import write
 
-from .polynomials import Combination, Expansion
+from .polynomials import Combination, Expansion, Factor, Sample, like_goal, sign_of
 
 MAX_TERMS = 3000
-Factor = tuple[str, str | int]
 
 
-def factor(goal: Goal, sample: Callable[[Node], fmpq | None], max_terms: int = MAX_TERMS) -> Step | None:
-    """The goal as one product. `sample` gives a node's value at a typical point, which suggests each factor's sign."""
+def factor(goal: Goal, sample: Sample) -> Step | None:
+    """The goal as one product."""
     expansion = Expansion(goal)
     numerator, inverses = expansion.clear(expansion.target)
     combination = Combination()
     if numerator.is_zero():
         return combination.step()
-    if len(numerator) > max_terms:
+    if len(numerator) > MAX_TERMS:
         return None
     rooted = _in_roots(expansion, numerator)
     options = [form.factor() for form in ([numerator] if rooted is numerator else [numerator, rooted])]
@@ -37,7 +34,7 @@ def factor(goal: Goal, sample: Callable[[Node], fmpq | None], max_terms: int = M
         factors += signed
     for k, power in inverses.items():
         below = expansion.atoms[k].args[0]
-        sign = -1 if (sample(below) or ONE) < 0 else 1
+        sign = sign_of(below, sample)
         weight *= sign**power
         factors += [("positive", write(goal.space, (sign * below) ** -1))] * power
     if weight < 0 or (len(factors) == 1 and factors[0][0] != "given" and not _is_bare(expansion, parts)):
@@ -60,9 +57,7 @@ def _is_bare(expansion: Expansion, parts: list[tuple[Polynomial, int]]) -> bool:
     return len(expansion.target) == 1 and expansion.goal.node.op is SUM and bool(expansion.relations)
 
 
-def _signed(
-    expansion: Expansion, part: Polynomial, power: int, sample: Callable[[Node], fmpq | None]
-) -> tuple[fmpq, list[Factor]]:
+def _signed(expansion: Expansion, part: Polynomial, power: int, sample: Sample) -> tuple[fmpq, list[Factor]]:
     """part**power as a number times factors that should be positive."""
     goal = expansion.goal
     if power % 2 == 0 and not goal.strict:
@@ -72,8 +67,8 @@ def _signed(
             ratio = part.leading_coefficient() / hypothesis.leading_coefficient()
             if part == ratio * hypothesis:
                 return ratio**power, [("given", number)] * power
-    sign = -ONE if (sample(expansion.node(part)) or ONE) < 0 else ONE
-    return sign**power, [("positive" if goal.strict else "nonnegative", expansion.text(sign * part))] * power
+    sign = sign_of(expansion.node(part), sample)
+    return sign**power, [like_goal(goal, expansion.text(sign * part))] * power
 
 
 def _in_roots(expansion: Expansion, polynomial: Polynomial) -> Polynomial:
@@ -98,7 +93,7 @@ def divide(goal: Goal) -> Step | None:
             quotient, remainder = divmod(expansion.target, equation)
             if not quotient.is_zero():
                 combination = Combination()
-                combination.add(ONE, [("positive" if goal.strict else "nonnegative", expansion.text(remainder))])
+                combination.add(ONE, [like_goal(goal, expansion.text(remainder))])
                 combination.add(ONE, [("given", number), ("any", expansion.text(quotient))])
                 return combination.step()
     return None
@@ -113,7 +108,7 @@ def peel(goal: Goal, slack: Node, number: int | None) -> Step | None:
     if quotient.is_zero() or remainder.is_zero():
         return None
     combination = Combination()
-    combination.add(ONE, [("positive" if goal.strict else "nonnegative", expansion.text(remainder))])
+    combination.add(ONE, [like_goal(goal, expansion.text(remainder))])
     wall: Factor = ("given", number) if number else ("nonnegative", write(goal.space, slack))
     combination.add(ONE, [wall, ("nonnegative", expansion.text(quotient))])
     return combination.step()
@@ -126,7 +121,7 @@ def subtract(goal: Goal, number: int, multiplier: fmpq) -> Step | None:
     if len(rest) > MAX_TERMS:
         return None
     combination = Combination()
-    combination.add(ONE, [("positive" if goal.strict else "nonnegative", expansion.text(rest))])
+    combination.add(ONE, [like_goal(goal, expansion.text(rest))])
     combination.add(multiplier, [("given", number)])
     return combination.step()
 

@@ -52,9 +52,9 @@ class Answer(NamedTuple):
     duals: list[Array]
     moments: dict[int, float]
 
-    def moment(self, monomial: Polynomial, identity: int = 0) -> float:
-        """The monomial's integral under the measure that shows the margin to be the best."""
-        (row,) = column_of(monomial, identity)
+    def moment(self, monomial: Polynomial) -> float:
+        """The monomial's integral under the first identity's measure, which shows the margin to be the best."""
+        (row,) = column_of(monomial)
         return self.moments.get(row, 0.0)
 
 

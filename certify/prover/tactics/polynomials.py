@@ -1,10 +1,12 @@
 """A goal and its hypotheses as exact polynomials, and the `combine` steps built from them."""
 
+from collections.abc import Callable
+
 from flint import fmpq
 
 from certify.kernel.expressions.algebra import Algebra, Polynomial
 from certify.kernel.expressions.graph import Node
-from certify.kernel.expressions.numbers import write_number
+from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.expressions.operators import RECIPROCAL, Root
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
@@ -12,6 +14,16 @@ from certify.prover.text import write
 
 BUDGET = 3_000_000  # far below the kernel's, which must also expand the answer
 Factor = tuple[str, str | int]
+Sample = Callable[[Node], fmpq | None]  # a node's value at a typical point, which suggests its sign
+
+
+def like_goal(goal: Goal, text: str) -> Factor:
+    """A factor that is to be proved as strictly as the goal itself."""
+    return "positive" if goal.strict else "nonnegative", text
+
+
+def sign_of(node: Node, sample: Sample) -> fmpq:
+    return -ONE if (sample(node) or ONE) < 0 else ONE
 
 
 class Expansion(Algebra):

@@ -1,9 +1,5 @@
 """Steps for a goal with nested divisions, such as a value of a Markov chain, whose zeros only its factors show."""
 
-from collections.abc import Callable
-
-from flint import fmpq
-
 from certify.kernel.expressions.algebra import Polynomial, linear_form
 from certify.kernel.expressions.fractions import Fractions, as_fractions
 from certify.kernel.expressions.graph import Node, ordered
@@ -14,13 +10,11 @@ from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step, fixed_values
 from certify.prover.text import write
 
-from .polynomials import Combination, Factor
+from .polynomials import Combination, Factor, Sample, like_goal, sign_of
 
 BUDGET = 150_000_000
 MAX_TERMS = 50_000
 MAX_PRODUCTS = 3
-
-Sample = Callable[[Node], fmpq | None]
 
 
 def node_of(fractions: Fractions, polynomial: Polynomial) -> Node:
@@ -56,7 +50,7 @@ def over_one_denominator(goal: Goal, sample: Sample) -> Step | None:
     weight, factors = fractions.fixing(numerator, fixed_values(goal)).factor()
     above = weight * graph.product([node_of(fractions, factor) ** int(power) for factor, power in factors])
     below = graph.product([node_of(fractions, fractions.divisors[k]) ** power for k, power in powers.items()])
-    if (sample(below) or ONE) < 0:
+    if sign_of(below, sample) < 0:
         above, below = -above, -below
     (affine,) = goal.pinned(affine)
     return ["restate", write(goal.space, affine * below + above), 0, write(goal.space, below)]
@@ -71,9 +65,9 @@ def factor_by_factor(goal: Goal, sample: Sample) -> Step | None:
     for weight, term in terms:
         factors: list[Factor] = []
         for factor in factors_of(term):
-            sign = -1 if (sample(factor) or ONE) < 0 else 1
+            sign = sign_of(factor, sample)
             weight *= sign
-            factors.append(("positive" if goal.strict else "nonnegative", write(goal.space, sign * factor)))
+            factors.append(like_goal(goal, write(goal.space, sign * factor)))
         if weight < 0:
             return None
         combination.add(weight, factors)

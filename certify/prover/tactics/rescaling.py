@@ -1,16 +1,11 @@
 """Takes a family's scale out of a hypothesis, so that x**2 + y**2 <= eps becomes the same disc for every eps."""
 
-from collections.abc import Callable
-
-from flint import fmpq
-
-from certify.kernel.expressions.graph import Node, bit_set, indices
-from certify.kernel.expressions.numbers import ONE
+from certify.kernel.expressions.graph import bit_set, indices
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
 from certify.prover.text import write
 
-from .polynomials import Expansion
+from .polynomials import Expansion, Sample, sign_of
 
 
 def _open_ended(goal: Goal) -> int:
@@ -25,7 +20,7 @@ def forget_region(goal: Goal) -> Step | None:
     return ["forget", numbers] if numbers and open_ended and not node.variables & ~open_ended else None
 
 
-def cancel_scale(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | None:
+def cancel_scale(goal: Goal, sample: Sample) -> Step | None:
     open_ended = _open_ended(goal)
     scaled = [k for k, given in enumerate(goal.given) if given.relation != ">" and given.node.variables & open_ended]
     if not scaled:
@@ -44,6 +39,6 @@ def cancel_scale(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | No
             else:
                 scales.append(node ** int(power))
         if (scale := graph.product(scales)).variables and not scale.variables & ~open_ended:
-            sign = -ONE if (sample(scale) or ONE) < 0 else ONE
+            sign = sign_of(scale, sample)
             return ["cancel", k + 1, write(goal.space, scale * sign), expansion.text(sign * rest)]
     return None

@@ -16,10 +16,7 @@ from certify.kernel.expressions.operators import LOG, RECIPROCAL, SUM
 from certify.kernel.goals import rules
 from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
-from certify.numerics.decimals import (
-    between,
-    roughly,
-)
+from certify.numerics.decimals import between, roughly
 from certify.numerics.lp import LinearProgram, Status
 from certify.numerics.program import Array, FloatProgram
 from certify.prover.descent import Descent, lowest_point
@@ -27,7 +24,7 @@ from certify.prover.frame import Frame
 from certify.prover.outcomes import Stuck
 from certify.prover.text import write
 
-from .polynomials import Combination, Expansion
+from .polynomials import Combination, Expansion, Factor
 
 MAX_NODES = 2000
 CAUTION = 0.75  # the best multipliers leave nothing to spare at the boundary
@@ -105,7 +102,7 @@ def _separated(goal: Goal) -> rules.Step:
     combination = Combination()
     for (number, given), multiplier in zip(links.items(), multipliers, strict=True):
         if multiplier:
-            sign: list[tuple[str, str | int]] = [("any", "-1")] if given.relation == "=" and multiplier < 0 else []
+            sign: list[Factor] = [("any", "-1")] if given.relation == "=" and multiplier < 0 else []
             combination.add(abs(multiplier), [("given", number), *sign])
     shifted = [part - between(low - room, low - 0.99 * room) for part, low in zip(parts[:-1], lows, strict=False)]
     for part in [*shifted, rest - graph.sum((ONE, part) for part in shifted)]:

@@ -1,14 +1,11 @@
 """Steps that make a goal plainer without any search."""
 
-from collections.abc import Callable
-
-from flint import fmpq
-
 from certify.kernel.expressions import operators as op
-from certify.kernel.expressions.graph import Node
 from certify.kernel.goals.goal import Goal
 from certify.kernel.goals.rules import Step
 from certify.prover.text import write
+
+from .polynomials import Sample
 
 
 def forget_unrelated(goal: Goal) -> Step | None:
@@ -43,7 +40,7 @@ def eliminate_by_equation(goal: Goal, fewest_terms: int = 1) -> Step | None:
     return None
 
 
-def choose_argument(goal: Goal, sample: Callable[[Node], fmpq | None]) -> Step | None:
+def choose_argument(goal: Goal, sample: Sample) -> Step | None:
     """For a power, Abs or Max, the argument that is positive at a typical point."""
     node = goal.node
     if node.op in (op.ABS, op.MAX):

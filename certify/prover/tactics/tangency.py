@@ -11,8 +11,7 @@ from certify.numerics.rationals import simplest
 from certify.prover.study import Study
 from certify.prover.text import write
 
-from .factoring import Factor
-from .polynomials import Combination, Expansion
+from .polynomials import Combination, Expansion, Factor
 
 MAX_COORDINATES = 3
 

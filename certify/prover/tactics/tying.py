@@ -31,7 +31,8 @@ def tie(checker: Checker, goal: Goal) -> Step | None:
                 scale = argument.data[1][0]
                 form = graph.sum([(weight / scale, term) for weight, term in argument.terms()])
                 forms.setdefault(form, []).append((argument, scale))
-                curved |= {form} if node.op is not MUL else set()
+                if node.op is not MUL:
+                    curved.add(form)
     if not 0 < len(curved) <= MAX_TIES:
         return None
     replaced: dict[Node, Node] = {}

@@ -47,7 +47,8 @@ def active_walls(descent: Descent, point: Array) -> list[Wall]:
         length = float(np.linalg.norm(gradients[number]))
         if given.relation != "=" and abs(values[number]) < TOUCHING * length:
             slope = float(gradients[0] @ gradients[number]) / length
-            walls += [Wall(given.node, number, abs(slope), slope / length)] if np.isfinite(slope) else []
+            if np.isfinite(slope):
+                walls.append(Wall(given.node, number, abs(slope), slope / length))
     return sorted(walls, key=lambda wall: -wall.steepness)
 
 

@@ -1,1 +1,1 @@
-"""Inequalities on the region: the key `holds`, and the extreme values of an expression."""
+"""Enclose the extreme values of an expression on the region."""

@@ -12,10 +12,15 @@ from certify.model.problem import Problem
 from certify.model.reading.tables import uses_calculus
 from certify.numerics.rationals import exact
 from certify.questions.common.decide import decide
-from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.options import (
+    DEFAULT_TIMEOUT,
+    check_tolerance,
+    run_search,
+    search_arguments,
+    tolerance_argument,
+)
 from certify.questions.common.problems import as_problem
 from certify.questions.common.result import Result
-from certify.questions.rate.command import check_tolerance
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 
@@ -61,13 +66,7 @@ def _question(statement: Statement, expression: str) -> Statement:
 def arguments(parser: argparse.ArgumentParser) -> None:
     search_arguments(parser)
     parser.add_argument("expression", metavar="EXPRESSION", help="in brackets, if it starts with a minus sign")
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        default=DEFAULT_TOLERANCE,
-        metavar="REL",
-        help="the relative width of each enclosure; default: %(default)g",
-    )
+    tolerance_argument(parser, DEFAULT_TOLERANCE, "the relative width of each enclosure; default: %(default)g")
 
 
 def run(options: argparse.Namespace) -> Result:

@@ -11,7 +11,7 @@ from certify.kernel.claims.obligations import Key, Obligation, Role
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import OutOfTime
-from certify.kernel.expressions.numbers import ZERO, read_number, write_number
+from certify.kernel.expressions.numbers import ZERO, write_number
 from certify.numerics.rationals import approximate, exact, shortest_decimal
 from certify.prover.budget import limited
 from certify.prover.descent import Descent
@@ -19,10 +19,10 @@ from certify.prover.frame import Frame
 from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Disproved, Point, Undecided
 from certify.prover.precise import quick_proof
+from certify.prover.text import read_point
 from certify.prover.trapping import find_inside, refutation
 from certify.prover.witnesses import attack, attack_exactly, value_at
-
-from .holds import Answer, Proof
+from certify.questions.common.decide import Answer, Proof
 
 ATTEMPTS = 12
 NEGLIGIBLE = fmpq(1, 10**9)  # an extreme this small beside the expression's size may be 0
@@ -110,8 +110,7 @@ class Least:
             try:
                 return low, (self.search if is_last else self._briefly()).prove([self._at_least(low)])
             except FalseObligation as false:
-                start = {self.goal.coordinate(name): read_number(x) for name, x in false.witness["point"].items()}
-                point, value, _ = self._descend(start)
+                point, value, _ = self._descend(read_point(self.goal, false.witness["point"]))
                 if is_last or value < self.value - NEGLIGIBLE * self.size:
                     self.point, self.value = point, value
                     return None

@@ -1,1 +1,1 @@
-"""What the commands share: their options, their problem, the path from a search to a verdict, and their result."""
+"""What the commands share: options, the problem, its inequalities, the path from a search to a verdict, the result."""

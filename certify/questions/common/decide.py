@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from certify.model.problem import Problem
     from certify.prover.obligations import Progress, Search
 
-# Returns the statement that was decided and its proof section, or raises Undecided.
-Finder = Callable[["Search"], tuple[Statement, dict[str, Any]]]
+Proof = dict[str, Any]
+Answer = tuple[Statement, Proof]  # the statement that was decided, and its proof section
+Finder = Callable[["Search"], Answer]  # raises Undecided
 
 
 def decide(problem: "Problem", find: Finder, timeout: float, jobs: Jobs) -> Result:

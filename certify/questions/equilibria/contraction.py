@@ -14,12 +14,12 @@ from certify.kernel.errors import InputError, OutOfTime
 from certify.kernel.expressions.numbers import write_number
 from certify.numerics.program import Array, FloatProgram
 from certify.numerics.rationals import approximate, exact, shortest_decimal
-from certify.numerics.stability import lyapunov_frames
+from certify.numerics.stability import lyapunov_frames, perron_weights
 from certify.prover.obligations import BRIEF_LOOK, Search
 from certify.prover.outcomes import Disproved, Stuck, Undecided
 from certify.prover.trapping import search_trapping
 
-from .isolation import perron_weights, prove_briefly
+from .isolation import prove_briefly
 from .newton import Newton
 
 Norm = tuple[float, dict[str, Any]]  # the largest factor seen at the samples, and the claim's entry

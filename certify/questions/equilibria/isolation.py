@@ -22,6 +22,7 @@ from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Box
 from certify.numerics.program import FLOATS, Array
 from certify.numerics.rationals import approximate, exact, shortest_decimal, simplest
+from certify.numerics.stability import perron_weights
 from certify.prover.normals import normals
 from certify.prover.obligations import GLANCE, Proofs, Search
 from certify.prover.outcomes import Disproved, Stuck
@@ -42,16 +43,6 @@ class Isolated(NamedTuple):
     proof: dict[str, Any]
 
 
-def perron_weights(magnitudes: Array) -> tuple[float, Array]:
-    """Positive weights for which the maximum norm of a nonnegative matrix is nearly least, and that norm."""
-    if not np.isfinite(magnitudes).all():
-        return np.inf, np.ones(len(magnitudes))
-    radius = abs(np.linalg.eigvals(magnitudes)).max()
-    shift = radius + max(0.03 * abs(1 - radius), 1e-9 * radius)
-    weights = abs(np.linalg.solve(shift * np.eye(len(magnitudes)) - magnitudes, np.ones(len(magnitudes))))
-    return float((magnitudes @ weights / weights).max()), weights
-
-
 def prove_briefly(search: Search, obligations: Iterable[Obligation], most: int = GLANCE) -> Proofs:
     """For goals that are expected to be easy. Raises Disproved or Stuck."""
     proofs = {}
@@ -69,9 +60,8 @@ def prove_briefly(search: Search, obligations: Iterable[Obligation], most: int =
 
 def _decimals_around(x: fmpq, radius: fmpq) -> tuple[fmpq, fmpq]:
     slack = radius / 20
-    return shortest_decimal(x - radius - slack, x - radius + slack), shortest_decimal(
-        x + radius - slack, x + radius + slack
-    )
+    low, high = (shortest_decimal(end - slack, end + slack) for end in (x - radius, x + radius))
+    return low, high
 
 
 class Isolation:
@@ -132,10 +122,9 @@ class Isolation:
                 norm, weights = perron_weights(magnitudes * width.T / width)
                 if norm < 0.98 and smooth[j]:
                     texts = (f"{weight:.4g}" for weight in weights * width[:, 0])
-                    hint = {"matrix": self._rows(-matrix, centres[j]), "goals": {}}
-                    return self._shortened(point, reaches[:, j]), hint | {
-                        "weights": dict(zip(self.system.state, texts, strict=True))
-                    }
+                    hint: dict[str, Any] = {"matrix": self._rows(-matrix, centres[j]), "goals": {}}
+                    hint["weights"] = dict(zip(self.system.state, texts, strict=True))
+                    return self._shortened(point, reaches[:, j]), hint
         return None
 
     def _shortened(self, point: Array, reaches: Array) -> Box:
@@ -167,9 +156,8 @@ class Isolation:
             sizes = self.newton.balanced(jacobian[None])[1][0]
             inverse = scale * np.linalg.pinv(jacobian @ slopes * scale.T / sizes) / sizes.T
             if not normals and (2 * abs(np.diag(jacobian)) > 1.06 * abs(jacobian).sum(axis=1)).all():
-                yield from self._enclosure(
-                    centre, around, nodes, slopes, self._rows(np.diag(1 / np.diag(jacobian)), jacobian)
-                )
+                diagonal = self._rows(np.diag(1 / np.diag(jacobian)), jacobian)
+                yield from self._enclosure(centre, around, nodes, slopes, diagonal)
             rows |= dict(zip(free, self._rows(inverse, jacobian), strict=True))
         yield from self._enclosure(centre, around, nodes, slopes, [rows[i] for i in range(len(names))])
 
@@ -208,11 +196,8 @@ class Isolation:
         walls = [x - end for name, x in system.state.items() for end in system.ends[name]]
         for wall in [*walls, *system.region.slacks]:
             gradient = {i: d.rational for i, d in graph.gradient(wall).items() if d.rational is not None}
-            if (
-                not gradient
-                or len(gradient) < wall.variables.bit_count()
-                or (value := self._value(wall, centre)) is None
-            ):
+            is_flat = gradient and len(gradient) >= wall.variables.bit_count()
+            if not is_flat or (value := self._value(wall, centre)) is None:
                 continue
             if abs(value) <= sum((abs(d) * reaches[i] for i, d in gradient.items()), ZERO):
                 (rest,) = graph.substitute([wall], dict(enumerate(nodes)))

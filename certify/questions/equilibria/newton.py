@@ -9,8 +9,9 @@ from certify.kernel.claims.principles.zeros import Zeros
 from certify.kernel.expressions.arithmetic import LADDER
 from certify.kernel.goals.checker import Checker
 from certify.numerics import newton
+from certify.numerics.boxes import corners
 from certify.numerics.program import Array
-from certify.numerics.rationals import approximate, exact
+from certify.numerics.rationals import exact, in_floats
 from certify.numerics.system import Functions
 
 VAST = 1e4  # widths within this factor of each other call for the same tolerances
@@ -22,8 +23,7 @@ class Newton(newton.Newton):
     def __init__(self, zeros: Zeros) -> None:
         self.zeros, self.count = zeros, len(zeros.residuals)
         residuals = Functions(zeros.residuals, range(self.count))
-        low, high = np.array([list(map(approximate, ends)) for ends in zeros.system.on_box.box]).T[:, :, None]
-        super().__init__(residuals.values, residuals.jacobians, low, high)
+        super().__init__(residuals.values, residuals.jacobians, *corners(zeros.system.on_box.box))
 
     def scale(self, points: Array) -> Array:
         """The length that counts as large near each point. Bounds such as 1e8 say nothing about it."""
@@ -53,7 +53,7 @@ class Newton(newton.Newton):
             A.activate()
             result = [max(low, min(high, x)) for x, (low, high) in zip(result, box, strict=True)]
             values = [low for low, _ in program.enclose(A, tuple((x, x) for x in result))]
-            step = inverse @ np.array(list(map(approximate, values)))
+            step = inverse @ in_floats(values)
             if not np.isfinite(step).all():
                 return None
             result = [x - exact(change) for x, change in zip(result, step, strict=True)]

@@ -23,6 +23,7 @@ from certify.prover.budget import limited
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.outcomes import Undecided
 from certify.prover.trapping import find_inside, ill_formed
+from certify.questions.common.decide import Answer
 
 from .behaviour import search_attraction, search_stability
 from .contraction import search_contraction
@@ -76,7 +77,7 @@ class Census:
         return ((low <= points) & (points <= high)).all(axis=1).any(axis=0)
 
 
-def search_equilibria(statement: Statement, search: Search, notes: list[str]) -> tuple[Statement, dict[str, Any]]:
+def search_equilibria(statement: Statement, search: Search, notes: list[str]) -> Answer:
     """If F is undefined in the region, the statement comes back as it is, with the proof of that."""
     require_fixed_system(statement)
     notes.clear()
@@ -89,7 +90,7 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
     except FalseObligation as false:
         if false.obligation.role is Role.SETUP:
             raise ill_formed(claim.system, false) from None
-        return statement, {"verdict": "undefined", "goal": false.obligation.label, "witness": false.witness}
+        return statement, {"verdict": "undefined", **false.hint()}
     hull = _hull(claim.system, search)
     zeros = zeros_in_hull(search.checker, statement, hull)
     proof: dict[str, Any] = {"hull": hull}
@@ -116,9 +117,8 @@ def search_equilibria(statement: Statement, search: Search, notes: list[str]) ->
         contraction = None
         if len(census.found) == 1:
             centre = [float(low) for low, _ in census.found[0].box]
-            contraction = search_contraction(
-                statement, newton, np.column_stack([starts, centre]), limited(search, 0.5, 10)
-            )
+            points = np.column_stack([starts, centre])
+            contraction = search_contraction(statement, newton, points, limited(search, 0.5, 10))
         if contraction:
             answer["contraction"], proof["contraction"] = contraction
         else:
@@ -146,7 +146,8 @@ def _behaviour(
     dynamics = dynamics_of(census.newton.zeros.system)
     hints = search_stability(dynamics, [each.box for each in census.found], limited(search, 0.2))
     for isolated, hint in zip(census.found, hints, strict=True):
-        isolated.proof.update({"stability": hint} if hint else {})
+        if hint:
+            isolated.proof["stability"] = hint
     if not may_converge or len(hints) != 1 or (hints[0] and hints[0]["growing"]):
         return {}
     if runs := search_attraction(statement, limited(search, 0.3, 3)):

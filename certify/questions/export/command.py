@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from certify.kernel.certificate import Theorem, read
 from certify.kernel.errors import InputError, quote, suggest
 from certify.questions.check.command import DEFAULT_TIMEOUT, check
-from certify.questions.common.options import work_arguments, work_options
+from certify.questions.common.options import refuse_overwriting, work_arguments, work_options
 from certify.questions.common.result import Result
 from certify.report.bibtex import bibtex
 from certify.report.checker.archive import checker
@@ -79,9 +79,8 @@ def export(
         raise InputError(f"to: unknown format {quote(to)}{suggest(str(to), FORMATS) or '; use ' + ', '.join(FORMATS)}")
     if certificate is None and to != "checker":
         raise InputError(f"an export to {to} needs a certificate")
+    refuse_overwriting(certificate, output, "the export would overwrite the certificate")
     source = Path(certificate) if isinstance(certificate, str | os.PathLike) else None
-    if source is not None and output is not None and source.resolve() == Path(output).resolve():
-        raise InputError(f"{os.fspath(output)}: the export would overwrite the certificate")
     checked = None if certificate is None else check(certificate, timeout=timeout, jobs=jobs)
     if checked is None:
         content = checker()

@@ -3,9 +3,7 @@
 import argparse
 import os
 from collections.abc import Mapping, Sequence
-from numbers import Integral
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,56 +16,20 @@ from certify.model.files import load
 from certify.model.problem import Problem, errors_in
 from certify.numerics.shares import Shares
 from certify.questions.check.command import DEFAULT_TIMEOUT, check
-from certify.questions.common.options import work_arguments, work_options
+from certify.questions.common.options import check_count, refuse_overwriting, work_arguments, work_options
 from certify.questions.common.result import Result
 from certify.questions.simulate.runs import Options
-from certify.runtime.storage import PathLike, StandardOutput, read_bytes, write_bytes
+from certify.runtime.storage import PathLike, read_bytes
 from certify.runtime.workers import Jobs, Workers
 
+from .picture import Picture, image_format
 from .scene import Scene, Style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMATS = ("pdf", "svg", "png")
 RUNS, STEPS = 3, 1000
 MAX_DRAWN = 2_000_000
-
-
-class Picture(NamedTuple):
-    """`figure` is a matplotlib Figure to adjust further. `checked` is the result of verifying the certificate."""
-
-    figure: "Figure"
-    output: str | None
-    checked: Result | None
-
-    @property
-    def verdict(self) -> str:
-        return "plotted"
-
-    def save(self, path: PathLike) -> None:
-        write_bytes(path, self._render(_format(path)))
-
-    def _render(self, extension: str) -> bytes:
-        from certify.report.figures import render
-
-        return render(self.figure, extension)
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self._render("png"), {"width": round(100 * self.figure.get_figwidth())}
-
-    def to_json(self) -> dict[str, Any]:
-        verified = {} if self.checked is None else {"certificate_verdict": str(self.checked.verdict)}
-        return {"verdict": self.verdict, "output": self.output, **verified}
-
-    def __str__(self) -> str:
-        done = "The picture is in `figure`." if self.output is None else f"Wrote {quote(self.output, 200)}."
-        if self.checked is None:
-            return f"{done} Nothing in it is verified; to show a proof, plot a certificate."
-        return f"{done} The certificate's verdict is {self.checked.verdict}."
-
-    def __repr__(self) -> str:
-        return "<certify picture>"
 
 
 class NotDrawn(InputError):
@@ -104,11 +66,9 @@ def plot(
     options = Options(STEPS if steps is None else steps, runs, seed)
     _check_counts(runs, options.steps, seed)
     style = Style(cuts, margins, verdict, _listed(log))
-    path = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     if output is not None:
-        _format(output)
-        if path and Path(path).resolve() == Path(output).resolve():
-            raise InputError(f"{os.fspath(output)}: the picture would overwrite its source")
+        image_format(output)
+    refuse_overwriting(source, output, "the picture would overwrite its source")
     problem, checked = _open(source, timeout, jobs)
     try:
         figure = _draw(problem, checked, axes, at, options, steps is None, style, checker)
@@ -116,7 +76,7 @@ def plot(
         raise InputError("timeout: time ran out while drawing; try a longer one, or fewer runs or steps") from None
     from certify.report.figures import finish
 
-    from .panels import status
+    from .status import status
 
     verified = status(None if checked is None else checked.theorem) if verdict else ""
     finish(figure, problem.name if title is None else str(title), verified)
@@ -128,8 +88,7 @@ def plot(
 
 def _check_counts(runs: int, steps: int, seed: int) -> None:
     for name, count in ("runs", runs), ("steps", steps), ("seed", seed):
-        if not isinstance(count, Integral) or count < 0:
-            raise InputError(f"{name}: must be a whole number, at least 0, not {quote(count)}")
+        check_count(name, count)
     if runs * steps > MAX_DRAWN or runs > 1000:
         raise InputError(f"runs: a picture holds at most 1,000 runs, and {MAX_DRAWN:,} steps in all")
 
@@ -162,14 +121,6 @@ def _draw(
         figure = compose(Scene(statement, theorem, proof, values, style, checker), shown, options, is_length_free)
     checker.check_time()
     return figure
-
-
-def _format(path: PathLike) -> str:
-    if isinstance(path, StandardOutput):
-        return "png"
-    if (extension := Path(path).suffix.lower()[1:]) not in FORMATS:
-        raise InputError(f"{os.fspath(path)}: the name of a picture must end in .pdf, .svg or .png")
-    return extension
 
 
 def _open(source: Any, timeout: float, jobs: Jobs) -> tuple[Problem, Result | None]:

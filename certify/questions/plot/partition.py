@@ -18,6 +18,8 @@ from certify.kernel.goals.partition import read_chart, walk
 from certify.numerics.floats import Array
 from certify.numerics.rationals import approximate
 
+from .scene import Scene
+
 MOST_GRID_LINES = 200
 
 
@@ -29,6 +31,22 @@ class _Walker(Checker):
 
     def require_cells(self, chart: Chart, tests: Sequence[CellTest]) -> None:
         pass
+
+
+def shown_cuts(scene: Scene, plane: list[int]) -> Array:
+    """A proof cuts along the statement's own variables, so it shows only where the last shares make up the rest."""
+    size, shown = scene.shares.size, [scene.names[row] for row in plane]
+    if (
+        not scene.style.cuts
+        or scene.claim is None
+        or scene.goals is None
+        or scene.balancing(shown) != scene.names[size:]
+    ):
+        return np.empty((0, 2, len(plane)))
+    width = scene.high - scene.low
+    through = np.nan_to_num((scene.centre(shown) - scene.low) / width)[:size]
+    places: Array = scene.low[plane] + width[plane] * cuts(scene.claim, scene.goals, plane, through, scene.checker)
+    return places
 
 
 def cuts(statement: Statement, goals: dict[str, Any], plane: list[int], through: Array, checker: Checker) -> Array:

@@ -1,4 +1,4 @@
-"""The region in a plane or on a line, with the field, runs, the proof's cuts, and a witness or equilibria."""
+"""The region in a plane, with the field, runs, the proof's cuts, and a witness or equilibria."""
 
 from typing import Any
 
@@ -11,7 +11,6 @@ from matplotlib.scale import InvertedLogTransform
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D, IdentityTransform, blended_transform_factory
 
-from certify.kernel.claims.dynamics import RATE
 from certify.numerics.floats import Array
 from certify.report.figures import (
     BLUE,
@@ -27,7 +26,7 @@ from certify.report.figures import (
     symbol,
 )
 
-from .partition import cuts
+from .partition import shown_cuts
 from .scales import Scale
 from .scene import Scene
 
@@ -38,28 +37,12 @@ REGION_STYLE: dict[str, Any] = {"facecolor": PALE_BLUE, "edgecolor": BLUE, "line
 WITNESS_STYLE: dict[str, Any] = {"color": RED, "linestyle": "", "markersize": 6, "zorder": 8, "clip_on": False}
 
 
-def _layer_style(colour: str) -> dict[str, Any]:
+def layer_style(colour: str) -> dict[str, Any]:
     if colour == ORANGE:  # the start, which runs of the same colour must stand out from
         return {"facecolor": PALE_ORANGE, "edgecolor": colour, "linewidth": 1, "linestyle": "--", "zorder": 1.02}
     if colour == BLUE:  # the set that a proof found, which the others lie on
         return {"facecolor": to_rgba(colour, 0.15), "edgecolor": colour, "linewidth": 0.6, "zorder": 1.01}
     return {"facecolor": to_rgba(colour, 0.3), "edgecolor": colour, "linewidth": 1, "zorder": 1.03}
-
-
-def _cuts(scene: Scene, plane: list[int]) -> Array:
-    """A proof cuts along the statement's own variables, so it shows only where the last shares make up the rest."""
-    size, shown = scene.shares.size, [scene.names[row] for row in plane]
-    if (
-        not scene.style.cuts
-        or scene.claim is None
-        or scene.goals is None
-        or scene.balancing(shown) != scene.names[size:]
-    ):
-        return np.empty((0, 2, len(plane)))
-    width = scene.high - scene.low
-    through = np.nan_to_num((scene.centre(shown) - scene.low) / width)[:size]
-    places: Array = scene.low[plane] + width[plane] * cuts(scene.claim, scene.goals, plane, through, scene.checker)
-    return places
 
 
 class Plane:
@@ -127,7 +110,7 @@ class Plane:
     def _sets(self) -> None:
         for label, colour, shapes in self.scene.layers:
             x, y, points = self._grid(self.low, self.high, FINE if len(self.centre) * len(shapes) <= 20 else 2 * COARSE)
-            depth, style = self.scene.depth_in(shapes, points).reshape(x.shape), _layer_style(colour)
+            depth, style = self.scene.depth_in(shapes, points).reshape(x.shape), layer_style(colour)
             if depth.max() > 0:
                 filled = self.axes.contourf(
                     x, y, depth, [0, np.inf], colors=[style["facecolor"]], transform=self.transform
@@ -189,7 +172,7 @@ class Plane:
         return flat, scale.flat(values + moves) - flat if is_step else scale.rate(values, moves)
 
     def _partition(self) -> None:
-        segments = _cuts(self.scene, self.plane)
+        segments = shown_cuts(self.scene, self.plane)
         on_face = (segments[:, 0] == segments[:, 1]).all(axis=1)
         if not on_face.all():
             lines = LineCollection(list(segments[~on_face]), colors=GREEN, linewidths=0.4, alpha=0.7, zorder=2)
@@ -271,56 +254,3 @@ class Plane:
             axes.text(corner[0], corner[1] + 0.045 * rise, symbol(name), ha="center", va="center")
         axes.set(xlim=(-0.1, 1.1), ylim=(-0.1, 0.96), aspect=1)
         axes.set_axis_off()
-
-
-def draw_line(axes: Axes, scene: Scene, row: int) -> None:
-    """One variable: F against it for a flow, and otherwise the next state, which must stay in the shaded band."""
-    shown = [scene.names[row]]
-    (low, high), scale = scene.window(shown[0]), scene.scale(shown[0])
-    x = scale.spaced(low, high, 2001)
-    axes.set(xscale=scale.kind, yscale="linear" if scene.is_flow else scale.kind)
-    name, rate = symbol(shown[0]), scene.still.get(RATE)
-    points = scene.balanced(np.tile(x, (len(scene.names), 1)), shown)
-    move = scene.velocity(points)[row]
-    y = move if scene.is_flow else x + move * (1 if rate is None else scene.numbers([rate])[0])
-    inside = (scene.low[row] <= x) & (x <= scene.high[row]) & (scene.depth(points) >= 0)
-    if scene.is_flow:
-        axes.fill_between(x, 0, 1, where=inside, transform=axes.get_xaxis_transform(), label="region", **REGION_STYLE)
-        axes.axhline(0, color=GREY, linewidth=0.8)
-    else:
-        axes.fill_between(x, scene.low[row], scene.high[row], where=inside, label="region", **REGION_STYLE)
-        axes.plot(x, x, color=GREY, linewidth=0.8)
-    for label, colour, shapes in scene.layers:
-        band: dict[str, Any] = {"where": scene.depth_in(shapes, points) > 0, "transform": axes.get_xaxis_transform()}
-        axes.fill_between(x, 0, 1, label=label, **band | _layer_style(colour))
-    # Outside the region the curve may have poles, which must not be joined up.
-    size = np.max(abs(y), where=inside & np.isfinite(y), initial=0)
-    y[~inside & (abs(np.gradient(y)) > 0.05 * (size if scene.is_flow and size else high - low))] = np.nan
-    axes.plot(x, y, color=INK, linewidth=1.3, label="field" if scene.is_flow else "step")
-    _mark_line(axes, scene, row)
-    if not scene.is_flow:
-        axes.set_ylim(low, high)
-    elif size > 0:
-        axes.set_ylim(-1.3 * size, 1.3 * size)
-    axes.set(xlim=(low, high), xlabel=name, ylabel=f"$F$({name})" if scene.is_flow else f"next {name}")
-    describe_fixed(axes, scene.caption(shown))
-
-
-def _mark_line(axes: Axes, scene: Scene, row: int) -> None:
-    """The proof's cuts, the equilibria and the witness."""
-
-    def at_rest(places: Array) -> Array:
-        return np.zeros_like(places) if scene.is_flow else places
-
-    if len(places := _cuts(scene, [row])[:, 0, 0]):
-        base = np.full_like(places, 0 if scene.is_flow else scene.low[row])
-        axes.plot(places, base, "|", color=GREEN, label="cuts of the proof")
-    if len(places := scene.boxes("equilibria")[:, row].mean(axis=1)):
-        axes.plot(places, at_rest(places), "*", color=INK, markersize=9, label="equilibria")
-    for ends in scene.boxes("undecided")[:, row]:
-        axes.axvspan(*ends, color=PURPLE, alpha=0.6, label="undecided")
-    if (witness := scene.witness) is not None:
-        image = scene.image(witness)
-        heights = scene.velocity(witness[:, None])[:, 0] if image is None else image
-        heights = np.where(np.isfinite(heights), heights, at_rest(witness))
-        axes.plot(witness[row], heights[row], "o", label="witness", **WITNESS_STYLE)

@@ -9,8 +9,8 @@ from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.prover.obligations import Search
 from certify.prover.trapping import search_trapping
-from certify.questions.bound.holds import Answer, with_holds
-from certify.questions.common.decide import decide
+from certify.questions.common.decide import Answer, decide
+from certify.questions.common.holds import with_holds
 from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
 from certify.questions.common.problems import as_problem, with_dynamics
 from certify.questions.common.result import Result

@@ -8,7 +8,7 @@ from certify.kernel.claims.kinds.alarms import Rises
 from certify.kernel.claims.kinds.tug_of_war import QosGame
 from certify.kernel.claims.principles.monotone import Profile
 from certify.kernel.expressions.numbers import write_number
-from certify.numerics.rationals import approximate, to_digits
+from certify.numerics.rationals import in_floats, to_digits
 from certify.prover.obligations import Search
 from certify.prover.outcomes import Undecided
 from certify.questions.risk.barriers import bound_risk
@@ -31,7 +31,7 @@ def bound_alarms(
 
 def _roomiest_corner(ascent: Ascent, equilibrium: Profile) -> Profile:
     """The profile below the greatest actions at which all players exceed their targets by the most."""
-    best = start = np.array(list(map(approximate, equilibrium)))
+    best = start = in_floats(equilibrium)
     surplus, step = 0.0, abs(ascent.shortfall(0 * start)).max()
     for _ in range(40):
         found = ascent.equilibrium(best, surplus + step)

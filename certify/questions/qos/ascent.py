@@ -8,7 +8,7 @@ import numpy as np
 from certify.kernel.claims.kinds.tug_of_war import QosGame
 from certify.numerics.floats import Array
 from certify.numerics.newton import Newton
-from certify.numerics.rationals import approximate
+from certify.numerics.rationals import in_floats
 from certify.numerics.system import Functions
 
 # Places along a segment, dense near both ends.
@@ -18,8 +18,8 @@ _REACHES = np.unique([*np.linspace(0, 1, 65), *2.0 ** -np.arange(0, 100, 0.5)])
 
 
 class Ascent:
-    def __init__(self, game: QosGame, check_time: Callable[[], None] = lambda: None) -> None:
-        self.limits, self._check_time = np.array(list(map(approximate, game.limits))), check_time
+    def __init__(self, game: QosGame, check_time: Callable[[], None]) -> None:
+        self.limits, self._check_time = in_floats(game.limits), check_time
         self._shortfalls = Functions(game.shortfalls, range(len(game.players)), check_time)
         self._utilities = Functions(game.utilities, range(len(game.players)), check_time)
         self._at_zero = abs(self.shortfall(0 * self.limits))

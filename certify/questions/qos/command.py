@@ -7,8 +7,8 @@ from certify.kernel.claims.kinds.alarms import is_asked
 from certify.kernel.errors import InputError
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
-from certify.questions.bound.holds import with_holds
 from certify.questions.common.decide import decide
+from certify.questions.common.holds import with_holds
 from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
 from certify.questions.common.problems import as_problem
 from certify.questions.common.result import Result

@@ -19,6 +19,7 @@ from certify.prover.budget import limited
 from certify.prover.obligations import BRIEF_LOOK, FalseObligation, Proofs, Search
 from certify.prover.outcomes import Stuck, Undecided
 from certify.prover.trapping import ill_formed
+from certify.questions.common.decide import Answer
 
 from .ascent import Ascent
 from .chain import Chain
@@ -29,7 +30,7 @@ from .trap import find_trap
 EXTRA_TIME_SHARE = 0.2
 
 
-def search_qos(statement: Statement, search: Search, notes: list[str]) -> tuple[Statement, dict[str, Any]]:
+def search_qos(statement: Statement, search: Search, notes: list[str]) -> Answer:
     """Raises Undecided, or InputError if the statement turns out to be ill-formed. Advice is added to `notes`."""
     question = {"kind": "qos"} | {key: statement.claim[key] for key in statement.claim.keys() & set(ASKED)}
     game = QosGame(statement, search.checker.check_time)
@@ -38,14 +39,10 @@ def search_qos(statement: Statement, search: Search, notes: list[str]) -> tuple[
     except FalseObligation as false:
         if false.obligation.role is Role.SETUP:
             raise ill_formed(game.system, false) from None
-        return statement.replace(claim=question), {"verdict": "undefined", "counterexample": _hint(false)}
+        return statement.replace(claim=question), {"verdict": "undefined", "counterexample": false.hint()}
     with np.errstate(all="ignore"):
         answer, proof = findings.decide()
     return statement.replace(claim=question | answer), proof
-
-
-def _hint(false: FalseObligation) -> dict[str, Any]:
-    return {"goal": false.obligation.label, "witness": false.witness}
 
 
 class _Findings:
@@ -109,7 +106,7 @@ class _Findings:
                     f"As written, {false.obligation.subject} has a kink or an infinite slope there."
                 ]
             else:
-                self.conditions[which], self.counterexamples[which] = False, _hint(false)
+                self.conditions[which], self.counterexamples[which] = False, false.hint()
         except Undecided as undecided:
             self.obstacles[which] = undecided.lines
         except (Stuck, OutOfTime):

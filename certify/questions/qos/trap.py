@@ -11,7 +11,7 @@ from certify.kernel.claims.kinds.tug_of_war import QosGame
 from certify.kernel.claims.principles.monotone import Profile
 from certify.kernel.expressions.numbers import write_number
 from certify.numerics.floats import Array
-from certify.numerics.rationals import approximate, exact, shortest_decimal
+from certify.numerics.rationals import approximate, exact, in_floats, shortest_decimal
 from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Undecided
 
@@ -22,7 +22,7 @@ def find_trap(
     game: QosGame, ascent: Ascent, search: Search, equilibrium: Profile
 ) -> tuple[dict[str, Any], Proofs] | None:
     """The claim's `trap` table and its proofs. Without a stated noise bound, a large one that works is chosen."""
-    start = np.array(list(map(approximate, equilibrium)))
+    start = in_floats(equilibrium)
     for noise in _noise_bounds(game, ascent):
         if (corner := _corner(ascent, start, approximate(noise))) is not None:
             return _prove_trap(game, ascent, search, corner, noise)
@@ -32,7 +32,7 @@ def find_trap(
 def _prove_trap(
     game: QosGame, ascent: Ascent, search: Search, corner: Profile, noise: fmpq
 ) -> tuple[dict[str, Any], Proofs] | None:
-    high, low = _largest_steps(ascent, np.array(list(map(approximate, corner))), approximate(noise))
+    high, low = _largest_steps(ascent, in_floats(corner), approximate(noise))
     table = {"corner": dict(zip(game.players, map(write_number, corner), strict=True)), "noise": write_number(noise)}
     # Clipping at 0 is part of Tug-of-Peace, but the theorem is stronger without it.
     for clipped, largest in (False, min(high, low)), (True, high):
@@ -68,7 +68,7 @@ def _corner(ascent: Ascent, start: Array, noise: float) -> Profile | None:
             continue
         for digits in range(2, 14):
             corner = [shortest_decimal(value, value + value / 10**digits) for value in map(exact, x)]
-            top = np.array(list(map(approximate, corner)))
+            top = in_floats(corner)
             if (top < ascent.limits).all() and (ascent.shortfall(top) + noise + extra * scale / 2 <= 0).all():
                 return corner
     return None

@@ -11,7 +11,13 @@ from certify.kernel.expressions.numbers import read_number
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.questions.common.decide import decide
-from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.options import (
+    DEFAULT_TIMEOUT,
+    check_tolerance,
+    run_search,
+    search_arguments,
+    tolerance_argument,
+)
 from certify.questions.common.problems import with_dynamics
 from certify.questions.common.result import Result
 from certify.questions.prove.command import prove
@@ -21,7 +27,6 @@ from certify.runtime.workers import Jobs
 from .search import search_rate
 
 DEFAULT_TOLERANCE = 1e-3
-LEAST_TOLERANCE = 1e-9
 OWN_RATE_SECONDS = 2
 
 
@@ -63,20 +68,9 @@ def _own_verdict(problem: Problem, result: Result, seconds: float) -> Verdict:
     return Verdict.UNDECIDED
 
 
-def check_tolerance(tolerance: object) -> None:
-    if not isinstance(tolerance, int | float) or not LEAST_TOLERANCE <= tolerance <= 1:
-        raise InputError(f"tolerance: must be a number from {LEAST_TOLERANCE:g} to 1, not {tolerance!r}")
-
-
 def arguments(parser: argparse.ArgumentParser) -> None:
     search_arguments(parser)
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        default=DEFAULT_TOLERANCE,
-        metavar="REL",
-        help="the relative width of the bracket; default: %(default)g",
-    )
+    tolerance_argument(parser, DEFAULT_TOLERANCE, "the relative width of the bracket; default: %(default)g")
 
 
 def run(options: argparse.Namespace) -> Result:

@@ -13,24 +13,25 @@ from certify.kernel.claims.principles.subset import lies_in
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, OutOfTime, Rejected
-from certify.kernel.expressions.numbers import ZERO, read_number, write_number
+from certify.kernel.expressions.numbers import ZERO, write_number
+from certify.numerics.boxes import corners
 from certify.numerics.program import Array, FloatProgram
-from certify.numerics.rationals import approximate, exact, shortest_decimal
+from certify.numerics.rationals import exact, shortest_decimal
 from certify.prover.budget import limited
 from certify.prover.descent import Descent
 from certify.prover.frame import Frame
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.outcomes import Disproved, Point, Undecided
 from certify.prover.precise import closes_at_once
+from certify.prover.text import read_point
 from certify.prover.trapping import search_trapping
 from certify.prover.witnesses import attack
+from certify.questions.common.decide import Answer
 
 HUGE = 1e100
 ATTEMPTS = 12
 REFINEMENTS = 60
 NOISE = 1e-14  # a slack this small beside its size on the region may be rounding
-
-Answer = tuple[Statement, dict[str, Any]]
 
 
 class FirstExit:
@@ -83,7 +84,7 @@ class FirstExit:
 
 def _crossing_time(system: System) -> float:
     """The rate at which a typical step crosses the box."""
-    low, high = np.array([list(map(approximate, ends)) for ends in system.on_box.box]).T[:, :, None]
+    low, high = corners(system.on_box.box)
     widths = [top - bottom for bottom, top in map(system.ends.__getitem__, system.state)]
     with np.errstate(all="ignore"):
         points = low + (high - low) * np.random.default_rng(0).random((len(low), 32))
@@ -141,8 +142,7 @@ def search_rate(statement: Statement, search: Search, tolerance: float) -> Answe
         if proof["verdict"] == "undefined":
             return _stating(flow, "some"), {"flow": proof, "goals": {}}
         refuted, estimate.rate = (low, proof), float(low)
-        point = {flow.system.index[name]: read_number(x) for name, x in proof["witness"]["point"].items()}
-        estimate.lower(proof["goal"], point)
+        estimate.lower(proof["goal"], read_point(flow.system.on_box, proof["witness"]["point"]))
     if estimate.rate == HUGE:
         raise Undecided("No step was seen to leave the region, but it is not certified that every rate works.")
     family = ["The safe rate may depend on the [family]; try `certify prove` with such a rate."]
@@ -207,7 +207,7 @@ def _tangent(flow: Trapping, search: Search) -> Answer | None:
                 try:
                     search.prove([obligation])
                 except FalseObligation as false:
-                    proof = {"verdict": "refuted", "goal": obligation.label, "witness": false.witness}
+                    proof = {"verdict": "refuted", **false.hint()}
                     require_curving_away(search.checker, strict, strict.refute(search.checker, proof))
                     concave = no_return(strict, obligation.key)
                     return _stating(flow, "some"), {"tangent": proof, "goals": search.prove(concave)}

@@ -2,8 +2,6 @@
 
 import argparse
 from collections.abc import Mapping
-from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +10,7 @@ from certify.kernel.claims.runs import STEPS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, quote
 from certify.model.problem import Problem
+from certify.questions.common.options import check_count, refuse_overwriting
 from certify.questions.common.problems import NO_SYSTEM, as_problem
 from certify.questions.common.result import Result
 from certify.runtime.storage import PathLike
@@ -50,9 +49,9 @@ def simulate(
         raise InputError(NO_SYSTEM)
     if steps is None:
         steps = min(problem.statement.get(STEPS) or DEFAULT_STEPS, MAX_DEFAULT_STEPS)
-    for name, count, least in ("steps", steps, 0), ("runs", runs, 1), ("seed", seed, 0):
-        if not isinstance(count, Integral) or count < least:
-            raise InputError(f"{name}: must be a whole number, at least {least}, not {quote(count)}")
+    check_count("steps", steps)
+    check_count("runs", runs, least=1)
+    check_count("seed", seed)
     options = Options(
         steps=steps,
         runs=runs,
@@ -150,13 +149,10 @@ def _assignments(option: str, text: str | None) -> dict[str, float] | None:
 
 
 def run(options: argparse.Namespace) -> Simulation:
-    from certify.model.files import load
-
-    if options.output is not None and Path(options.output).resolve() == Path(options.file).resolve():
-        raise InputError(f"{options.output}: the output would overwrite the problem file")
+    refuse_overwriting(options.file, options.output, "the output would overwrite the problem file")
     plain = "steps runs seed rate decay offset time noise delta alarm certificate".split()
     simulation = simulate(
-        load(options.file),
+        as_problem(options.file),
         start=_assignments("--start", options.start),
         family=_assignments("--family", options.family),
         **{name: getattr(options, name) for name in plain},

@@ -6,10 +6,15 @@ from collections.abc import Iterable
 from certify.kernel.theorems.finding import Verdict
 from certify.model.problem import Problem
 from certify.questions.common.decide import decide
-from certify.questions.common.options import DEFAULT_TIMEOUT, run_search, search_arguments
+from certify.questions.common.options import (
+    DEFAULT_TIMEOUT,
+    check_tolerance,
+    run_search,
+    search_arguments,
+    tolerance_argument,
+)
 from certify.questions.common.problems import with_dynamics
 from certify.questions.common.result import Result
-from certify.questions.rate.command import check_tolerance
 from certify.runtime.storage import PathLike
 from certify.runtime.workers import Jobs
 
@@ -48,12 +53,8 @@ def sweep(
 def arguments(parser: argparse.ArgumentParser) -> None:
     search_arguments(parser)
     parser.add_argument("--over", action="append", metavar="NAME", help="a range to split; repeatable; default: all")
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        metavar="REL",
-        help="split undecided parts down to this share of each range; default: 1e-6 for one range, 1/32 for two",
-    )
+    meaning = "split undecided parts down to this share of each range; default: 1e-6 for one range, 1/32 for two"
+    tolerance_argument(parser, None, meaning)
 
 
 def run(options: argparse.Namespace) -> Result:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
-from typing import Any
 
 from flint import fmpq
 
@@ -14,16 +13,16 @@ from certify.kernel.claims.kinds.trapping import Trapping
 from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import InputError, OutOfTime, Rejected
 from certify.kernel.expressions.graph import Node, indices
-from certify.kernel.expressions.numbers import read_number, write_number
+from certify.kernel.expressions.numbers import write_number
 from certify.kernel.goals.goal import Goal
 from certify.numerics.rationals import exact, shortest_decimal
 from certify.prover.budget import limited
 from certify.prover.obligations import GLANCE, Search
 from certify.prover.outcomes import Disproved, Point, Stuck, Undecided
 from certify.prover.precise import closes_at_once
+from certify.prover.text import read_point, write_point
 from certify.prover.trapping import search_trapping
-
-Proof = dict[str, Any]
+from certify.questions.common.decide import Answer, Proof
 
 DEFAULT_TOLERANCES = 1e-6, 1 / 32, 1 / 8, 1 / 4  # for one, two, three and more parameters
 MAX_OPEN_ALONE, MAX_OPEN = 64, 4096
@@ -61,7 +60,7 @@ class Sweep:
         self.answered = False
         self.obstacle: Undecided | InputError | None = None
 
-    def run(self, search: Search) -> tuple[Statement, Proof]:
+    def run(self, search: Search) -> Answer:
         # Breadth first, and with time kept for the check, so that running out of time leaves a coarser answer.
         search, tree = limited(search, 0.6), Branch(self.root)
         level, self.notes = [tree], []
@@ -142,8 +141,8 @@ def _spread(claim: Trapping, part: Part, found: Proof, search: Search) -> Proof 
     goal = next((o.goal for o in claim.core() if o.label == found["goal"]), None)
     if goal is None:
         return None
-    start = {goal.coordinate(name): read_number(x) for name, x in found["witness"]["point"].items()}
-    end = start | {goal.coordinate(name): read_number(x) for name, x in found["witness"].get("to", {}).items()}
+    start = read_point(goal, found["witness"]["point"])
+    end = start | read_point(goal, found["witness"].get("to", {}))
     swept = {goal.coordinate(name): ends for name, ends in part.items()}
     for first, last in _segments(goal, start, end, swept, search):
         first, last = (point | {i: ends[k] for i, ends in swept.items()} for k, point in enumerate((first, last)))
@@ -151,8 +150,8 @@ def _spread(claim: Trapping, part: Part, found: Proof, search: Search) -> Proof 
         opposite = Goal(goal.space, -goal.node, not goal.strict, hull, goal.given)
         with suppress(Disproved, Stuck, Rejected):
             witness = {
-                "point": {goal.space.name_of(i): write_number(x) for i, x in first.items()},
-                "to": {goal.space.name_of(i): write_number(x) for i, x in last.items() if i in swept or x != first[i]},
+                "point": write_point(goal, first),
+                "to": write_point(goal, {i: x for i, x in last.items() if i in swept or x != first[i]}),
                 "steps": search.prove_goal(opposite, GLANCE),
             }
             refute_throughout(search.checker, claim, part, found | {"witness": witness})

@@ -9,7 +9,7 @@ from scipy.stats import norm
 
 import certify
 from certify.cli import main
-from certify.questions.plot.panels import status
+from certify.questions.plot.status import status
 from tests.soundness.campaign import Wrong
 from tests.soundness.questions import noise as random_testing
 

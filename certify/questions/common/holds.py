@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from certify.kernel.claims.kinds.inequalities import HOLDS, Holds, remainder, stated
 from certify.kernel.claims.statement import Statement
@@ -12,8 +11,7 @@ from certify.prover.obligations import FalseObligation, Proofs, Search
 from certify.prover.outcomes import Undecided
 from certify.prover.trapping import find_inside, refutation
 
-Proof = dict[str, Any]
-Answer = tuple[Statement, Proof]
+from .decide import Answer, Proof
 
 FIRST_SHARE = 0.25  # of the time, so that hard inequalities do not hide a refutation of the rest
 
