@@ -1,5 +1,6 @@
 """Local minimisation from many starts at once. It finds counterexamples, and says how tight a true goal is."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +31,15 @@ class Survey(NamedTuple):
 
 
 class Descent:
-    def __init__(self, frame: Frame) -> None:
-        self.frame = frame
+    def __init__(self, frame: Frame, check_time: Callable[[], None] = lambda: None) -> None:
+        self.frame, self.check_time = frame, check_time
         self.clearance = np.array([[CLEARANCE if given.relation == ">" else 0.0] for given in frame.goal.given])
         partials = [partial for root in frame.roots for partial in frame.partials(root, frame.moving)]
         self.program = FloatProgram([*frame.roots, *partials], frame.variables)
 
     def evaluate(self, points: Array) -> tuple[Array, Array]:
         """The value of each root, and its gradient in the unit coordinates that move."""
+        self.check_time()
         frame, count = self.frame, len(self.frame.roots)
         values = self.program.values(frame.place(points))
         gradients = values[count:].reshape(count, len(frame.moving), points.shape[1]) * frame.width[frame.moving]

@@ -55,7 +55,7 @@ class Study:
 
     @cached_property
     def descent(self) -> Descent:
-        return Descent(self.frame)
+        return Descent(self.frame, self.checker.check_time)
 
     @cached_property
     @quietly

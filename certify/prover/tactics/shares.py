@@ -21,7 +21,6 @@ from certify.prover.text import write
 from .quotients import node_of
 
 WORK_PER_OPERAND, LEAST_WORK = 30, 2000
-ALGEBRA_BUDGET = 50_000_000
 MAX_TERMS = 5000
 MAX_FAILURES = 4  # more than successes, after which the goals of a claim are taken to be of another kind
 
@@ -69,7 +68,7 @@ def _directness(goal: Goal, number: int) -> int:
 def _along_wall(goal: Goal, number: int) -> Node:
     """The goal over one denominator, with the wall taken out: so the last share appears as the others do."""
     wall = goal.given[number - 1].node
-    fractions = as_fractions([goal.node, wall], wall.variables, ALGEBRA_BUDGET)
+    fractions = as_fractions([goal.node, wall], wall.variables)
     above, below = fractions.of[goal.node]
     quotient, remainder = divmod(fractions.fixing(above, rules.fixed_values(goal)), fractions.of[wall].above)
     if len(quotient) + len(remainder) > MAX_TERMS:
