@@ -6,7 +6,7 @@ Names are imported on first use, so that checking a certificate loads only the k
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "2.0.0.dev0"
+__version__ = "2.0.0"
 
 if TYPE_CHECKING:
     from certify.kernel.errors import InputError as InputError

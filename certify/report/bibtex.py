@@ -9,7 +9,7 @@ from .latex import citation_keys, short_title, verdict
 
 SOFTWARE = {
     "author": "{The certify contributors}",
-    "title": "{certify}: certified trapping regions for multi-agent learning",
+    "title": "{certify}: certified safety and convergence of multi-agent learning",
     "howpublished": f"Software, version {__version__}",
 }
 METHOD = {
