@@ -9,15 +9,17 @@ from functools import cached_property
 
 from flint import fmpq
 
+from certify.kernel.claims.obligations import Key, Role
+from certify.kernel.claims.sets import RELATIONS
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError
 from certify.kernel.expressions.numbers import ONE, write_number
 from certify.kernel.expressions.syntax import parse, parse_inequality
-from certify.kernel.goals.goal import Goal
+from certify.kernel.goals.goal import Given, Goal
 from certify.model.exact.derived_bounds import widened
 from certify.model.exact.linear_programs import Extent
-from certify.model.exact.signs import is_disproved, is_proved
+from certify.model.exact.signs import is_any_disproved, is_proved
 from certify.model.reading.lists import listed
 from certify.model.reading.tables import WITHIN_BOUNDS, Tables
 
@@ -55,7 +57,9 @@ class Starts:
         own = {name: widened(*box[name]) for name in free if name in box}
         own |= {name: ["0", "1"] for name in free if name in self.shares}
         if endless:
-            if not any(is_disproved(wall) for name in endless if name in named for wall in self._walls(whole, name)):
+            walls = [wall for name in endless if name in named for wall in self._walls(whole, name)]
+            given = _as_written(whole, constraints)
+            if not is_any_disproved([wall._replace(given=given) for wall in walls]):
                 raise self._refusal(endless[0])
             return cell | own
         for name in free:
@@ -96,7 +100,7 @@ class Starts:
         return self.extents.of(self.statement.data["region"], []) or {}
 
     def _system(self, box: Box, ranges: Ranges, constraints: list[str]) -> System:
-        """The cell as a region."""
+        """The cell as a region, and so with <= in place of <."""
         region = self.statement.data["region"] | {name: list(map(write_number, ends)) for name, ends in box.items()}
         cuts = {name: ends for name, ends in ranges.items() if region.get(name) != ends}
         tables = {"region": region, "constraints": closed_inequalities(cuts, constraints)}
@@ -118,6 +122,16 @@ class Starts:
             f"the start, to cut it at the region's bounds, or give {name} bounds there, as in "
             f"{name} = [{', '.join(self.bounds[name])}]"
         )
+
+
+def _as_written(whole: System, constraints: list[str]) -> tuple[Given, ...]:
+    """Hypotheses that only points of the cell meet. A region's are closed, and simplify away some of their domain."""
+    region = whole.region
+    conditions = [obligation.goal for obligation in region.defined(Key("constraint"), Role.SETUP)]
+    domain = [Given(goal.node, ">" if goal.strict else ">=") for goal in conditions]
+    written = [parse_inequality(text, "start", tuple(RELATIONS)) for text in constraints]
+    strict = [Given(whole.lower("start", each.slack()), ">") for each in written if RELATIONS[each.relation] == ">"]
+    return *region.goal.given, *domain, *strict
 
 
 def _names_in(inequalities: Iterable[str]) -> set[str]:

@@ -1,5 +1,6 @@
 """Signs that the model layer relies on, proved and checked as those of a theorem are."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import flint
@@ -11,6 +12,7 @@ from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.goal import Goal
 
 MAX_SECONDS = 20.0
+MAX_SECONDS_TO_DISPROVE = 5.0
 
 
 def is_proved(goal: Goal, seconds: float = MAX_SECONDS) -> bool:
@@ -19,16 +21,17 @@ def is_proved(goal: Goal, seconds: float = MAX_SECONDS) -> bool:
         return _accepted(obligations, {}, Checker(seconds=seconds)) or _found(obligations, seconds)
 
 
-def is_disproved(goal: Goal) -> bool:
-    """Whether a point is found, and checked, at which `goal` fails."""
+def is_any_disproved(goals: Sequence[Goal]) -> bool:
+    """Whether a point is found, and checked, at which one of `goals` fails."""
     from certify.prover.obligations import FalseObligation, Search
     from certify.prover.outcomes import Undecided
 
+    obligations = [Obligation(Key("sign", (k,)), Role.CLAIM, goal) for k, goal in enumerate(goals)]
     with flint.ctx.workprec(flint.ctx.prec), suppress(Undecided, OutOfTime, Rejected):
         try:
-            Search(MAX_SECONDS).prove([Obligation(Key("sign"), Role.CLAIM, goal)])
+            Search(MAX_SECONDS_TO_DISPROVE).prove(obligations)
         except FalseObligation as false:
-            falsify(Checker(seconds=MAX_SECONDS), goal, false.witness, [])
+            falsify(Checker(seconds=MAX_SECONDS), false.obligation.goal, false.witness, [])
             return True
     return False
 

@@ -40,7 +40,7 @@ def test_a_start_that_sticks_out_of_the_region_refutes_the_claim(start):
     assert verdict(decay(start, until_exit=True)) == "proved"
 
 
-@pytest.mark.parametrize("constraint", ["x >= 0.5", "x + y >= 1", "x*y <= 0.1", "sin(x) >= 0.5", "x == y"])
+@pytest.mark.parametrize("constraint", ["x >= 0.5", "x > 0.5", "x + y >= 1", "x*y <= 0.1", "sin(x) >= 0.5", "x == y"])
 def test_a_start_that_nothing_confines_is_cut_only_if_it_says_so(constraint):
     result = certify.prove(decay({"constraints": [constraint]}), jobs=1)
     assert result.verdict == "refuted" and "within_bounds = true" in result.notes[-1]
@@ -56,6 +56,20 @@ def test_a_start_that_nothing_confines_is_cut_only_if_it_says_so(constraint):
 def test_a_start_that_may_be_meant_to_be_cut_is_refused(constraint):
     with pytest.raises(InputError, match=r"x go past its bounds .* within_bounds = true"):
         decay({"y": (0, 1), "constraints": [constraint]})
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        ["(x - 2)**2*(x**2 - 0.25)*(x - 100) > 0", "x > -0.5"],
+        ["0*sqrt((1 - x**2)*(100 - x)) >= 0"],
+    ],
+    ids=["a double root", "undefined"],
+)
+def test_a_point_that_is_not_in_the_start_does_not_excuse_cutting_it(constraints):
+    """Outside the region, each start has only points past x = 100. Its closed or simplified form has nearer ones."""
+    with pytest.raises(InputError, match="x go past its bounds"):
+        decay({"y": 0, "constraints": constraints})
 
 
 @pytest.mark.parametrize(
