@@ -103,3 +103,22 @@ def test_about_a_definition_of_a_markov_game():
     game = certify.Game.markov([[[1], [1]]], [[["p", 0]]], 0.5, [1], definitions={p: -1})
     with refused("its value is -1"):
         game.problem(region=[(0, 1)])
+
+
+@pytest.mark.parametrize("name", ["x", "s"])
+def test_no_label_of_stability_rests_on_a_sign_that_ends_at_the_equilibrium(name):
+    """Left of 0, -Abs(x) leads away. SymPy makes it -x, which leads back."""
+
+    def build(**assumption):
+        symbol = sp.Symbol(name, **assumption)
+        field = {"x": -sp.Abs(symbol) * (1 - symbol) if assumption else -symbol * (1 - symbol)}
+        return certify.Problem(field, {"x": (0, 1)}, definitions={"s": "x"})
+
+    result = certify.equilibria(build(nonnegative=True), jobs=1)
+    assert result.verdict == "proved" and result.facts["stability"] == [None, "unstable"]
+    assert "real=True" in result.notes[-1]
+    assert certify.check(result, against=build(nonnegative=True), kind="equilibria").verdict == "proved"
+    plain = certify.equilibria(build(), jobs=1)
+    assert plain.facts["stability"] == ["stable", "unstable"]
+    checked = certify.check(plain, against=build(nonnegative=True), kind="equilibria")
+    assert checked.verdict == "rejected" and "real=True" in checked.notes[0]

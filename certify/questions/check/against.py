@@ -6,12 +6,21 @@ from certify.kernel.claims.statement import Statement
 from certify.kernel.errors import Rejected, quote
 from certify.kernel.goals.checker import Checker
 from certify.model.claims.simplices import with_shares_held
+from certify.model.claims.weak_signs import doubt_about_stability
 from certify.model.reading.tables import Tables, uses_calculus
 
 from .meaning import without_equal_mathematics
 
 
 def require_same_problem(theorem: Theorem, stated: Statement, checker: Checker) -> None:
+    _require_same_statement(theorem, stated, checker)
+    facts = theorem.finding.facts
+    for label, box in zip(facts.get("stability", ()), facts.get("equilibria", ()), strict=False):
+        if label and (doubt := doubt_about_stability(stated, box)):
+            raise Rejected(f"the certificate may be about another problem: {doubt}")
+
+
+def _require_same_statement(theorem: Theorem, stated: Statement, checker: Checker) -> None:
     if uses_calculus(theorem.statement.claim):
         stated = with_shares_held(stated)
     ours, theirs = _comparable(theorem, stated)
