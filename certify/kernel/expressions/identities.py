@@ -81,15 +81,19 @@ def _with_factors(node: Node, replaced: dict[Node, Node]) -> Node:
 
 
 def _join_factors(join: Callable[[Node, Node], Node | None], node: Node) -> Node:
-    """`join` gives the product of two factors, and must fit just one pair with a factor from each side of `node`."""
+    """`join` gives the product of two factors, and must fit just one pair with a factor from each side of `node`.
+
+    The sides are in no order, so a pair that fits both ways round gives the mean of the two forms.
+    """
     if node.op is not op.MUL:
         return node
     left, right = node.args
     pairs = product(factors_of(left), factors_of(right))
-    found = [(a, b, joined) for a, b in pairs if (joined := join(a, b) or join(b, a))]
+    found = [(a, b, forms) for a, b in pairs if (forms := [form for form in (join(a, b), join(b, a)) if form])]
     if len(found) != 1:
         return node
-    ((a, b, joined),) = found
+    ((a, b, forms),) = found
+    joined = node.graph.sum([(ONE / len(forms), form) for form in forms])
     return _without(left, a) * _without(right, b) * joined
 
 
@@ -117,7 +121,9 @@ def _fractions(a: Node, b: Node) -> Node | None:
 
 def _squares(a: Node, b: Node) -> Node | None:
     """a*(p*a + q) is p*(a + q/(2*p))**2 - q**2/(4*p)."""
-    if a.variables != b.variables or (p := _common_ratio(b, a)) is None or (q := (b - p * a).rational) is None:
+    if a.variables != b.variables or (a.op is op.SUM and b.op is not op.SUM):  # one form is cheaper than two
+        return None
+    if (p := _common_ratio(b, a)) is None or (q := (b - p * a).rational) is None:
         return None
     return p * (a + q / (2 * p)) ** 2 - q * q / (4 * p)
 

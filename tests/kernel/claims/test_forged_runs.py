@@ -209,6 +209,19 @@ def test_no_goal_depends_on_the_order_of_the_statements_keys():
     assert goals_in_order("xyz") == goals_in_order("zyx") == goals_in_order("yzx")
 
 
+def test_the_change_of_a_product_does_not_depend_on_which_factor_was_built_first():
+    def change_after_building(factors):
+        tables = {"dynamics": {"x": "y", "y": "-x*y"}, "region": dict.fromkeys("xy", LINE["x"])}
+        claim = Runs(Statement(tables | {"claim": {"kind": "runs", "rate": "0.1"}}))
+        for text in factors:
+            read_function(claim.system, text, "test")
+        function = read_function(claim.system, "(x + 2)*exp(y)*log(y + 3)/(x + 4)", "test")
+        return structure(claim.system, step_change(claim.dynamics, function))
+
+    factors = ["x + 2", "exp(y)", "(x + 2)*exp(y)", "log(y + 3)", "1/(x + 4)"]
+    assert change_after_building(factors) == change_after_building(factors[::-1])
+
+
 def test_equal_conditions_on_equal_boxes_need_one_proof():
     claim = {"kind": "risk", "risk": "1", "steps": 9, "schedule": "log(t + 2)*log(t + 2)"}
     tables = {"noise": {"w": "normal(0, 1)"}, "dynamics": {"x": "w"}, "region": LINE, "claim": claim}

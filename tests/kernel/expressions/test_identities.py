@@ -45,7 +45,23 @@ def random_product(rng, depth=2):
 )
 def test_the_form_that_an_identity_gives(name, old, new):
     system, result = simplified(name, old)
-    assert result is node(system, new) or result is node(system, new.replace("(x - 1/2)", "(1/2 - x)"))
+    assert result is node(system, new)
+
+
+@pytest.mark.parametrize(
+    ("factors", "new"),
+    [
+        (["x", "1 - x"], "1/4 - (x - 1/2)**2"),
+        (["exp(x)", "2*exp(x) + 1"], "2*(exp(x) + 1/4)**2 - 1/8"),
+        (["1 + x - y", "1 - x + y"], "1 - (x - y)**2/2 - (y - x)**2/2"),
+    ],
+)
+def test_a_square_does_not_depend_on_which_factor_was_built_first(factors, new):
+    for order in factors, factors[::-1]:
+        system = space()
+        first, second = (node(system, text) for text in order)
+        (result,) = rewritten([first * second], IDENTITIES["squares"], lambda: None)
+        assert result is node(system, new)
 
 
 @pytest.mark.parametrize("name", IDENTITIES)
@@ -68,6 +84,26 @@ def test_the_new_node_is_defined_and_equal_wherever_the_old_one_is_defined(name)
         if compared > 300:
             break
     assert compared > 10
+
+
+@pytest.mark.parametrize("name", IDENTITIES)
+@pytest.mark.parametrize("size", [15, 16, 30, 31, 32, 33, 63, 64, 65])
+def test_values_are_kept_around_the_limits_on_factors_and_terms(name, size):
+    terms = " + ".join(f"sin({k}*x + y)" for k in range(1, size))
+    many = "*".join(f"(y + {k})" for k in range(2, size))
+    point = {"x": Fraction(1, 3), "y": Fraction(-1, 2), "z": Fraction(2)}
+    for old in (
+        f"exp(x)*{many}/(exp(x)*{many} + exp(z)*exp(y) + 1)",
+        f"exp(x)/(exp(x) + {terms})*z",
+        f"({terms} + z)/({terms} + 2*x + 1)**2",
+        f"({terms} + z)*(1 - 2*({terms} + z))*y",
+        f"exp(x)*{many}*(exp(y)*{many})",
+        f"log(-3*y*{many}/z**2) + 1/(y**3*{many})",
+    ):
+        system, result = simplified(name, old)
+        if result is not node(system, old):
+            value = real(evaluate(old, point))
+            assert abs(real(evaluate(write(system, result), point)) - value) <= 1e-40 * abs(value), old
 
 
 def test_a_product_of_too_many_factors_is_inverted_whole():
