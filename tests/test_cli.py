@@ -11,6 +11,8 @@ import certify
 from certify.cli import main
 from tests.paths import CASES
 
+from .paths import ROOT
+
 PROVED, REFUTED = CASES / "paper/dirac-gan-0.03.toml", CASES / "paper/dirac-gan-0.04.toml"
 UNDEFINED, UNDECIDED = CASES / "traps/domain-hole.toml", CASES / "traps/identity.toml"
 
@@ -158,3 +160,35 @@ def test_python_functions_take_a_path_and_refuse_anything_else():
     assert certify.prove(PROVED).verdict == "proved"
     with pytest.raises(certify.InputError, match="expected a Problem"):
         certify.prove({"x": "-x"})
+
+
+GAN = ROOT / "proofs/dirac-gan-0.03.toml"
+
+
+def test_an_older_certificate_is_pointed_out(tmp_path, capsys):
+    arguments = ["prove", str(GAN), "-o", str(tmp_path / "c.json"), "--timeout", "1e-9"]
+    assert main(arguments) == 3 and "earlier run" not in capsys.readouterr().out
+    (tmp_path / "c.json").write_text("old")
+    assert main(arguments) == 3 and "earlier run" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "start"),
+    [
+        (["prove", GAN], b'{\n "format"'),
+        (["simulate", GAN, "--steps", "2"], b"(run),"),
+        (["plot", GAN, "--runs", "0"], b"\x89PNG"),
+        (["export", "--to", "checker"], b"PK"),
+    ],
+)
+def test_a_dash_is_standard_output(arguments, start, tmp_path, monkeypatch, capsysbinary):
+    monkeypatch.chdir(tmp_path)
+    assert main([*map(str, arguments), "-o", "-", "--json"]) == 0
+    captured = capsysbinary.readouterr()
+    assert captured.out.startswith(start) and "verdict" in json.loads(captured.err) and not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="closes a file descriptor before the command starts")
+def test_a_closed_standard_output_is_no_verdict():
+    command = [sys.executable, "-m", "certify", "check", GAN.with_suffix(".cert.json"), "--json"]
+    assert subprocess.run(command, preexec_fn=lambda: os.close(1)).returncode == 141

@@ -134,9 +134,7 @@ def errors_in(source: str) -> Iterator[None]:
         raise InputError(f"{source}: {error}" if source else str(error)) from None
 
 
-def region_table(
-    region: Any, constraints: Any = None, variables: list[Any] | None = None, where: str = "region"
-) -> dict[Any, Any]:
+def region_table(region: Any, constraints: Any, variables: list[Any] | None, where: str = "region") -> dict[Any, Any]:
     """The [region] table for the Python arguments `region` and `constraints`."""
     table = region.table() if isinstance(region, Region) else {} if region is None else _keyed(region, variables, where)
     table["constraints"] = inequalities(table.get("constraints", []))

@@ -9,7 +9,7 @@ from certify.kernel.claims.statement import require_name
 from certify.kernel.errors import InputError, quote
 from certify.model.exact.hull import hull
 from certify.model.reading.expressions import Formula, name_text
-from certify.model.reading.lists import is_sequence, listed, names_of, one_each
+from certify.model.reading.lists import by_rows, is_sequence, listed, names_of, one_each
 
 
 class Region:
@@ -129,7 +129,7 @@ def _is(value: Any, other: Any) -> bool:
 
 
 def _rows(matrix: Any, width: int, where: str) -> list[list[Any]]:
-    rows = list(map(listed, matrix.tolist() if getattr(matrix, "is_Matrix", False) else listed(matrix)))
+    rows = list(map(listed, listed(by_rows(matrix))))
     if not rows or any(len(row) != width for row in rows):
         raise InputError(f"{where}: expected rows of {width} values, one per variable")
     return rows

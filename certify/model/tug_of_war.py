@@ -7,7 +7,7 @@ from typing import Any
 from certify.kernel.claims.kinds.tug_of_war import MAX_PLAYERS
 from certify.kernel.errors import InputError, quote
 from certify.kernel.expressions.syntax import NAME, parse
-from certify.model.reading.lists import is_sequence, one_each
+from certify.model.reading.lists import by_rows, is_sequence, one_each
 from certify.model.reading.tables import expression_text
 
 from .problem import Problem
@@ -31,7 +31,7 @@ def power_control(
     So gains[m][n] is from transmitter m to receiver n. `targets`, `background` and `max_power` are each one number,
     or one per link. `noise` bounds the error of an observed utility.
     """
-    rows = gains.tolist() if getattr(gains, "is_Matrix", False) else gains
+    rows = by_rows(gains)
     if not is_sequence(rows) or not 0 < len(rows) <= MAX_PLAYERS:
         raise InputError(f"gains: expected a square matrix with 1 to {MAX_PLAYERS} rows")
     count = len(rows)

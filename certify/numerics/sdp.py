@@ -16,7 +16,7 @@ from .lp import Sparse
 from .program import Array
 
 MAX_ENTRIES = 25_000_000  # of the dense equations, for memory
-TYPICAL_ITERATIONS = 14
+TYPICAL_ITERATIONS, MAX_ITERATIONS = 14, 50
 ACCURACY = 1e-11
 PATIENCE = 6  # iterations without progress, after which rounding errors have taken over
 
@@ -70,15 +70,15 @@ def microseconds(height: int, cone: Cone) -> float:
     )
 
 
-def minimise(cost: Array, matrix: Sparse, right: Array, cone: Cone, gap: float = 0, iterations: int = 50) -> Solution:
+def minimise(cost: Array, matrix: Sparse, right: Array, cone: Cone, gap: float = 0) -> Solution:
     """The least cost @ x for x in `cone` with matrix @ x = right, to within the share `gap` of that cost.
 
     The data should be scaled to about 1. Among several solutions, this tends to one of the greatest rank.
     """
     with np.errstate(all="ignore"):
         if _order(len(right), cone) < len(right):
-            return _minimise_by_freedoms(cost, matrix, right, cone, gap, iterations)
-        return _Path(cost, _dense(matrix, np.arange(cone.width)), right, cone).follow(gap, iterations)
+            return _minimise_by_freedoms(cost, matrix, right, cone, gap)
+        return _Path(cost, _dense(matrix, np.arange(cone.width)), right, cone).follow(gap)
 
 
 def _order(height: int, cone: Cone) -> int:
@@ -102,7 +102,7 @@ def _dense(matrix: Sparse, chosen: Array) -> Array:
     return dense
 
 
-def _minimise_by_freedoms(cost: Array, matrix: Sparse, right: Array, cone: Cone, gap: float, limit: int) -> Solution:
+def _minimise_by_freedoms(cost: Array, matrix: Sparse, right: Array, cone: Cone, gap: float) -> Solution:
     """Solves the equations as x = base + freedoms @ y. What remains is the dual of a program with few equations."""
     rows, columns, values = map(np.asarray, matrix[1:])
     alone = np.flatnonzero(np.bincount(columns)[columns] == 1)
@@ -119,7 +119,7 @@ def _minimise_by_freedoms(cost: Array, matrix: Sparse, right: Array, cone: Cone,
 
     shares, free = cone.shares(), cone.free
     path = _Path((base / shares)[free:], -(freedoms.T / shares)[:, free:], -cost @ freedoms, Cone(0, cone.blocks))
-    dual = path.follow(gap, limit, -float(cost @ base))
+    dual = path.follow(gap, -float(cost @ base))
     slack, multipliers = np.concatenate([np.zeros(free), dual.point]), np.zeros(len(right))
     reduced = cost - slack / shares
     multipliers[easy] = reduced[pivots] / sizes
@@ -166,12 +166,12 @@ class _Path:
         symmetric = matrix * self.shares
         self.stacks = [_Stack(size, places, symmetric) for size, places in starts.items()]
 
-    def follow(self, gap: float, iterations: int, offset: float = 0) -> Solution:
+    def follow(self, gap: float, offset: float = 0) -> Solution:
         identity = self._pack([np.eye(stack.places.shape[-1]) for stack in self.stacks])
         now = _Iterate(10 * identity, np.zeros(len(self.right)), identity)
         best, stalled = Solution(*now, inf), 0
         with suppress(np.linalg.LinAlgError):
-            for _ in range(iterations):
+            for _ in range(MAX_ITERATIONS):
                 allowed = gap * abs(self.cost @ now.point + offset)
                 residuals = [abs(residual).max() for residual in self._residuals(now)]
                 error = float(np.max([*residuals, self._gap(now) - allowed]))

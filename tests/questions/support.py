@@ -26,3 +26,11 @@ def assert_rejected(certificate, reason):
 
 def ends(pair):
     return tuple(map(Fraction, pair))
+
+
+def line(field, bounds=(-1, 1), **more):
+    return certify.Problem({"x": field}, {"x": bounds}, **more)
+
+
+def headline(result):
+    return str(result).splitlines()[0]

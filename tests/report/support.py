@@ -1,3 +1,4 @@
+import inspect
 import json
 import math
 import re
@@ -11,6 +12,7 @@ import certify
 from certify.kernel.certificate import Theorem
 from certify.kernel.claims.statement import Statement
 from certify.kernel.theorems.finding import Finding, Verdict
+from certify.model.games.learning import RULES
 from certify.model.problem import Problem
 from certify.report.latex import latex
 from tests.paths import CASES, CORPUS, ROOT
@@ -123,3 +125,17 @@ def forged():
     document = json.loads(case("paper/dirac-gan-0.03").certificate)
     document["statement"]["parameters"]["eps"] = "0.05"
     return json.dumps(document).encode()
+
+
+ROCK_PAPER_SCISSORS = [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
+
+
+def under(rule):
+    _, *parameters = inspect.signature(RULES[rule]).parameters.values()
+    options = {each.name: 0.5 for each in parameters if each.default is each.empty}
+    if rule == "adam":
+        region = dict.fromkeys(["x", "y", "m_x", "m_y", "v_x", "v_y"], (0, 1))
+        return certify.Game({"x": "x*y", "y": "-x*y"}).problem(rule, rate=0.1, region=region, **options)
+    if rule == "q_learning":
+        options["region"] = {f"q_{x}{k}": (-1, 1) for x in "xy" for k in (1, 2, 3)}
+    return certify.Game.from_arrays(ROCK_PAPER_SCISSORS).problem(rule, rate=0.1, **options)

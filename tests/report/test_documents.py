@@ -8,8 +8,7 @@ from certify.model.games.learning import RULES
 from certify.report.bibtex import ARB, METHOD
 from tests.paths import ROOT
 
-from .support import case, decided, forged, needs, pdflatex, pinned_values, problem, stated, together
-from .test_prose import under
+from .support import case, decided, forged, needs, pdflatex, pinned_values, problem, stated, together, under
 
 AWKWARD = "50% \\input{x} }] $a_b$ #&^~ <b>*x*</b> [l](u) `c` é ψ 中\n\\end{document}"
 

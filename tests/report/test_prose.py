@@ -1,4 +1,3 @@
-import inspect
 import re
 
 import numpy as np
@@ -9,9 +8,8 @@ from certify.model.games.learning import RULES
 from certify.model.problem import Problem
 from certify.report.prose import games
 
-from .support import problem, stated
+from .support import ROCK_PAPER_SCISSORS, problem, stated, under
 
-ROCK_PAPER_SCISSORS = [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
 MOVES = [[[[0.9, 0.1], [0.5, 0.5]], [[0.25, 0.75], [0, 1]]], [[[1, 0], [1, 0]], [[1, 0], [0.5, 0.5]]]]
 REWARDS = np.arange(16).reshape(2, 2, 2, 2)
 
@@ -23,17 +21,6 @@ def said(problem):
 def altered(problem, table, **entries):
     statement = problem.statement
     return Problem.from_statement(statement.replace(**{table: statement.data[table] | entries}))
-
-
-def under(rule):
-    _, *parameters = inspect.signature(RULES[rule]).parameters.values()
-    options = {each.name: 0.5 for each in parameters if each.default is each.empty}
-    if rule == "adam":
-        region = dict.fromkeys(["x", "y", "m_x", "m_y", "v_x", "v_y"], (0, 1))
-        return certify.Game({"x": "x*y", "y": "-x*y"}).problem(rule, rate=0.1, region=region, **options)
-    if rule == "q_learning":
-        options["region"] = {f"q_{x}{k}": (-1, 1) for x in "xy" for k in (1, 2, 3)}
-    return certify.Game.from_arrays(ROCK_PAPER_SCISSORS).problem(rule, rate=0.1, **options)
 
 
 @pytest.mark.parametrize("rule", RULES)

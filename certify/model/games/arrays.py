@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from certify.kernel.errors import InputError, quote, require_at_most
 from certify.kernel.expressions.syntax import Term, parse
-from certify.model.reading.lists import is_sequence, names_of
+from certify.model.reading.lists import by_rows, is_sequence, names_of
 from certify.model.reading.tables import FromSympy, expression_text
 
 MAX_ENTRIES = 200_000  # in all the arrays of one game
@@ -45,7 +45,7 @@ def _flatten(array: Any, where: str, earlier: int) -> tuple[tuple[int, ...], lis
     elif hasattr(array, "toarray"):
         require_few_entries(earlier + prod(array.shape), where)
         array = array.toarray()
-    entries = [array.tolist() if getattr(array, "is_Matrix", False) else array]
+    entries = [by_rows(array)]
     while entries and all(map(is_sequence, entries)):
         rows = [list(islice(entries[0], MAX_ENTRIES + 1))]
         require_few_entries(earlier + len(entries) * len(rows[0]), where)

@@ -49,3 +49,8 @@ def simplex_groups(simplices: Any, where: str) -> list[list[Any]]:
     if groups and all(len(shares) == 1 for shares in groups):
         return [[name for (name,) in groups]]
     return groups
+
+
+def by_rows(value: Any) -> Any:
+    """A SymPy matrix as a list of rows, since iterating over it gives its entries. Anything else stays as it is."""
+    return value.tolist() if getattr(value, "is_Matrix", False) else value

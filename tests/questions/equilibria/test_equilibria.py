@@ -11,7 +11,7 @@ import certify
 from certify.cli import main
 from certify.prover.partition.contractor import Cautious
 from tests.paths import CASES, EXAMPLES
-from tests.questions.support import assert_rejected, document, ends, problem, recheck
+from tests.questions.support import assert_rejected, document, ends, headline, line, problem, recheck
 
 DISC = ["x**2 + y**2 <= 1"]
 ROOT = math.sqrt(2)
@@ -270,7 +270,7 @@ def test_stability_is_that_of_the_files_own_dynamics(dynamics, rate, labels):
         forged = document(result)
         hint = forged["proof"]["equilibria"][k]["stability"]
         hint |= {"growing": 0 if hint["growing"] else 1, "euclidean": True}
-        assert certify.check(json.dumps(forged).encode()).verdict == "rejected"
+        assert recheck(forged).verdict == "rejected"
 
 
 def test_convergence_where_no_norm_contracts_the_whole_region():
@@ -280,7 +280,7 @@ def test_convergence_where_no_norm_contracts_the_whole_region():
     forged = document(certify.equilibria(certify.Problem({"x": "y - x**3", "y": "-x - y**3 + y/2"}, square)))
     assert "runs" not in forged["proof"]
     forged["proof"]["runs"] = document(result)["proof"]["runs"]
-    assert certify.check(json.dumps(forged).encode()).verdict == "rejected"
+    assert recheck(forged).verdict == "rejected"
 
 
 def test_stability_is_checked_against_the_rate_of_the_problem():
@@ -292,3 +292,25 @@ def test_stability_is_checked_against_the_rate_of_the_problem():
         assert result.facts["stability"] == ["stable"]
         assert certify.check(result, against=decay(certified), kind="equilibria").verdict == "proved"
         assert "claim.rate" in certify.check(result, against=decay(1.5), kind="equilibria").facts["reason"]
+
+
+def test_an_incomplete_list_is_undecided_and_keeps_what_was_certified(tmp_path, capsys):
+    line("x**2*(x - 0.5)").save(tmp_path / "p.toml")
+    assert main(["equilibria", str(tmp_path / "p.toml"), "-o", str(tmp_path / "c.json")]) == 3
+    assert capsys.readouterr().out.startswith("UNDECIDED: 1 equilibrium enclosed, and the list is not shown")
+    checked = certify.check(tmp_path / "c.json")
+    assert (checked.verdict, checked.complete, len(checked.equilibria)) == ("proved", False, 1)
+    assert "not shown to be complete" in headline(checked)
+
+
+@pytest.mark.parametrize(
+    ("field", "rate", "said"),
+    [
+        ("-x", None, "tends to an equilibrium"),
+        ("-x", 0.5, "converges to the equilibrium"),
+        ("-x", 3, "is unstable"),
+        ("-x - 9*x**3", 0.5, "convergence to the equilibrium from all of t is not shown"),
+    ],
+)
+def test_equilibria_says_what_is_known_of_convergence(field, rate, said):
+    assert said in str(certify.equilibria(line(field, rate=rate))).lower()

@@ -17,30 +17,11 @@ from certify.questions.plot.margins import margins
 from certify.questions.plot.partition import cuts
 from tests.paths import ROOT
 
-QUICK = {"runs": 1, "steps": 20}
-
-
-def square(dynamics, **more):
-    return certify.Problem(dynamics, dict.fromkeys(dynamics, (-1, 1)), **more)
+from .support import QUICK, labels, marks, square, status
 
 
 def case(name):
     return certify.load(ROOT / "tests/cases/literature" / f"{name}.toml")
-
-
-def marks(picture, label):
-    """The points of the lines with this label, on the page's scale for data."""
-    axes = picture.figure.axes[0]
-    lines = [line for line in axes.lines if line.get_label() == label]
-    return np.vstack([(line.get_transform() - axes.transData).transform(line.get_xydata()) for line in lines])
-
-
-def status(picture):
-    return picture.figure.legends[0].get_title().get_text().replace("\n", " ")
-
-
-def labels(picture):
-    return [text.get_text() for text in picture.figure.legends[0].get_texts()]
 
 
 @pytest.fixture(scope="module")

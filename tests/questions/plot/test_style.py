@@ -5,7 +5,7 @@ import certify
 from certify.cli import main
 from tests.paths import ROOT
 
-from .test_plots import QUICK, labels, marks, square, status
+from .support import QUICK, labels, marks, square, status
 
 
 def test_the_margins_and_the_verdict_can_be_left_out():

@@ -6,7 +6,7 @@ import pytest
 import certify
 from certify.cli import main
 from tests.paths import CASES, EXAMPLES
-from tests.questions.support import assert_rejected, document, problem
+from tests.questions.support import assert_rejected, document, headline, line, problem
 
 SUPREMA = {
     "paper/dirac-gan-0.01": "40",
@@ -158,3 +158,22 @@ def test_command_line(tmp_path, capsys):
     assert float(json.loads(capsys.readouterr().out)["proved_rate"]) == pytest.approx(4 / 21, rel=1e-5)
     assert main(["check", saved, "--against", file]) == 5
     assert main(["check", saved, "--against", file, "--kind", "rate"]) == 0
+
+
+def test_a_rate_that_fails_only_strictly_is_said_to():
+    assert headline(certify.rate(line("x*(1 - x)", (0, 1)))) == "REFUTED: no positive rate is strictly safe"
+    assert "strictly" not in str(certify.rate(line("x*(1 - x)", (0, 1), strict=False)))
+
+
+def test_a_family_is_safe_for_all_values_and_unsafe_for_some():
+    conclusion = certify.rate(line("-k*x", family={"k": (1, 2)})).to_json()["conclusion"]
+    verdicts = [text for text in conclusion[1:] if text.endswith("safe.")]
+    assert len(verdicts) == 4
+    assert all(text.startswith("For some values" if " not " in text else "For all values") for text in verdicts)
+
+
+@pytest.mark.parametrize(("own", "verdict"), [("1", "proved"), ("3", "refuted"), ("pi", "refuted"), ("pi/2", "proved")])
+def test_rate_judges_the_files_own(own, verdict):
+    result = certify.rate(line("-x", rate=own))
+    assert (result.verdict, result.own_rate) == ("proved", verdict)
+    assert ("is NOT strictly safe" in str(result)) == (verdict == "refuted")

@@ -191,6 +191,6 @@ def test_each_run_starts_in_a_cell_and_meets_the_avoided_set_by_its_own_constant
 
 def test_runs_times_noises_is_limited():
     noise = {f"w{k}": "normal(0, 1)" for k in range(100)}
-    problem = certify.Problem({"x": "w0"}, {"x": (0, 1)}, noise=noise, rate=1)
+    problem = certify.Problem({"x": " + ".join(noise)}, {"x": (0, 1)}, noise=noise, rate=1)
     with pytest.raises(certify.InputError, match="runs x noises is past the limit of 50,000,000"):
         certify.simulate(problem, runs=500_001, steps=1)

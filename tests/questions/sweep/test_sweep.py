@@ -7,19 +7,19 @@ import pytest
 import certify
 from certify.cli import main
 from tests.paths import EXAMPLES
-from tests.questions.support import assert_rejected, document, ends, problem, recheck
+from tests.questions.support import assert_rejected, document, ends, line, problem, recheck
 
 GAN = {"psi": "-(4*psi**3 + eps*theta)", "theta": "-(4*theta**3 - eps*psi)"}
 
 
-def line(result):
+def spans(result):
     return [(part["verdict"], *ends(*part["ranges"].values())) for part in result.parts]
 
 
 def test_the_threshold_of_the_dirac_gan():
     stated = certify.load(EXAMPLES / "sweep_coupling.toml")
     result = certify.sweep(stated)
-    (first, start, proved), (middle, *gap), (last, refuted, end) = line(result)
+    (first, start, proved), (middle, *gap), (last, refuted, end) = spans(result)
     assert (first, middle, last, start, end) == ("proved", "undecided", "refuted", 0, Fraction("0.1"))
     assert gap == [proved, refuted]
     assert Fraction("0.039999") <= proved < Fraction("0.04") <= refuted <= Fraction("0.040001")
@@ -40,33 +40,33 @@ def test_two_ranges_are_tiled_and_agree_with_the_known_curve():
 
 def test_a_range_that_is_not_swept_stays_adversarial():
     stated = problem({"x": "-a*x + noise"}, (-1, 1), parameters={"a": (0, 2), "noise": (-0.5, 0.5)})
-    parts = line(certify.sweep(stated, over="a"))
+    parts = spans(certify.sweep(stated, over="a"))
     assert parts[0] == ("refuted", 0, Fraction(1, 2))
     assert parts[-1][0] == "proved"
 
 
 def test_a_closed_claim_about_a_map():
-    parts = line(certify.sweep(problem({"x": "a*x*(1 - x)"}, (0, 1), "map", parameters={"a": (0, 5)}, strict=False)))
+    parts = spans(certify.sweep(problem({"x": "a*x*(1 - x)"}, (0, 1), "map", parameters={"a": (0, 5)}, strict=False)))
     assert parts[0] == ("proved", 0, 4)
     assert parts[-1][0] == "refuted"
 
 
 def test_a_rate_as_the_swept_constant():
     stated = problem(GAN, (-0.1, 0.1), parameters={"eps": 0.03}, family={"h": (1, 40)}, rate="h")
-    parts = line(certify.sweep(stated, tolerance=1e-4))
+    parts = spans(certify.sweep(stated, tolerance=1e-4))
     assert [verdict for verdict, _, _ in parts] == ["proved", "undecided", "refuted"]
     assert parts[1][1] < Fraction("18.36337383") < parts[1][2]
 
 
 def test_undefined_parts():
-    parts = line(certify.sweep(problem({"x": "log(a + x) - 5*x"}, (-1, 1), parameters={"a": (0, 3)}), tolerance=1e-3))
+    parts = spans(certify.sweep(problem({"x": "log(a + x) - 5*x"}, (-1, 1), parameters={"a": (0, 3)}), tolerance=1e-3))
     assert parts[0] == ("undefined", 0, 1)
     assert parts[-1][0] == "proved"
 
 
 def test_a_boundary_that_moves_with_the_part():
     stated = problem({"x": "x - x**3"}, (-3, 3), constraints=["x**2 <= r**2"], family={"r": (0.5, 2)})
-    parts = line(certify.sweep(stated, tolerance=0.05))
+    parts = spans(certify.sweep(stated, tolerance=0.05))
     assert [verdict for verdict, _, _ in parts] == ["refuted", "undecided", "proved"]
     assert parts[1][1] <= 1 <= parts[1][2]
 
@@ -91,7 +91,7 @@ HIGH = refutation("inward x high", {"x": "1", "a": "1"}, {"a": "2"}, **ENCLOSE)
 
 def test_a_sweep_written_by_hand():
     result = recheck(sweep_of(PUSHED, [["a", "1"], ["a", "0.9"], "proved", "undecided", "refuted"], PROOF, HIGH))
-    assert line(result) == [("proved", 0, Fraction("0.9")), ("undecided", Fraction("0.9"), 1), ("refuted", 1, 2)]
+    assert spans(result) == [("proved", 0, Fraction("0.9")), ("undecided", Fraction("0.9"), 1), ("refuted", 1, 2)]
 
 
 @pytest.mark.parametrize(
@@ -149,3 +149,14 @@ def test_command_line(capsys):
         "verdict": "refuted",
         "ranges": {"eps": ["0.04", "0.1"]},
     }
+
+
+def test_an_undefined_part_is_so_for_only_some_values_of_other_ranges():
+    problem = line("-x + 0*log(a + b)", parameters={"a": (-2, -1), "b": (0, 5)})
+    assert "for some values in the other ranges" in str(certify.sweep(problem, over="a"))
+
+
+def test_a_sweep_that_stops_short_is_undecided_and_keeps_its_parts():
+    result = certify.sweep(line("-x + 0/(x - a)", parameters={"a": (0, 2)}), tolerance=0.1)
+    assert result.verdict == "undecided" and result.parts[-1]["verdict"] == "proved"
+    assert certify.check(result).parts == result.parts
