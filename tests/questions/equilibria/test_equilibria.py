@@ -9,7 +9,7 @@ import pytest
 
 import certify
 from certify.cli import main
-from certify.prover.partition.contractor import Cautious
+from certify.prover.partition.contractor import Padded
 from tests.paths import CASES, EXAMPLES
 from tests.questions.support import assert_rejected, document, ends, headline, line, problem, recheck
 
@@ -98,7 +98,7 @@ def test_cubics_in_a_ring_within_vast_bounds():
 
 
 def test_floats_that_mislead_cost_no_equilibrium(monkeypatch):
-    monkeypatch.setattr(Cautious, "interval", lambda self, low, high: (low + 0.05, high - 0.05))
+    monkeypatch.setattr(Padded, "interval", lambda self, low, high: (low + 0.05, high - 0.05))
     result = certify.equilibria(problem({"x": "sin(3*x + y)", "y": "sin(3*y)"}, (-1.1, 1.1)))
     points = [((i * math.pi - y) / 3, y) for i in (-1, 0, 1) for y in (-math.pi / 3, 0, math.pi / 3)]
     assert_exactly(result, [point for point in points if abs(point[0]) < 1.1])
