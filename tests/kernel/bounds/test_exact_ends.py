@@ -3,9 +3,11 @@
 from fractions import Fraction
 from itertools import combinations_with_replacement, product
 
+import numpy as np
 import pytest
 from flint import fmpq
 
+from certify.kernel.bounds.arrays import ARRAYS
 from certify.kernel.bounds.preimages import preimages
 from certify.kernel.bounds.rounded import Rounded
 from certify.kernel.expressions import operators as op
@@ -45,3 +47,15 @@ def test_ranges_and_preimages_keep_every_point(operator, arity, function):
 def test_a_rational_is_exact_on_arrays_only_if_a_float_holds_it(number):
     rounded = Rounded.of(number)
     assert (rounded.steps == 0) == (Fraction(rounded.value) == Fraction(int(number.p), int(number.q)))
+
+
+def test_no_error_is_lost_where_numbers_with_and_without_one_meet():
+    vague, large = Rounded(np.ones(1), np.full(1, 1e9), 3), Rounded(np.full(1, 1e20), None, 3)
+    assert large.choose(np.array([False]), vague).error() >= vague.error()
+    vague[:] = large
+    assert vague.error() >= large.error()
+
+
+def test_an_exponent_that_is_only_near_a_half_is_no_square_root():
+    root = ARRAYS.power(Rounded(np.full(1, 1e100)), Rounded(np.full(1, 0.5), np.full(1, 1e9), 3))
+    assert root.error() >= 1e100 ** (0.5 + 1e-7) - 1e50

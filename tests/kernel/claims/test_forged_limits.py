@@ -51,6 +51,14 @@ test_goals = rejects(
         (reaches(dynamics=PULLED), goal(stage(descent("1 0.5 0.25", "0.1 -0.01"))), "not positive"),
         (reaches(map=HALVING), goal(stage(descent("1 0.5", "0.25", "x"))), "falls"),
         (reaches(dynamics=UNDEFINED), goal(stage(descent("1 0.25", "0.1"))), "field"),
+        *(
+            (
+                reaches(dynamics=PAIR, goal={x: (-1, 0.5)}),
+                goal(stage(descent("2 0.5", "0.1", "x + y"))),
+                f"goal {x} high",
+            )
+            for x in "xy"
+        ),
         (reaches(dynamics=UNDEFINED), goal(squeeze("9")), "field"),
         (reaches(dynamics=PULLED), goal(squeeze("1")), "keeps up"),
         (reaches(map=HALVING), goal(squeeze("2")), "keeps up"),

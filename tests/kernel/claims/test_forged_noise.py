@@ -33,6 +33,7 @@ test_statements = rejects(
         (noisy("cauchy(1)"), SURELY, "unknown law"),
         (noisy("normal(0, 1) + 5"), SURELY, "noise.w"),
         (noisy("normal"), SURELY, "expected a law"),
+        (noisy(noise={"pi": "normal(0, 1)"}, dynamics={"x": "pi"}), NO_BARRIER, "the name is taken"),
         (noisy("normal(1)"), SURELY, "write this law"),
         (noisy(noise={"w, v": "normal(0, 1)"}), SURELY, "write this law"),
         (categorical("1"), SURELY, "one name for each probability"),

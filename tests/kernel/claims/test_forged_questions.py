@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from .forging import rejects, stated
+from .forging import granting_all_but, rejects, stated
 
 PROVED, PULLED = {"verdict": "proved", "goals": {}}, {"x": "-x"}
 holds = partial(stated, "holds", holds=["x <= 1"])
@@ -28,6 +28,7 @@ test_inequalities = rejects(
         ),
         (trapping(holds=["x > 0"]), PROVED, "claim.holds has no proof"),
         (trapping(holds=["x > 0"]), PROVED | {"holds": witness("holds 1")}, "unknown key"),
+        (trapping(dynamics={"x": "x"}, region={"x": (-1, "1 + 0*log(0)")}), witness("inward x low"), "undefined"),
         (trapping(steps=3), PROVED, "unknown key 'steps'"),
         (trapping(), PROVED | {"verdict": "undecided"}, "unknown verdict"),
         (stated("bound"), {"holds": PROVED}, "'expression' is missing"),
@@ -103,6 +104,7 @@ test_equilibria = rejects(
         (equilibria(), census(growing=-1), "growing directions"),
         (equilibria(), census(growing=1, euclidean=False), "growing directions"),
         (equilibria({"x": "x"}, rate="-pi/4"), census(growing=0), "positive claim.rate"),
+        (equilibria(rate="1.9", contraction={"factor": "0.5", "matrix": [{"x": "0"}]}), BANACH, "singular"),
         (equilibria({"x": "x"}, rate="1"), census() | {"runs": ESCAPES}, "does not prove convergence"),
         (
             equilibria(rate="1", constraints=["x**3 <= 1"], contraction={"factor": "0.5", "weights": {"x": "1"}}),
@@ -113,13 +115,15 @@ test_equilibria = rejects(
 )
 
 FEASIBLE = PROVED | {"counterexamples": {}}
+REFUTED = {"verdict": "refuted"}
 RISK = {"schedule": "1/(t + 1)", "subgaussian": "0.1"}
 
 
 def game(utility="x", conditions="smooth weak", **changes):
     entries = {"utilities": {"x": utility, "y": "y"}, "region": {"x": (0, 1), "y": (0, 1)}}
     entries |= {"targets": {"x": "0", "y": "0"}, "feasible": True, "equilibrium": {"x": ["0", "0"], "y": ["0", "0"]}}
-    return stated("qos", **entries | {"conditions": dict.fromkeys(conditions.split(), True)} | changes)
+    entries |= {"conditions": dict.fromkeys(conditions.split(), True)} | changes
+    return stated("qos", **{key: value for key, value in entries.items() if value is not None})
 
 
 def alarm(corner="0.5", **changes):
@@ -138,10 +142,12 @@ test_games = rejects(
         (game(conditions=""), FEASIBLE, "needs the condition weak"),
         (game("x + 0.1", "smooth weak zero"), FEASIBLE, "zero x high"),
         (game("Abs(x - 0.5)"), FEASIBLE, "smooth"),
+        (game("Abs(x - 0.5)", "smooth", feasible=False, equilibrium=None), FEASIBLE | REFUTED, "smooth utilities.x"),
+        (game("x + y - y**2"), FEASIBLE, "weak x y"),
         (game(targets={"x": "y", "y": "0"}), FEASIBLE, "cannot depend on y"),
         (game(family={"k": (0, 1)}), FEASIBLE, "needs one value"),
         (game(rate="1"), FEASIBLE, "unknown key 'rate'"),
-        (game(feasible=False), FEASIBLE | {"verdict": "refuted"}, "unknown key 'equilibrium'"),
+        (game(feasible=False), FEASIBLE | REFUTED, "unknown key 'equilibrium'"),
         (game(schedule="1"), FEASIBLE, "needs both keys"),
         (alarm("1"), rising(x="20"), "below the greatest actions"),
         (game(schedule="1", alarm={"corner": {}, "risk": "0"}), rising(), "needs a schedule and subgaussian"),
@@ -151,3 +157,8 @@ test_games = rejects(
         (alarm(), rising("-8", x="20"), "must be deep at 0"),
     ]
 )
+
+
+def test_the_risk_of_an_alarm_states_its_bound_on_the_errors():
+    finding = granting_all_but("no such label", alarm(noise="0.125"), rising(x="20"))
+    assert any("<= 0.125" in str(line) for line in finding.lines())

@@ -29,6 +29,10 @@ def inside(box, solved=None, cell=1):
 test_statements = rejects(
     [
         (runs(dynamics=STILL, steps=3), safety(STAYS), "a flow takes no steps"),
+        (runs(map=HALVING, region={"x": (0, "x")}), safety(STAYS), "cannot depend on x"),
+        (runs(map=HALVING, parameters={"w": (0, "x")}), safety(STAYS), "cannot depend on x"),
+        (runs(map=HALVING, region={"x": (0, 1), "y": (0, 1)}), safety(STAYS), "unknown key 'y'"),
+        (runs(map={"pi": "0"}), safety(STAYS), "the name is taken"),
         (runs(map=HALVING, steps=0), safety(STAYS), "expected a whole number"),
         (runs(map=HALVING, steps=3, goal=AT_0), safety(STAYS), "stay in the region for ever"),
         (runs(map=HALVING, until_exit=True, converges=True), safety(), "stay in the region for ever"),
@@ -46,6 +50,9 @@ test_statements = rejects(
 
 test_starts = rejects(
     [
+        (runs(map=HALVING, start=where("x**2 < 0")), safety(STAYS), "nothing shows that the start has a point"),
+        (runs(map=HALVING, start=where("x == 0", "x > 0")), inside({}, {"x": "0"}), "meets 3"),
+        (runs(map=HALVING, start=where("x <= 1")), inside({}, {"x": "sqrt(x)"}), "solved variable may be undefined"),
         (runs(map=HALVING, start={"x": (0, "pi")}), inside(ORIGIN), "start in box x high"),
         (runs(map=HALVING, start=where("x**2 < 0")), inside(ORIGIN, cell=0), "no such cell"),
         (runs(map=HALVING, start=AT_1 | where("x == 0")), inside({}, {"x": "0"}), "meets 1"),

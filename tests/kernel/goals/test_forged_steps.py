@@ -5,7 +5,7 @@ import pytest
 from certify.kernel.errors import Rejected
 from certify.kernel.goals.rules import replay
 from tests.kernel.support import goal
-from tests.soundness.certificates import ARITHMETICS, checker_on
+from tests.soundness.certificates import ARITHMETICS, checker_on, finding_on
 
 from .test_rules import FALSE, WIDE, E, row
 
@@ -26,6 +26,8 @@ NEAR_MISSES = [
     row("x > 0", ["grid", [["x", 1]]]),
     row("x - 0.1 > 0", ["grid", [["x", 3]]], x=("0.1", 1)),
     row("sin(x) + sin(y) > 0", cells({}, coordinates=[["sin(x)", "0", "1"], ["sin(y)", "0.5", "1"]])),
+    *(row(f"1.9 - {terms} > 0", cells({}, coordinates="xyz")) for terms in ("x*y - x*z", "x*z - y*z")),
+    row("1.5 - x - z > 0", ["vertices"], given=["1 - x - y >= 0", "1 - y - z >= 0"]),
     row("x - 0.5 > 0", SOLVED, given=["Max(x, y) - 1 >= 0"], x=(0, 2)),
     row("y - 0.5 > 0", SOLVED, given=["Max(x, y) - 1 >= 0"], y=(0, 2)),
     row("x > 0", SOLVED, given=["Abs(x) - 1 >= 0"], x=(-1, 2)),
@@ -69,3 +71,8 @@ def test_a_malformed_move_is_rejected_even_on_a_true_goal(move):
 @pytest.mark.parametrize("coordinates", [[], [["x", "0", "1"]], ["x", ["x + 1", "3", "0"]], [["x + 1", "0"]]], ids=str)
 def test_a_malformed_chart_is_rejected_even_on_a_true_goal(coordinates):
     assert not is_accepted("arb", goal("1 > 0"), [cells({}, coordinates=coordinates)])
+
+
+def test_a_verdict_waits_for_the_tests_that_were_put_off():
+    statement = {"region": {"x": ["0", "1"]}, "claim": {"kind": "holds", "holds": ["x > 0"]}}
+    assert finding_on("arrays", statement, {"holds": {"verdict": "proved", "goals": {"holds 1": [cells({})]}}}) is None
