@@ -4,6 +4,7 @@ from typing import Any
 
 from flint import fmpq
 
+from certify.kernel.claims.laws import NOISE
 from certify.kernel.claims.statement import Statement
 from certify.kernel.claims.system import System
 from certify.kernel.errors import InputError, Rejected, expect, quote, suggest
@@ -79,6 +80,10 @@ def _require_kept_sum(shares: list[str], terms: dict[str, Term], sketch: Sketch)
     form = sketch.statement.form
     wanted = 1 if form == "map" else 0
     total = sketch.graph.sum([(ONE, sketch.node(term, where)) for where, term in terms.items()])
+    for draw in sketch.statement.get(NOISE) or ():
+        if draw.law == "categorical":  # exactly one of its names is 1
+            *others, last = (sketch.node(Term("name", name), WHERE) for name in draw.names)
+            (total,) = sketch.graph.substitute([total], {last.data: sketch.graph.sum([(-ONE, x) for x in others], ONE)})
     goal, own = sketch.graph.node(wanted), sketch.node(Term("name", shares[-1]), WHERE).variables
     try:
         kept, reason = equal_as_fractions(total, goal, own, {}) or identical(total, goal), "that is not an identity"

@@ -1,6 +1,6 @@
 """Chooses among the barriers that are proposed, and proves the bound that they give."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from math import ceil, floor, log
 from typing import Any, NamedTuple
@@ -24,13 +24,13 @@ from certify.prover.outcomes import Undecided
 from certify.prover.partition_only import prove_by_partition
 
 from .design import MARGINS, NOTHING, Designer, Proposal
-from .plane import is_coupled_pair
+from .grid import grids, is_coupled
 from .steps import NoisySteps, ends_of
 from .weights import log_sum
 
-PLANES = (0.3, 1.7), (0.13, 1.35), (0.04, 1.0)  # margins, and spacings of the slopes
+FITS = (0.3, 1.7), (0.13, 1.35), (0.04, 1.0)  # margins, and spacings of the slopes
 SMALL, NEARLY = -10.0, 0.7  # past this logarithm of the risk, this share of the rest will do
-SMALL_ENOUGH = -100.0  # a logarithm of the risk, below which the plane is not worth its cost
+SMALL_ENOUGH = {2: -100.0, 3: -20.0, 4: -20.0}  # by dimension, the logarithm of a risk that is not worth a grid
 
 FOR_EVER = (
     "At a fixed rate, noise that can push a run out does so sooner or later, so no bound for ever was found. "
@@ -132,27 +132,43 @@ class _BarrierSearch:
         designer = Designer(self.steps, self.hazards, self.anchor, enough)
         rays = designer.along_rays(list(self.hazards), MARGINS[0])
         bound = min(_total_risk(rays.values()), 0)
-        if is_coupled_pair(self.steps) and bound > max(enough, SMALL_ENOUGH):
+        if bound > max(enough, SMALL_ENOUGH.get(len(self.steps.names), 0)) and is_coupled(self.steps):
             with suppress(OutOfTime):
-                if found := self._in_plane(designer, bound):
+                if found := self._on_grid(designer, bound):
                     return found
         return self._along_rays(designer, rays)
 
-    def _in_plane(self, designer: Designer, to_beat: float) -> Bounded | None:
+    def _on_grid(self, designer: Designer, to_beat: float) -> Bounded | None:
         """The roughest barrier that is nearly as good as the best is tried first, as its proof is shortest."""
         found, check_time = [NOTHING], limited(self.search, 0.4).checker.check_time
         with suppress(OutOfTime):
-            for margin, coarseness in PLANES:
-                found.append(designer.in_plane(margin, coarseness, check_time))
-                if found[-1].risk <= designer.enough:
-                    break
-        best = min(plane.risk for plane in found)
+            for proposal in self._fits(designer, check_time):
+                if proposal.risk > designer.enough:
+                    found.append(proposal)
+                elif proved := self._attempt(proposal):
+                    return proved
+        best = min(each.risk for each in found)
         good = max(best, SMALL + NEARLY * (best - SMALL), designer.enough)
-        for plane in sorted(found, key=lambda plane: max(plane.risk, good)):
-            if plane.risk < to_beat - 0.5:
-                with suppress(FalseObligation, Undecided, Rejected):
-                    return self._prove([plane], limited(self.search, 0.7))
+        for each in sorted(found, key=lambda each: max(each.risk, good)):
+            if each.risk < to_beat - 0.5 and (proved := self._attempt(each)):
+                return proved
         return None
+
+    def _attempt(self, proposal: Proposal) -> Bounded | None:
+        with suppress(FalseObligation, Undecided, Rejected):
+            return self._prove([proposal], limited(self.search, 0.7))
+        return None
+
+    def _fits(self, designer: Designer, check_time: Callable[[], None]) -> Iterator[Proposal]:
+        """Ever finer ones. Once some grid gives a bound, the others are dropped."""
+        choices = list(grids(self.steps, list(self.hazards.values()), self.anchor))
+        for margin, coarseness in FITS:
+            risks = []
+            for grid in choices:
+                yield (proposal := designer.on_grid(grid, margin, coarseness, check_time))
+                risks.append(proposal.risk)
+            if min(risks) < 0:
+                choices = [choices[np.argmin(risks)]]
 
     def _along_rays(self, designer: Designer, rays: dict[str, Proposal]) -> Bounded:
         """A barrier that fails between the samples is designed again with a wider margin."""
@@ -172,7 +188,8 @@ class _BarrierSearch:
         worst = max(names, key=lambda name: rays[name].risk)
         raise Undecided(
             f"No barrier was found that gives a risk below 1; the weakest is that for '{worst}'.",
-            "A smaller rate, fewer steps or a wider region may help. `certify simulate` shows runs.",
+            "Barriers are convex, and must fall all over the region. A smaller rate, fewer steps, a region that holds "
+            "one attractor, or with several variables a longer --timeout, may help. `certify simulate` shows runs.",
         )
 
     def _prove(self, proposals: list[Proposal], search: Search) -> Bounded:

@@ -1,6 +1,6 @@
-"""Proposes barriers: one along a direction for each hazard, or one in the plane for all of them.
+"""Proposes barriers: one along a direction for each hazard, or one on a grid for all of them.
 
-A barrier is a sum of exponentials. Rays or the plane give their slopes, and linear programs their weights at each knot.
+A barrier is a sum of exponentials. Rays or the grid give their slopes, and linear programs their weights at each knot.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,17 +15,18 @@ from certify.kernel.goals.goal import Goal
 from certify.numerics.decimals import written
 from certify.numerics.floats import Array
 
+from .grid import Grid
 from .knots import Tail, find_tail, finite_knots
-from .plane import Plane
+from .mean import Fence
 from .rays import Ray, directions
 from .steps import NoisySteps
 from .weights import MAX_LEVEL, Fit, Knots, Samples, Weights
 
 MARGINS = 0.04, 0.15, 0.3  # room for the prover, as a share of each term's rise or fall
 COSTLY_MARGIN, COSTLY_EXPONENT = 0.45, 90.0
-WORK = 5e6  # microseconds, for all rays together or for the plane
+WORK = 5e6  # microseconds, for all rays together or for a grid
 MANY = 6  # distinct hazards, past which each gets a coarser search
-PLANE_STAGES = 4
+GRID_STAGES = 4
 
 
 class Proposal(NamedTuple):
@@ -73,8 +74,11 @@ class Designer:
     def _rays(self, hazard: Goal) -> Iterator[Ray]:
         self.runs.check_time()
         found = {tuple(way.items()): way for way in directions(self.steps, hazard, self.anchor)}
-        rays = (Ray(self.steps, hazard, self.anchor, way) for way in found.values())
-        return (ray for ray in rays if ray.is_usable)
+        for way in found.values():
+            if (ray := Ray(self.steps, self.anchor, way, hazard)).is_usable:
+                yield ray
+                if nearer := ray.within_basin():
+                    yield nearer
 
     def along_rays(self, names: Sequence[str], margin: float) -> dict[str, Proposal]:
         """For each of these hazards. Rays with one signature share a design."""
@@ -112,30 +116,46 @@ class Designer:
         design = design._replace(slopes=np.outer(design.slopes, ray.direction))
         proposal = design.proposal(self.steps, [name], ray.among)
         if ray.last < ray.farthest and (len(ray.among) == 1 or may_fence):
-            scale, origin = self.steps.units(ray.among)
-            slopes = ray.direction / scale
-            limit = written(ray.last + slopes @ origin, 12)
-            proposal.hint["fence"] = {"slopes": _named(self.steps, ray.among, slopes), "limit": limit}
+            proposal.hint["fence"] = _fence_hint(self.steps, ray.among, Fence(ray.direction, ray.last))
         return proposal
 
-    def in_plane(self, margin: float, coarseness: float, check_time: Callable[[], None]) -> Proposal:
-        plane = Plane(self.steps, list(self.hazards.values()), self.anchor)
+    def on_grid(self, grid: Grid, margin: float, coarseness: float, check_time: Callable[[], None]) -> Proposal:
         rays = [own[0] for own in self.rays.values()] if all(self.rays.values()) else []
+        is_plane = len(grid.among) == 2
         if self.runs.steps is not None:
-            tail, choices = None, finite_knots(self.steps, self.runs.steps, PLANE_STAGES, may_vary=False)
+            tail, choices = None, finite_knots(self.steps, self.runs.steps, GRID_STAGES, may_vary=False)
             if choices[0].steady:
-                slopes = plane.slopes(0, 9, coarseness)
+                slopes = grid.slopes(0, 9, coarseness)
+            elif is_plane:
+                slopes = grid.slopes(choices[0].times[-2], 60, 1.5 * coarseness)
             else:
-                slopes = plane.slopes(choices[0].times[-2], 60, 1.5 * coarseness)
-        elif rays and (tail := find_tail(rays, PLANE_STAGES, margin, self.enough, self._ambition)):
-            ways = [[ray.way.get(index, 0) for index in plane.among] for ray in rays]
-            slopes = np.vstack([plane.slopes(tail.times[-2], 0, 1.5 * coarseness), np.diag(tail.slopes) @ ways])
+                return NOTHING
+        elif rays and is_plane and (tail := find_tail(rays, GRID_STAGES, margin, self.enough, self._ambition)):
+            ways = [[ray.way.get(index, 0) for index in grid.among] for ray in rays]
+            slopes = np.vstack([grid.slopes(tail.times[-2], 0, 1.5 * coarseness), np.diag(tail.slopes) @ ways])
             choices = [tail.knots(len(slopes))]
         else:
             return NOTHING
-        if not (best := _best_weights(plane.samples(slopes), choices, margin, self.enough, WORK, check_time)):
+        enough = self.enough - (1 if is_plane else 4)
+        samples = grid.samples(slopes, log(choices[0].times[-1]) - enough)
+        if not (best := _best_weights(samples, choices, margin, enough, WORK, check_time)):
             return NOTHING
-        return Design(slopes, *best, tail).proposal(self.steps, list(self.hazards), plane.among)
+        knots, weights = best
+        if tail is None and (samples.seed is not None or not is_plane):  # it may dip between the points of the grid
+            room = 0.2 if is_plane else 0.7
+            lift = room - min(grid.lowest_level(slopes, offsets) for offsets in weights.offsets)
+            rise = lift + max(room, self.enough - weights.risk - lift - 1e-6)
+            weights = Weights(weights.offsets + lift, weights.start + rise, weights.leaks + rise, weights.risk + rise)
+        proposal = Design(slopes, knots, weights, tail).proposal(self.steps, list(self.hazards), grid.among)
+        if grid.fence is not None:
+            proposal.hint["fence"] = _fence_hint(self.steps, grid.among, grid.fence)
+        return proposal
+
+
+def _fence_hint(steps: NoisySteps, among: Sequence[int], fence: Fence) -> dict[str, Any]:
+    scale, origin = steps.units(among)
+    slopes = fence.slopes / scale
+    return {"slopes": _named(steps, among, slopes), "limit": written(float(fence.limit + slopes @ origin), 12)}
 
 
 def _best_weights(

@@ -1,6 +1,7 @@
 """Slopes to try along one direction, and points to try them on, for any number of variables."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from .weights import MAX_LEVEL, Samples
 
 RAY_POINTS, FIRST_RAY_POINTS = 400, 40
 MAX_RAY_EXPONENT = 1e5  # across the region
-RANDOM_VARIANTS = 24
+RANDOM_VARIANTS, FEW_COORDINATES = 24, 4
 
 
 def directions(steps: NoisySteps, hazard: Goal, anchor: Array) -> Iterator[dict[int, float]]:
@@ -40,14 +41,15 @@ class Ray:
     """The system seen along one direction. At each position, every other coordinate is taken at its worst.
 
     `way` gives the `direction` in the coordinates `among`. Along it, T runs from `first` to `farthest`, the start ends
-    at `start`, and the hazard begins at `last`.
+    at `start`, and the hazard, which may be given by that position alone, begins at `last`.
     """
 
-    def __init__(self, steps: NoisySteps, hazard: Goal, anchor: Array, way: dict[int, float]) -> None:
+    def __init__(self, steps: NoisySteps, anchor: Array, way: dict[int, float], hazard: Goal | float) -> None:
         self.steps, self.way, self.among, self.direction = steps, way, list(way), np.array(list(way.values()))
-        self.anchor = float(self.direction @ anchor[self.among])
+        self._centre, self.anchor = anchor, float(self.direction @ anchor[self.among])
         self.start = max(-self._least(cell.goal, -1) for cell in steps.runs.start)
-        self.first, self.last = self._least(steps.region, 1), self._least(hazard, 1)
+        self.first = self._least(steps.region, 1)
+        self.last = hazard if isinstance(hazard, float) else self._least(hazard, 1)
         self.width, self.farthest = self.last - self.first, -self._least(steps.region, -1)
         self.is_usable = self.first <= max(self.start, self.anchor) < self.last
         if self.is_usable:
@@ -57,6 +59,19 @@ class Ray:
             back = np.linspace(1, 0, RAY_POINTS)  # the barrier is steepest near the hazard, so points crowd there
             self.positions = self.last - self.width * back * (0.03 + 0.97 * back)
             self._points, self.signature = self._worst(anchor)
+
+    def within_basin(self) -> "Ray | None":
+        """This ray with its hazard brought nearer, if that gains. A barrier is convex, so it can be no steeper
+        anywhere than the pull at its end allows, and past a saddle there is no pull."""
+        slopes, rows = np.geomspace(1, MAX_RAY_EXPONENT, 60) / self.width, np.flatnonzero(self.positions > self.start)
+        pulls = np.where(self.growth(0, rows, slopes) < 0, slopes, 0).max(axis=1)
+        if not len(rows) or pulls[-1] > 0.7 * pulls.max():
+            return None
+        lengths = np.diff(self.positions[rows], prepend=self.start)
+        gains = [np.minimum.accumulate(pulls[end::-1]) @ lengths[end::-1] for end in range(len(rows))]
+        if not max(gains) > 1.1 * gains[-1]:
+            return None
+        return Ray(self.steps, self._centre, self.way, float(self.positions[rows[np.argmax(gains)]]))
 
     def _least(self, goal: Goal, sign: int) -> float:
         slopes = sign * self.direction
@@ -117,6 +132,8 @@ class Ray:
         if len(used) == 1:
             return np.asarray(low)
         variants = [mostly_corners(np.random.default_rng(0), len(used), RANDOM_VARIANTS)]
+        if len(used) <= FEW_COORDINATES:  # the worst point may be inside, as it is for sampled actions
+            variants.append(np.array(list(product(np.linspace(0, 1, 4), repeat=len(used)))).T)
         for centre in centres[:, [RAY_POINTS // 2, -1]].T:
             moved = np.stack([np.where(np.eye(len(used)), end, centre[:, None]) for end in (low, high)], axis=1)
             growth = self._growth(0, dict(zip(used, moved, strict=True)), slopes)

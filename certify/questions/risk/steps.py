@@ -1,7 +1,7 @@
 """Noisy steps in floats. A point maps the kernel's coordinates to arrays, which broadcast."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from flint import fmpq
@@ -84,14 +84,19 @@ class NoisySteps:
         best = np.where(slopes > 0, low, high) if pull is None else np.clip(pull, low, high)
         if not goal.given:
             return best
+        width = np.maximum(self.high - self.low, 1e-300)[among]
+
+        def cost(x: Array) -> float:
+            return float(slopes @ x if pull is None else (((x - pull) / width) ** 2).sum())
+
+        return self.minimise(goal, among, cost, best)
+
+    def minimise(self, goal: Goal, among: Sequence[int], cost: Callable[[Array], float], best: Array) -> Array:
+        """A point of the goal's set at which the cost seems least, or else the guess `best`."""
         from scipy.optimize import minimize
 
         free = [*among, *(index for index in indices(goal.constrained) if index not in among)]
-        low, high = ends_of(goal, free)
-        width, count = np.maximum(self.high - self.low, 1e-300)[among], len(among)
-
-        def cost(x: Array) -> float:
-            return float(slopes @ x[:count] if pull is None else (((x[:count] - pull) / width) ** 2).sum())
+        (low, high), count = ends_of(goal, free), len(among)
 
         def slacks(x: Array) -> Array:
             return np.nan_to_num(self.slacks(goal, dict(zip(free, x, strict=True))), nan=-1)
@@ -101,9 +106,10 @@ class NoisySteps:
             *np.random.default_rng(0).uniform(low, high, (3, len(free))),
         ]
         inside, bounds = {"type": "ineq", "fun": slacks}, list(zip(low, high, strict=True))
-        found = [minimize(cost, x, method="SLSQP", bounds=bounds, constraints=inside).x for x in guesses]
-        feasible = [x for x in found if slacks(x).min() > -1e-6]
-        return min(feasible, key=cost)[:count] if feasible else best
+        solve = partial(minimize, lambda x: cost(x[:count]), method="SLSQP", bounds=bounds, constraints=inside)
+        found = [solve(x).x for x in guesses]
+        feasible = [x[:count] for x in found if slacks(x).min() > -1e-6]
+        return min(feasible, key=cost) if feasible else best
 
 
 class Growth:

@@ -27,7 +27,8 @@ class Samples(NamedTuple):
     """Each array has a row per point and a column per term, and holds slopes . point.
 
     `growth(step, rows, columns)` is the logarithm of the factor by which that step multiplies those terms, in
-    expectation, at those rows of `safe`. `first` are the rows that the first program has.
+    expectation, at those rows of `safe`. `first` are the rows that the first program has. `seed` has the
+    offsets of a barrier that scales that program: from none, steep terms are never reached where T is long and thin.
     """
 
     safe: Array
@@ -36,6 +37,7 @@ class Samples(NamedTuple):
     start: Array
     anchor: Array
     growth: Callable[[int, Array, Array], Array]
+    seed: Array | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -119,7 +121,10 @@ class Fit:
     def best(self, enough: float, work: float, check_time: Callable[[], None]) -> Weights | None:
         """Stops at the logarithm `enough` of the risk, or after about `work` microseconds."""
         best, closing, ceiling = None, 0, min(MAX_LEVEL, 1 - enough)
-        while closing <= CLOSING_ROUNDS:
+        if self.samples.seed is not None:
+            self.offsets[:] = self.samples.seed + self.leak_units.min()
+            self.level = float(np.clip(log_sum(self.samples.hazard + self.offsets[0]).min() - 3, 0, ceiling))
+        while closing <= (CLOSING_ROUNDS if self.samples.seed is None else 3 * CLOSING_ROUNDS):
             check_time()
             before = self.level
             if not self._solve(ceiling):

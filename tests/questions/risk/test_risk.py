@@ -78,6 +78,53 @@ def test_rotation_is_bounded_in_the_plane():
     assert risk(dynamics=turning, noise=laws, **sets) < 0.1
 
 
+def test_a_fence_stands_before_a_saddle():
+    assert risk(dynamics={"x": "x - x**3 + w"}, region={"x": (-0.5, 2)}, start={"x": 1}) < 1e-5
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        pytest.param(
+            {
+                "dynamics": {"x": "tanh(2*y) - x + w", "y": "tanh(2*x) - y + v"},
+                "region": dict.fromkeys("xy", (-2, 2)),
+                "start": dict.fromkeys("xy", 1),
+                "avoid": {"constraints": ["x + y <= 0"]},
+            },
+            id="two basins",
+        ),
+        pytest.param(
+            {
+                "dynamics": {"x": "y + v/10", "y": "-x - y + w"},
+                "region": {"x": (-0.8, 0.8), "y": (-5, 5)},
+                "start": dict.fromkeys("xy", 0),
+            },
+            id="a long region",
+        ),
+        pytest.param(
+            {
+                "dynamics": {"x": "-2*x - y - z + w", "y": "-x - 2*y - z + v", "z": "-x - y - 2*z + w - v"},
+                "region": dict.fromkeys("xyz", (-1.5, 1.5)),
+                "start": dict.fromkeys("xyz", 0),
+            },
+            id="three variables",
+        ),
+    ],
+)
+def test_one_barrier_serves_strongly_coupled_variables(changes):
+    laws = dict.fromkeys("wv", "normal(0, 1)")
+    assert certify.prove(problem(noise=laws, probability=0.9999, **changes), jobs=1).verdict == "proved"
+
+
+def test_shares_may_move_towards_a_categorical_draw():
+    urn = {"dynamics": {"x": "a - x", "y": "b - y"}, "region": {"simplex": ["x, y"]}, "start": {"x": 0.5}}
+    laws = {"a, b": "categorical(0.5, 0.5)"}
+    assert 0 < risk(noise=laws, avoid={"x": (0.8, 1)}, **urn) < 1e-3
+    with pytest.raises(certify.InputError, match="keep their sum"):
+        risk(noise={"a": "bernoulli(0.5)", "b": "bernoulli(0.5)"}, **urn)
+
+
 def test_a_parameter_is_chosen_before_the_draw():
     result = certify.risk(problem(dynamics={"x": "-x + p*w"}, parameters={"p": (-1, 1)}), jobs=1)
     assert "before its noise is drawn" in str(result)
