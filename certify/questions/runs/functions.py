@@ -11,7 +11,7 @@ from certify.kernel.claims.obligations import Key
 from certify.kernel.claims.principles.decrease import change, read_function
 from certify.kernel.claims.principles.safety import collected
 from certify.kernel.errors import InputError
-from certify.kernel.expressions.numbers import ONE, ZERO, write_number
+from certify.kernel.expressions.numbers import HALF, ONE, ZERO, write_number
 from certify.kernel.expressions.operators import SUM
 from certify.numerics.decimals import roughly
 from certify.numerics.floats import Array
@@ -20,6 +20,8 @@ from certify.numerics.stability import MAX_DENSE, growth_rates, lyapunov_frames,
 from certify.prover.text import weighted_sum
 
 from .long_run import LongRun
+
+MAX_POWER = 4
 
 
 class Function:
@@ -51,7 +53,7 @@ def distances(runs: LongRun, equilibrium: Array) -> Iterator[str]:
 
     if not repels(slopes, motion.is_flow):
         yield from map(squared_norm, [identity, *frames(slopes)])
-        yield from _cross_entropy(motion, centre)
+        yield from _entropies(motion, centre)
     elif np.isfinite(slopes).all():
         backwards = -slopes if motion.is_flow else np.linalg.pinv(identity + slopes) - identity
         matrices = [identity, *frames(backwards)[:1]]
@@ -72,20 +74,31 @@ def _squared_norm(vector: Sequence[str], matrix: Array) -> str:
     return " + ".join(f"{total}**2" if total in vector else f"({total})**2" for total in sums)
 
 
-def _cross_entropy(motion: Motion, centre: Sequence[fmpq]) -> Iterator[str]:
-    """From `centre`, if the variables are shares. A constraint on their sum marks a simplex."""
-    system, at = motion.system, dict(zip(motion.names, centre, strict=True))
-    if motion.low.min() < 0 or motion.high.max() > 1:
+def _entropies(motion: Motion, centre: Sequence[fmpq]) -> Iterator[str]:
+    """From `centre`, for shares and for populations."""
+    if motion.low.min() < 0:
         return
-    groups = []
+    at = dict(zip(motion.names, centre, strict=True))
+    if motion.high.max() <= 1:
+        at |= {f"(1 - {' - '.join(group)})": ONE - sum(at[name] for name in group) for group in _simplices(motion)}
+        yield weighted_sum((-share, f"log({name})") for name, share in at.items())
+    if alive := {name: size for name, size in at.items() if size > 0}:
+        # Volterra's function, as an exponential with whole powers, so that it is smooth where a species is extinct.
+        least = max(min(alive.values()), max(alive.values()) / MAX_POWER)
+        powers = {name: max(1, int((size / least + HALF).floor())) for name, size in alive.items()}
+        product = "*".join(f"({name}/({write_number(alive[name])}))**{power}" for name, power in powers.items())
+        crowding = weighted_sum((powers[x] / alive[x] if x in alive else 1 / least, x) for x in at)
+        yield f"-{product}*exp({sum(powers.values())} - ({crowding}))"
+
+
+def _simplices(motion: Motion) -> list[list[str]]:
+    """A constraint on the sum of some variables marks one. Each other variable is a share of two."""
+    system, groups = motion.system, []
     for slack in system.region.slacks:
         members = [name for name, node in system.state.items() if node in slack.args]
         if slack.op is SUM and len(members) == len(slack.args) > 1 and set(slack.data[1]) == {-ONE}:
             groups.append(members)
-    groups += [[name] for name in at if not any(name in group for group in groups)]
-    terms = [(-share, f"log({name})") for name, share in at.items()]
-    terms += [(sum((at[name] for name in group), -ONE), f"log(1 - {' - '.join(group)})") for group in groups]
-    yield weighted_sum(terms)
+    return groups + [[name] for name in motion.names if not any(name in group for group in groups)]
 
 
 def with_memory(runs: LongRun, part: Function, points: Array) -> Iterator[str]:

@@ -35,6 +35,14 @@ def test_the_stated_step_is_no_earlier_than_the_true_one():
     assert f"in the goal from step {result.facts['arrival']} on" in str(result)
 
 
+def test_populations_converge_in_a_region_that_includes_extinction():
+    mean = "(x*y + y*z + z*x)"
+    cyclic = {"x": f"x*(2*z - y - {mean})", "y": f"y*(2*x - z - {mean})", "z": f"z*(2*y - x - {mean})"}
+    result = proved(cyclic, {"simplex": ["x, y, z"]}, start={"x": (0.1, 0.6), "y": (0.1, 0.3)}, converges=True)
+    low, high = enclosure(result, "x")
+    assert low <= Fraction(1, 3) <= high
+
+
 def test_a_ring_around_a_repeller_holds_a_periodic_orbit():
     result = proved(HOPF, WIDE, start={"x": (0.1, 1), "y": (0, 1)}, goal=RING)
     assert result.facts["periodic"]
