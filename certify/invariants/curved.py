@@ -22,6 +22,7 @@ from .levels import MARGINS, Levels, level_walls, natural_functions
 from .monomials import Polynomial, offsets
 
 STEPS = 2000
+DEGREES = 2, 4, 6, 8, 6, 8  # a fit may fail on one draw of samples and succeed on the next
 
 
 def distances(motion: Motion, equilibria: Sequence[Array]) -> Iterator[Term]:
@@ -55,7 +56,7 @@ def curved_candidates(motion: Motion, equilibria: Sequence[Array], starts: Array
         return
     for walls in level_walls(region, [*natural_functions(statement), *distances(motion, equilibria)], points):
         yield _candidate(motion, walls)
-    for degree in 2, 4, 6:
+    for degree in DEGREES:
         if comb(motion.size + degree, degree) <= MAX_FEATURES:
             for text in islice(_barrier(region, points, degree).candidates(), 1):
                 yield Candidate(motion.low[:, 0], motion.high[:, 0], walls=[f"{text} >= 0"])

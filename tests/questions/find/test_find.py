@@ -217,3 +217,8 @@ def test_the_table_has_a_simplex_only_if_the_problem_has(field, region, more):
     result = certify.find(problem, size="smallest")
     assert ("simplex" in result.region) == ("simplex" in region) and result.region["constraints"] == ["b >= 0.1"]
     assert certify.check(result, against=certify.Problem(field, result.region, **more)).verdict == "proved"
+
+
+def test_a_curved_region_holds_the_cycle_of_van_der_pol():
+    oscillator = certify.Problem({"x": "y", "y": "(1 - x**2)*y - x"}, dict.fromkeys("xy", (-5, 5)))
+    assert certify.find(oscillator, shape="curved", size="smallest", jobs=1).verdict == "proved"
