@@ -81,7 +81,8 @@ def finite_game(payoffs: Sequence[Any], names: Any, from_sympy: FromSympy, where
     if len(set(shapes)) != 1 or len(shapes[0]) != len(arrays) or min(shapes[0]) < 2:
         raise InputError(
             f"{where}: give one array for each player, all of one shape, with one axis for each player and two or "
-            f"more actions on each, as in from_arrays(A, B) or payoffs = [A, B]; the shapes are {quote(shapes)}"
+            "more actions on each, as in from_arrays(A, B) or payoffs = [A, B], or payoffs = [A] for a zero-sum game; "
+            f"the shapes are {quote(shapes)}"
         )
     stems = prefixes(names, len(arrays))
     players = [tuple(f"{stem}{k + 1}" for k in range(size)) for stem, size in zip(stems, shapes[0], strict=True)]
