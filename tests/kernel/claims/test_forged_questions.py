@@ -160,5 +160,7 @@ test_games = rejects(
 
 
 def test_the_risk_of_an_alarm_states_its_bound_on_the_errors():
-    finding = granting_all_but("no such label", alarm(noise="0.125"), rising(x="20"))
+    statement = alarm()
+    statement["claim"]["noise"] = "0.125"
+    finding = granting_all_but("no such label", statement, rising(x="20"))
     assert any("<= 0.125" in str(line) for line in finding.lines())
