@@ -167,7 +167,7 @@ def test_every_page_is_linked_to():
     assert {page.resolve() for page in PAGES if page != README} <= linked
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "CHANGELOG.md"], ids=name_of)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_lines_of_prose_are_short_enough_to_review(page):
     assert [line for line in prose(page).splitlines() if len(line) > 120 and not line.startswith("|")] == []
 
