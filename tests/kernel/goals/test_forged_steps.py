@@ -27,7 +27,7 @@ NEAR_MISSES = [
     row("x - 0.1 > 0", ["grid", [["x", 3]]], x=("0.1", 1)),
     row("sin(x) + sin(y) > 0", cells({}, coordinates=[["sin(x)", "0", "1"], ["sin(y)", "0.5", "1"]])),
     *(row(f"1.9 - {terms} > 0", cells({}, coordinates="xyz")) for terms in ("x*y - x*z", "x*z - y*z")),
-    row("1.5 - x - z > 0", ["vertices"], given=["1 - x - y >= 0", "1 - y - z >= 0"]),
+    row("1.5 - 2*x - y > 0", ["vertices"], given=["1 - x - y >= 0", "1 - y - z >= 0"]),
     row("x - 0.5 > 0", SOLVED, given=["Max(x, y) - 1 >= 0"], x=(0, 2)),
     row("y - 0.5 > 0", SOLVED, given=["Max(x, y) - 1 >= 0"], y=(0, 2)),
     row("x > 0", SOLVED, given=["Abs(x) - 1 >= 0"], x=(-1, 2)),
