@@ -90,7 +90,7 @@ class Contractor:
         self.chart, self.lattice, self.careful = chart, lattice, careful
         self.stages = STAGES if allows_newton(chart.goal, chart.coordinates) else STAGES.replace("n", "")
         self.floats = failure_network(FLOATS, chart.goal, chart.coordinates)
-        arithmetics = Padded(3e-13), Cautious(2e-15), ARRAYS
+        arithmetics = Padded(3e-13), Padded(2e-15), ARRAYS
         self.loose, self.tight, self.rigorous = (failure_network(A, chart.goal, chart.coordinates) for A in arithmetics)
         LADDER[0].activate()
         self.balls = failure_network(LADDER[0], chart.goal, chart.coordinates)
