@@ -132,11 +132,15 @@ class _BarrierSearch:
         designer = Designer(self.steps, self.hazards, self.anchor, enough)
         rays = designer.along_rays(list(self.hazards), MARGINS[0])
         bound = min(_total_risk(rays.values()), 0)
-        if bound > max(enough, SMALL_ENOUGH.get(len(self.steps.names), 0)) and is_coupled(self.steps):
-            with suppress(OutOfTime):
-                if found := self._on_grid(designer, bound):
-                    return found
-        return self._along_rays(designer, rays)
+        may_use_grid = len(self.steps.names) in SMALL_ENOUGH and is_coupled(self.steps)
+        if may_use_grid and bound > max(enough, SMALL_ENOUGH[len(self.steps.names)]):
+            return self._on_grid(designer, bound) or self._along_rays(designer, rays)
+        try:
+            return self._along_rays(designer, rays)
+        except Undecided:
+            if may_use_grid and (found := self._on_grid(designer, 0)):
+                return found
+            raise
 
     def _on_grid(self, designer: Designer, to_beat: float) -> Bounded | None:
         """The roughest barrier that is nearly as good as the best is tried first, as its proof is shortest."""
@@ -155,7 +159,7 @@ class _BarrierSearch:
         return None
 
     def _attempt(self, proposal: Proposal) -> Bounded | None:
-        with suppress(FalseObligation, Undecided, Rejected):
+        with suppress(FalseObligation, Undecided, Rejected, OutOfTime):
             return self._prove([proposal], limited(self.search, 0.7))
         return None
 

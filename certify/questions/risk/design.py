@@ -16,7 +16,7 @@ from certify.numerics.decimals import written
 from certify.numerics.floats import Array
 
 from .grid import Grid
-from .knots import Tail, find_tail, finite_knots
+from .knots import FEW_STEPS, Tail, find_tail, finite_knots
 from .mean import Fence
 from .rays import Ray, directions
 from .steps import NoisySteps
@@ -27,6 +27,8 @@ COSTLY_MARGIN, COSTLY_EXPONENT = 0.45, 90.0
 WORK = 5e6  # microseconds, for all rays together or for a grid
 MANY = 6  # distinct hazards, past which each gets a coarser search
 GRID_STAGES = 4
+
+Layout = tuple[Array, Knots, Tail | None]  # the first is the slopes
 
 
 class Proposal(NamedTuple):
@@ -92,7 +94,8 @@ class Designer:
         return proposals
 
     def _design_along(self, ray: Ray, margin: float) -> Design | None:
-        is_coarse, enough = self._distinct > MANY, self.enough - log(len(self.hazards))
+        room = 10 * (margin - MARGINS[0])  # for spikes between the samples, once a barrier has failed
+        is_coarse, enough = self._distinct > MANY, self.enough - log(len(self.hazards)) - room
         stages, spacing, steepest = (6 if is_coarse else 14), 0.3, np.inf
         if self.steps.is_scheduled:
             spacing, margin = 0.6, 2 * margin + (COSTLY_MARGIN / 1.5 if is_coarse else 0)
@@ -109,7 +112,7 @@ class Designer:
         else:
             return None
         best = _best_weights(ray.samples(slopes), choices, margin, enough, WORK / self._distinct, self.runs.check_time)
-        return best and Design(slopes, *best, tail)
+        return best and Design(slopes, best[0], best[1].loosened(room), tail)
 
     def _placed(self, name: str, ray: Ray, design: Design, may_fence: bool) -> Proposal:
         """A slanted fence slows the prover, so it waits until the barrier has failed without one."""
@@ -120,36 +123,43 @@ class Designer:
         return proposal
 
     def on_grid(self, grid: Grid, margin: float, coarseness: float, check_time: Callable[[], None]) -> Proposal:
-        rays = [own[0] for own in self.rays.values()] if all(self.rays.values()) else []
         is_plane = len(grid.among) == 2
-        if self.runs.steps is not None:
-            tail, choices = None, finite_knots(self.steps, self.runs.steps, GRID_STAGES, may_vary=False)
-            if choices[0].steady:
-                slopes = grid.slopes(0, 9, coarseness)
-            elif is_plane:
-                slopes = grid.slopes(choices[0].times[-2], 60, 1.5 * coarseness)
-            else:
-                return NOTHING
-        elif rays and is_plane and (tail := find_tail(rays, GRID_STAGES, margin, self.enough, self._ambition)):
-            ways = [[ray.way.get(index, 0) for index in grid.among] for ray in rays]
-            slopes = np.vstack([grid.slopes(tail.times[-2], 0, 1.5 * coarseness), np.diag(tail.slopes) @ ways])
-            choices = [tail.knots(len(slopes))]
-        else:
-            return NOTHING
         enough = self.enough - (1 if is_plane else 4)
-        samples = grid.samples(slopes, log(choices[0].times[-1]) - enough)
-        if not (best := _best_weights(samples, choices, margin, enough, WORK, check_time)):
+        depth = log(self.runs.steps or 1) - enough
+        if not (layout := self._layout(grid, margin, coarseness, depth)):
             return NOTHING
-        knots, weights = best
-        if tail is None and (samples.seed is not None or not is_plane):  # it may dip between the points of the grid
+        slopes, knots, tail = layout
+        if not (best := _best_weights(grid.samples(slopes, depth), [knots], margin, enough, WORK, check_time)):
+            return NOTHING
+        _, weights = best
+        if grid.is_fitted:  # it may dip between the points of the grid
             room = 0.2 if is_plane else 0.7
             lift = room - min(grid.lowest_level(slopes, offsets) for offsets in weights.offsets)
-            rise = lift + max(room, self.enough - weights.risk - lift - 1e-6)
-            weights = Weights(weights.offsets + lift, weights.start + rise, weights.leaks + rise, weights.risk + rise)
+            weights = weights.scaled(lift).loosened(max(room, self.enough - weights.risk - lift - 1e-6))
         proposal = Design(slopes, knots, weights, tail).proposal(self.steps, list(self.hazards), grid.among)
         if grid.fence is not None:
             proposal.hint["fence"] = _fence_hint(self.steps, grid.among, grid.fence)
         return proposal
+
+    def _layout(self, grid: Grid, margin: float, spacing: float, depth: float) -> Layout | None:
+        """A grid that is fitted to the runs has a steady barrier: what falls in one step falls in a shorter one."""
+        count = self.runs.steps
+        if count is not None and grid.is_fitted and count > FEW_STEPS:
+            return grid.slopes(0, 9, spacing, depth), Knots([0, count], steady=True), None
+        if len(grid.among) > 2:  # any other barrier would be too large to find
+            return None
+        if count is not None:
+            (knots,) = finite_knots(self.steps, count, GRID_STAGES, may_vary=False)
+            slopes = grid.slopes(0, 9, spacing) if knots.steady else grid.slopes(knots.times[-2], 60, 1.5 * spacing)
+            return slopes, knots, None
+        if grid.is_fitted or not all(self.rays.values()):
+            return None
+        rays = [own[0] for own in self.rays.values()]
+        if not (tail := find_tail(rays, GRID_STAGES, margin, self.enough, self._ambition)):
+            return None
+        ways = [[ray.way.get(index, 0) for index in grid.among] for ray in rays]
+        slopes = np.vstack([grid.slopes(tail.times[-2], 0, 1.5 * spacing), np.diag(tail.slopes) @ ways])
+        return slopes, tail.knots(len(slopes)), tail
 
 
 def _fence_hint(steps: NoisySteps, among: Sequence[int], fence: Fence) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from certify.numerics.floats import Array
 from certify.numerics.rationals import to_digits
 from certify.numerics.sample import mostly_corners
 
-from .mean import Fence, MeanStep
+from .mean import Fence, MeanStep, Spread
 from .steps import Growth, NoisySteps, ends_of
 from .weights import MAX_GROWTH, Samples, log_sum
 
@@ -36,23 +36,23 @@ def grids(steps: NoisySteps, hazards: Sequence[Goal], anchor: Array) -> Iterator
     among = list(steps.names)
     mean = MeanStep(steps, Growth(steps, among), anchor[None, among])
     spread = mean.spread()
-    if fence := mean.fence():
+    if spread is not None and (fence := mean.fence()):
         yield from (Grid(steps, hazards, anchor, spread, fence, boldness) for boldness in BOLDNESS)
-    if spread is None or len(among) == 2:
+    if len(among) == 2:
         yield Grid(steps, hazards, anchor)
     if spread is not None:
         yield from (Grid(steps, hazards, anchor, spread, None, boldness) for boldness in BOLDNESS)
 
 
 class Grid:
-    """`spread` is as `MeanStep.spread` gives it. A unit row times `_frame` rises by about 1 to the nearest hazard."""
+    """A unit row times `_frame` rises by about 1 to the nearest hazard."""
 
     def __init__(
         self,
         steps: NoisySteps,
         hazards: Sequence[Goal],
         anchor: Array,
-        spread: tuple[Array, Array] | None = None,
+        spread: Spread | None = None,
         fence: Fence | None = None,
         boldness: float = 1.0,
     ) -> None:
@@ -73,17 +73,24 @@ class Grid:
         self._hazard = self._outline(self._hazards, 1)
         self._start = self._outline([cell.goal for cell in steps.runs.start], -1)
         self._frame, self._step = np.diag(1 / self._radius), np.zeros((size, size))
-        self._deviations, self._boldness = 0.0, boldness
+        self._centre, self._deviations, self._boldness = self._anchor[0], 0.0, boldness
         if spread is not None and len(self._hazard):
-            self._step, covariance = spread
+            self._centre, self._step, covariance = spread
             values, vectors = np.linalg.eigh(covariance / np.outer(self._radius, self._radius))
             frame = vectors / np.sqrt(values.clip(1e-9 * values.max())) @ vectors.T / self._radius
-            distances = np.linalg.norm((self._hazard - self._anchor) @ frame.T, axis=1)
+            distances = np.linalg.norm((self._hazard - self._centre) @ frame.T, axis=1)
             self._deviations = max(distances.min(), 1e-3 * distances.max())
             self._frame = frame / self._deviations
-            core = self._anchor + 1.2 * (2 * cells / cells.max() - 1) @ np.linalg.inv(self._frame).T
-            core = core[in_box(core.T, low[:, None], high[:, None])]  # runs may spread over few cells of the box
-            self._safe = np.vstack([self._safe, core[self._meets(near, core, 0.1)]])
+            core = self._centre + 1.2 * (2 * cells / cells.max() - 1) @ np.linalg.inv(self._frame).T
+            is_safe = in_box(core.T, low[:, None], high[:, None])  # runs may spread over few cells of the box
+            is_safe[is_safe] = self._meets(near, core[is_safe], 0.1)
+            firsts = np.flatnonzero(
+                (cells[is_safe] % (2 * STRIDES[2] if size == 2 else STRIDES[size]) == 0).all(axis=1)
+            )
+            self._first, self._safe = (
+                np.append(self._first, len(self._safe) + firsts),
+                np.vstack([self._safe, core[is_safe]]),
+            )
         settings = [index for index in self._growth.inputs if index not in self.among]
         variants = np.unique(mostly_corners(np.random.default_rng(0), len(settings), 16).round(), axis=1)
         least, most = ends_of(steps.region, settings)[:, :, None]
@@ -143,19 +150,31 @@ class Grid:
         worst: Array = self._growth(step, points, list(slopes.T)).max(axis=0)
         return worst
 
-    def slopes(self, step: int, least: float, coarseness: float) -> Array:
+    def slopes(self, step: int, least: float, coarseness: float, depth: float = np.inf) -> Array:
         """Rings of slopes, up to the exponent `least`, or that of the steepest term that falls somewhere."""
         roots = np.linspace(1, np.sqrt(MAX_NEAR_EXPONENT), 30)
         axes = np.vstack([self._frame, -self._frame])
         growth = self.growth(step, self._first, np.vstack([root**2 * axes for root in roots]))
         falls = ((growth < 0).mean(axis=0) > 0.03).reshape(len(roots), -1).any(axis=1)
         top = max(np.sqrt(least), roots[falls].max(initial=0))
+        if self.is_fitted:
+            top = min(top, np.sqrt(max(least, 1.4 * self._steepest(depth))))
         gap = coarseness * max(0.5 if len(self.among) == 2 else 0.9, top / MAX_RINGS)
         rings = [root**2 * self._directions(root / gap, coarseness) for root in np.arange(top, 0.6, -gap)]
         slopes = np.vectorize(lambda slope: float(f"{slope:.4g}"))(np.vstack(rings) @ self._frame)
         slopes = slopes[abs(slopes) @ self._radius < MAX_FAR_EXPONENT]
         usable: Array = slopes[self.growth(step, self._first, slopes).max(axis=0) < MAX_GROWTH]
         return usable
+
+    @property
+    def is_fitted(self) -> bool:
+        """To the way that runs spread, and not to the box."""
+        return self._deviations > 0
+
+    def _steepest(self, depth: float) -> float:
+        """The exponent that is worth aiming at. `depth` is the logarithm of a leak that is small enough, negated."""
+        room = max(0.1, 1 - np.linalg.norm((self._start - self._centre) @ self._frame.T, axis=1).max(initial=0))
+        return float(min(self._boldness * min(self._deviations**2, 3.2 * depth / room), MAX_NEAR_EXPONENT))
 
     def _directions(self, detail: float, coarseness: float) -> Array:
         """Unit rows. Where runs turn faster than they close in, a term falls only within a narrow angle."""
@@ -173,17 +192,15 @@ class Grid:
         return np.unique(np.vstack([found, -found]).round(4) + 0.0, axis=0)
 
     def samples(self, slopes: Array, depth: float) -> Samples:
-        """`depth` is the logarithm of a leak that is small enough, negated."""
-
         def growth(step: int, rows: Array, columns: Array) -> Array:
             return self.growth(step, rows, slopes[columns])
 
         safe, hazard, start, anchor = (x @ slopes.T for x in (self._safe, self._hazard, self._start, self._anchor))
         seed = None
-        if self._deviations:  # the barrier that suits a normal law, made gentler for the prover and for curvature
+        if self.is_fitted:  # the barrier that suits a normal law, made gentler for the prover and for curvature
             sizes = np.linalg.norm(slopes @ np.linalg.inv(self._frame), axis=1)
-            steepest = min(self._boldness * min(self._deviations**2, 3.2 * depth), MAX_NEAR_EXPONENT)
-            seed = np.where(sizes < 1.2 * steepest, -anchor[0] - sizes**2 / (2 * steepest), -np.inf)
+            steepest = self._steepest(depth)
+            seed = np.where(sizes < 1.2 * steepest, -slopes @ self._centre - sizes**2 / (2 * steepest), -np.inf)
         return Samples(safe, self._first, hazard, start, anchor, growth, seed)
 
 

@@ -22,6 +22,14 @@ class Fence(NamedTuple):
     limit: float
 
 
+class Spread(NamedTuple):
+    """An attractor, the linearised step there, and the covariance at which runs settle."""
+
+    centre: Array
+    step: Array
+    covariance: Array
+
+
 class MeanStep:
     """Points are columns, and parameters are at the middle of their ranges."""
 
@@ -55,8 +63,8 @@ class MeanStep:
             covariance += first * second * self._cumulant(point, first * slopes[..., None] + second * slopes[:, None])
         return np.asarray(covariance * self._width * self._width.T / 0.04)
 
-    def spread(self) -> tuple[Array, Array] | None:
-        """The linearised step at the nearest attractor, and the covariance at which runs settle there."""
+    def spread(self) -> Spread | None:
+        """At the attractor that is nearest to the anchor."""
         from scipy.linalg import solve_discrete_lyapunov
 
         squares, units = self._width[:, 0] ** 2, [np.diag(axis) for axis in self._axes]
@@ -67,7 +75,7 @@ class MeanStep:
                 # Its norm falls only along the noise, so some is added in the others, where it widens runs little.
                 parts = [solve_discrete_lyapunov(step, unit) for unit in units]
                 added = sum(part / (part.diagonal() / variances).max() for part in parts)
-                return step, own + EVERYWHERE * added
+                return Spread(point, step, own + EVERYWHERE * added)
         return None
 
     def fence(self) -> Fence | None:

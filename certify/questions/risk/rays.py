@@ -15,7 +15,9 @@ from .weights import MAX_LEVEL, Samples
 
 RAY_POINTS, FIRST_RAY_POINTS = 400, 40
 MAX_RAY_EXPONENT = 1e5  # across the region
-RANDOM_VARIANTS, FEW_COORDINATES = 24, 4
+RANDOM_VARIANTS = 24
+FEW_VARIABLES = 12  # with more, there are too many rays to search each for a worst point that is no corner
+FEW_COORDINATES = 4  # for which a whole grid of variants is tried
 
 
 def directions(steps: NoisySteps, hazard: Goal, anchor: Array) -> Iterator[dict[int, float]]:
@@ -120,11 +122,23 @@ class Ray:
         points = self._slide(self._variants(used, centres[:, 0], slopes))
         if steps.region.given:
             points = _pulled_in(steps, used, points, centres)
+        points, growth = self._worst_of(used, points, slopes)
+        if (
+            len(steps.names) <= FEW_VARIABLES and not steps.region.given
+        ):  # with sampled actions the worst point may be inside
+            for row in [*range(len(self.among), len(used))] * 2:
+                values = np.linspace(steps.low[used[row]], steps.high[used[row]], 33 if len(used) <= 3 else 5)
+                moved = np.repeat(points, len(values), axis=1)
+                moved[row] = np.resize(values, moved.shape[1])[:, None]
+                points, growth = self._worst_of(used, np.hstack([points, moved]), slopes)
+        signature = np.append(growth.ravel().round(9), [self.first, self.last, self.start, self.anchor]) + 0.0
+        return dict(zip(used, points, strict=True)), signature.tobytes()
+
+    def _worst_of(self, used: list[int], points: Array, slopes: Sequence[Array]) -> tuple[Array, Array]:
+        """At each position, the variants at which some slope grows most, and that growth."""
         growth = self._growth(0, dict(zip(used, points, strict=True)), slopes)
         chosen = np.unique(np.where(np.isfinite(growth), growth, -np.inf).argmax(axis=1), axis=0)
-        ends = np.array([self.first, self.last, self.start, self.anchor])
-        signature = np.append(growth.max(axis=1).ravel().round(9), ends) + 0.0
-        return dict(zip(used, points[:, chosen, np.arange(RAY_POINTS)], strict=True)), signature.tobytes()
+        return points[:, chosen, np.arange(RAY_POINTS)], growth.max(axis=1)
 
     def _variants(self, used: list[int], centres: Array, slopes: Sequence[Array]) -> Array:
         """Corners and inner points of the box, and the corners that each coordinate's own effect points to."""
@@ -132,7 +146,7 @@ class Ray:
         if len(used) == 1:
             return np.asarray(low)
         variants = [mostly_corners(np.random.default_rng(0), len(used), RANDOM_VARIANTS)]
-        if len(used) <= FEW_COORDINATES:  # the worst point may be inside, as it is for sampled actions
+        if len(steps.names) <= FEW_VARIABLES and len(used) <= FEW_COORDINATES:
             variants.append(np.array(list(product(np.linspace(0, 1, 4), repeat=len(used)))).T)
         for centre in centres[:, [RAY_POINTS // 2, -1]].T:
             moved = np.stack([np.where(np.eye(len(used)), end, centre[:, None]) for end in (low, high)], axis=1)

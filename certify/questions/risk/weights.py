@@ -20,7 +20,7 @@ NEGLIGIBLE = 1e-9
 SPARE = 0.03  # added to logarithms, so that the prover has room
 STALLED = 0.03
 CLOSING_ROUNDS = 3
-PATIENCE = 3.0  # seconds' worth of iterations for one program, since the solver can stall on these
+PATIENCE = 1.0  # seconds' worth of iterations for one program, since the solver can stall on these
 
 
 class Samples(NamedTuple):
@@ -59,6 +59,13 @@ class Weights(NamedTuple):
     start: float
     leaks: Array
     risk: float
+
+    def loosened(self, rise: float) -> "Weights":
+        """The same barrier, of which less is claimed."""
+        return Weights(self.offsets, self.start + rise, self.leaks + rise, self.risk + rise)
+
+    def scaled(self, rise: float) -> "Weights":
+        return self.loosened(rise)._replace(offsets=self.offsets + rise)
 
 
 def log_sum(values: Array, axis: int = -1) -> Array:
@@ -122,8 +129,7 @@ class Fit:
         """Stops at the logarithm `enough` of the risk, or after about `work` microseconds."""
         best, closing, ceiling = None, 0, min(MAX_LEVEL, 1 - enough)
         if self.samples.seed is not None:
-            self.offsets[:] = self.samples.seed + self.leak_units.min()
-            self.level = float(np.clip(log_sum(self.samples.hazard + self.offsets[0]).min() - 3, 0, ceiling))
+            self._begin_with(self.samples.seed + self.leak_units.min(), ceiling)
         while closing <= (CLOSING_ROUNDS if self.samples.seed is None else 3 * CLOSING_ROUNDS):
             check_time()
             before = self.level
@@ -138,6 +144,12 @@ class Fit:
             if has_settled or self.work > work:
                 closing, ceiling = closing + 1, min(ceiling, self.level + (1 if has_settled else 0))
         return best
+
+    def _begin_with(self, offsets: Array, ceiling: float) -> None:
+        """Lowered if need be, to at most 1 at the start and little more than the ceiling on the hazard."""
+        level = log_sum(self.samples.hazard + offsets).min() - 3
+        excess = max(0, level - ceiling, log_sum(self.samples.start + offsets).max())
+        self.offsets[:], self.level = offsets - excess, max(0, level - excess)
 
     def _heights(self, knot: int, points: Array) -> Array:
         """The size that the barrier is taken to have."""

@@ -104,6 +104,14 @@ def test_a_fence_stands_before_a_saddle():
         ),
         pytest.param(
             {
+                "dynamics": {"x": "x - y - x*(x**2 + y**2) + w", "y": "x + y - y*(x**2 + y**2) + v"},
+                "region": dict.fromkeys("xy", (-1.8, 1.8)),
+                "start": dict.fromkeys("xy", 0),
+            },
+            id="a limit cycle",
+        ),
+        pytest.param(
+            {
                 "dynamics": {"x": "-2*x - y - z + w", "y": "-x - 2*y - z + v", "z": "-x - y - 2*z + w - v"},
                 "region": dict.fromkeys("xyz", (-1.5, 1.5)),
                 "start": dict.fromkeys("xyz", 0),
@@ -112,9 +120,16 @@ def test_a_fence_stands_before_a_saddle():
         ),
     ],
 )
-def test_one_barrier_serves_strongly_coupled_variables(changes):
+def test_strongly_coupled_variables_are_bounded(changes):
     laws = dict.fromkeys("wv", "normal(0, 1)")
     assert certify.prove(problem(noise=laws, probability=0.9999, **changes), jobs=1).verdict == "proved"
+
+
+def test_sampled_actions_may_be_worst_inside_the_region():
+    stag_hunt = certify.Game.from_arrays([[4, 0], [3, 2]], [[4, 3], [0, 2]])
+    claim = {"start": {"Q_x1": 2, "Q_x2": 2.5, "Q_y1": 2, "Q_y2": 2.5}, "avoid": {"constraints": ["x1 <= 0.3"]}}
+    sampled = stag_hunt.problem("sampled_q_learning", temperature=3, rate=0.01, steps=5000, probability=0.999, **claim)
+    assert certify.prove(sampled, jobs=1).verdict == "proved"
 
 
 def test_shares_may_move_towards_a_categorical_draw():
