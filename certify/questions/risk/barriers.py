@@ -145,7 +145,8 @@ class _BarrierSearch:
     def _on_grid(self, designer: Designer, to_beat: float) -> Bounded | None:
         """The roughest barrier that is nearly as good as the best is tried first, as its proof is shortest."""
         found, check_time = [NOTHING], limited(self.search, 0.4).checker.check_time
-        with suppress(OutOfTime):
+        # All the variables together may have too many outcomes, or noise with no bound, where those of the rays do not.
+        with suppress(OutOfTime, InputError, Unbounded, np.linalg.LinAlgError):
             for proposal in self._fits(designer, check_time):
                 if proposal.risk > designer.enough:
                     found.append(proposal)
@@ -171,7 +172,7 @@ class _BarrierSearch:
             for grid in choices:
                 yield (proposal := designer.on_grid(grid, margin, coarseness, check_time))
                 risks.append(proposal.risk)
-            if min(risks) < 0:
+            if min(risks, default=0) < 0:
                 choices = [choices[np.argmin(risks)]]
 
     def _along_rays(self, designer: Designer, rays: dict[str, Proposal]) -> Bounded:

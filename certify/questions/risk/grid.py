@@ -162,7 +162,8 @@ class Grid:
         gap = coarseness * max(0.5 if len(self.among) == 2 else 0.9, top / MAX_RINGS)
         rings = [root**2 * self._directions(root / gap, coarseness) for root in np.arange(top, 0.6, -gap)]
         slopes = np.vectorize(lambda slope: float(f"{slope:.4g}"))(np.vstack(rings) @ self._frame)
-        slopes = slopes[abs(slopes) @ self._radius < MAX_FAR_EXPONENT]
+        if not len(slopes := slopes[abs(slopes) @ self._radius < MAX_FAR_EXPONENT]):
+            return np.asarray(slopes)
         usable: Array = slopes[self.growth(step, self._first, slopes).max(axis=0) < MAX_GROWTH]
         return usable
 

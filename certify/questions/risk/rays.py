@@ -146,7 +146,7 @@ class Ray:
         if len(used) == 1:
             return np.asarray(low)
         variants = [mostly_corners(np.random.default_rng(0), len(used), RANDOM_VARIANTS)]
-        if len(steps.names) <= FEW_VARIABLES and len(used) <= FEW_COORDINATES:
+        if len(self.steps.names) <= FEW_VARIABLES and len(used) <= FEW_COORDINATES:
             variants.append(np.array(list(product(np.linspace(0, 1, 4), repeat=len(used)))).T)
         for centre in centres[:, [RAY_POINTS // 2, -1]].T:
             moved = np.stack([np.where(np.eye(len(used)), end, centre[:, None]) for end in (low, high)], axis=1)

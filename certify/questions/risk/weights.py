@@ -41,7 +41,7 @@ class Samples(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return not all(map(len, (self.safe, self.first, self.hazard, self.start)))
+        return not all(map(len, (self.safe, self.safe.T, self.first, self.hazard, self.start)))
 
 
 class Knots(NamedTuple):

@@ -125,6 +125,15 @@ def test_strongly_coupled_variables_are_bounded(changes):
     assert certify.prove(problem(noise=laws, probability=0.9999, **changes), jobs=1).verdict == "proved"
 
 
+@pytest.mark.parametrize(
+    ("extra", "region"), [({"z": "0*x"}, {"z": (-1, 1)}), ({}, {"y": (0, 0)}), ({}, {"y": (-1e12, 1e12)})]
+)
+def test_a_degenerate_grid_gives_no_error(extra, region):
+    dynamics = {"x": "-x/10 - y + w", "y": "x - y/10"} | extra
+    sets = {"region": dict.fromkeys("xy", (-0.3, 0.3)) | region, "start": dict.fromkeys(dynamics, 0)}
+    assert certify.prove(problem(dynamics=dynamics, probability=0.99, **sets), jobs=1).verdict == "undecided"
+
+
 def test_sampled_actions_may_be_worst_inside_the_region():
     stag_hunt = certify.Game.from_arrays([[4, 0], [3, 2]], [[4, 3], [0, 2]])
     claim = {"start": {"Q_x1": 2, "Q_x2": 2.5, "Q_y1": 2, "Q_y2": 2.5}, "avoid": {"constraints": ["x1 <= 0.3"]}}
