@@ -9,9 +9,7 @@ import pytest
 
 import certify
 from certify.cli import main
-from tests.paths import CASES
-
-from .paths import ROOT
+from tests.paths import CASES, PROOFS
 
 PROVED, REFUTED = CASES / "paper/dirac-gan-0.03.toml", CASES / "paper/dirac-gan-0.04.toml"
 UNDEFINED, UNDECIDED = CASES / "traps/domain-hole.toml", CASES / "traps/identity.toml"
@@ -162,7 +160,7 @@ def test_python_functions_take_a_path_and_refuse_anything_else():
         certify.prove({"x": "-x"})
 
 
-GAN = ROOT / "proofs/dirac-gan-0.03.toml"
+GAN = PROOFS / "dirac-gan-0.03.toml"
 
 
 def test_an_older_certificate_is_pointed_out(tmp_path, capsys):

@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 
 import certify
-from tests.paths import ROOT
+from tests.paths import EXAMPLES, ROOT
 
 CLEAN = """name = "2×2 “game”"
 
@@ -193,7 +193,7 @@ def test_every_case_survives_saving(tmp_path):
 
 def test_loading_imports_neither_sympy_nor_numpy():
     code = "import sys, certify; [certify.load(p) for p in sys.argv[1:]]; print({'sympy', 'numpy'} & set(sys.modules))"
-    paths = [ROOT / "examples" / f"{name}.toml" for name in ("dirac_gan", "simplex", "ellipsoid", "family")]
+    paths = [EXAMPLES / f"{name}.toml" for name in ("dirac_gan", "simplex", "ellipsoid", "family")]
     assert subprocess.check_output([sys.executable, "-c", code, *paths], text=True).strip() == "set()"
 
 

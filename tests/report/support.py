@@ -15,10 +15,10 @@ from certify.kernel.theorems.finding import Finding, Verdict
 from certify.model.games.learning import RULES
 from certify.model.problem import Problem
 from certify.report.latex import latex
-from tests.paths import CASES, CORPUS, ROOT
+from tests.paths import CASES, CORPUS, EXAMPLES, PROOFS
 
 # The larger ones take minutes without arrays.
-SMALL_PROOFS = sorted(path for path in (ROOT / "proofs").rglob("*.cert.json") if path.stat().st_size < 10_000)
+SMALL_PROOFS = sorted(path for path in PROOFS.rglob("*.cert.json") if path.stat().st_size < 10_000)
 
 # Each operation of the language, with its value computed by other means.
 VALUES = {
@@ -88,7 +88,7 @@ def every_kind():
         "rate": certify.rate(gan, jobs=1),
         "sweep": certify.sweep(problem({"x": "a - x"}, {"x": ["0", "1"]}, parameters={"a": ["0.5", "2"]}), jobs=1),
         "equilibria": certify.equilibria(problem({"x": "x - x**3"}, {"x": ["-2", "2"]}), jobs=1),
-        "qos": certify.qos(certify.load(ROOT / "examples/two_equilibria.toml"), jobs=1),
+        "qos": certify.qos(certify.load(EXAMPLES / "two_equilibria.toml"), jobs=1),
     }
     assert all(result.certificate for result in results.values())
     return results

@@ -6,7 +6,7 @@ import numpy as np
 import certify
 from certify.model.games.learning import RULES
 from certify.report.bibtex import ARB, METHOD
-from tests.paths import ROOT
+from tests.paths import EXAMPLES, PROOFS, ROOT
 
 from .support import case, decided, forged, needs, pdflatex, pinned_values, problem, stated, together, under
 
@@ -15,7 +15,7 @@ AWKWARD = "50% \\input{x} }] $a_b$ #&^~ <b>*x*</b> [l](u) `c` é ψ 中\n\\end{d
 
 @needs("pdflatex")
 def test_every_operation_and_fifty_agents_compile(tmp_path):
-    certificates = pinned_values(), case("literature/tug-of-peace-50"), ROOT / "proofs/power-control-50.cert.json"
+    certificates = pinned_values(), case("literature/tug-of-peace-50"), PROOFS / "power-control-50.cert.json"
     sources = [certify.export(certificate, "latex").text for certificate in certificates]
     assert "Output written" in pdflatex(tmp_path, together(sources))
     assert "too long to print here" in " ".join(sources[-1].split()) and r"Appendix~\ref" in sources[-1]
@@ -71,7 +71,7 @@ def test_a_problem_asserts_nothing_and_a_large_one_says_what_is_left_out():
     assert r"F_{x_{i}} = -x_{i} \quad (i = 0, \dots, 99)" in text and "not decided whether" in text
     uneven = problem({name: f"{k}.5 - {name}**3" for k, name in enumerate(names)}, {x: ["-1", "1"] for x in names})
     assert "too long to show here" in uneven._repr_markdown_()
-    assert r"\frac" in certify.load(ROOT / "examples/two_equilibria.toml")._repr_markdown_()
+    assert r"\frac" in certify.load(EXAMPLES / "two_equilibria.toml")._repr_markdown_()
 
 
 def test_a_problem_shows_its_goal_and_its_convergence():

@@ -31,7 +31,7 @@ ROOT = Path(__file__).resolve().parents[2]
 KERNEL = ROOT / "certify" / "kernel"
 TESTS = [
     *("tests/kernel", "tests/test_corpus.py", "tests/model/test_derivatives.py", "tests/runtime/test_workers.py"),
-    *("tests/questions/qos/test_qos_forgeries.py", "tests/questions/common/test_holds.py"),
+    "tests/questions/common/test_holds.py",
     *("--ignore=tests/kernel/test_limits.py", "--ignore=tests/kernel/test_boundary.py"),
     *("-k", "not key_order and not problem_file and not the_search and (not test_workers or confirms or any_share)"),
 ]

@@ -8,17 +8,12 @@ import pytest
 
 from certify.kernel.bounds.program import Program
 from certify.kernel.expressions.arithmetic import LADDER
-from certify.kernel.expressions.functions import TABLE
 from tests.kernel.support import at_most, box_of, ends, node, rational, space
 from tests.soundness.oracle import Undefined, Unsure, evaluate, mp, real, slope
 from tests.soundness.problems import PARTIAL, POLYNOMIAL, TOTAL, expression
 
-UNARY = [
-    *(f"{name}(x)" for name in sorted(TABLE.keys() - {"Min", "Max"})),
-    *(f"x**({e})" for e in "2 3 4 7 -1 -2 -3 1/3 3/2 5/2 -1/2 -7/3 pi -pi".split()),
-    *("2**x", "0.5**x", "0**x", "x**x", "pi*x", "sin(pi*x)"),
-]
-BINARY = ["x + y", "x - 3*y", "x*y", "x/y", "x**y", "Min(x, y)", "Max(x, y)", "Max(x, y, 1/2)", "Abs(x - y)"]
+from .support import BINARY, UNARY
+
 TINY = Q(1, 10**25)
 RANGES = [
     *((-30, 40), (-3, 2), (-1, 1), (Q(1, 3), 7), (-5, Q(-1, 7)), (Q(1, 10), Q(3, 2)), (1, 2), (3, Q(13, 2))),  # wide

@@ -23,14 +23,13 @@ from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.in_arrays import in_groups, unconfirmed
 from certify.kernel.goals.partition import MAX_WEIGHT, read_chart, walk
 from certify.kernel.goals.rules import replay
-from tests.kernel.goals.test_rules import ACCEPTED, FALSE
+from tests.kernel.goals.steps import ACCEPTED, FALSE
 from tests.kernel.support import at_most, ends, goal, node, rational, rejection, space
 from tests.soundness.oracle import Undefined, Unsure, evaluate, mp, real, slope
+from tests.soundness.problems import PARTIAL, POLYNOMIAL, TOTAL, expression
 
-from .test_bounds import BINARY, PARTIAL, POLYNOMIAL, TOTAL, UNARY, expression
+from .support import TEXTS
 
-QUOTIENTS = ["(x + 2*y)/(3 + x + y)", "x*y/(x*x + y*y + 0.1)", "exp(x)/(exp(x) + exp(y))", "(x - y)/(x + y)"]
-TEXTS = [*UNARY, *BINARY, *QUOTIENTS]
 TEXTS += [expression(random.Random(k), ["x", "y"], 3, POLYNOMIAL + TOTAL + PARTIAL) for k in range(60)]
 BOXES = 6
 

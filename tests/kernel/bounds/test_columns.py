@@ -14,7 +14,7 @@ from certify.kernel.goals.checker import Checker
 from certify.kernel.goals.partition import read_chart
 from tests.kernel.support import goal, rejection
 
-from .test_cells import TEXTS
+from .support import TEXTS
 
 BALLS = LADDER[0]
 CELLS = 8

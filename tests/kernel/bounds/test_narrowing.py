@@ -16,7 +16,7 @@ from certify.kernel.goals.rules import apply
 from tests.kernel.support import ends, goal, node, rational, rejection, space
 from tests.soundness.oracle import Undefined, Unsure, evaluate, real
 
-from .test_cells import TEXTS
+from .support import TEXTS
 
 
 def in_arb(signs, coordinates, box, stages):
@@ -75,7 +75,6 @@ def partition(*moves):
 
 
 CROSSING = ["x + y - 1 = 0", "x - y = 0"]
-BENT = ["x + y + y**3/1000 + x**5/1000 + x*y/1000 - 1 = 0", "x - y + sin(x)/1000 + exp(y)/1000 = 0"]
 QUARTER = 50  # as a shift
 
 

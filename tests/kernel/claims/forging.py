@@ -56,3 +56,10 @@ def rejects(rows):
         assert objection in str(rejection.value)
 
     return test
+
+
+PROVED, PULLED = {"verdict": "proved", "goals": {}}, {"x": "-x"}
+
+
+def low_end(goal, verdict="refuted", **hints):
+    return {"verdict": verdict, "goal": goal, "witness": {"point": {"x": "-1"}} | hints}

@@ -15,13 +15,13 @@ from certify.kernel.goals.checker import Checker
 from certify.questions.plot.command import NotDrawn
 from certify.questions.plot.margins import margins
 from certify.questions.plot.partition import cuts
-from tests.paths import ROOT
+from tests.paths import CASES, EXAMPLES
 
 from .support import QUICK, labels, marks, square, status
 
 
 def case(name):
-    return certify.load(ROOT / "tests/cases/literature" / f"{name}.toml")
+    return certify.load(CASES / "literature" / f"{name}.toml")
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,7 @@ def test_a_slice_follows_the_options():
 
 
 def test_a_simplex_is_a_triangle():
-    picture = certify.plot(certify.prove(certify.load(ROOT / "examples/simplex.toml")), **QUICK)
+    picture = certify.plot(certify.prove(certify.load(EXAMPLES / "simplex.toml")), **QUICK)
     assert [text.get_text() for text in picture.figure.axes[0].texts] == ["rock", "paper", "scissors"]
     x, y = marks(picture, "runs").T
     assert (y > 0).all() and (y < np.sqrt(3) * np.minimum(x, 1 - x)).all()
@@ -130,7 +130,7 @@ def test_a_sweep_shows_its_threshold():
 
 
 def test_tug_of_peace_is_drawn_against_the_equilibrium():
-    problem = certify.load(ROOT / "examples/two_equilibria.toml")
+    problem = certify.load(EXAMPLES / "two_equilibria.toml")
     picture = certify.plot(certify.qos(problem), runs=1)
     levels = [line.get_ydata()[0] for line in picture.figure.axes[0].lines if "certified" in line.get_label()]
     assert levels == pytest.approx([0.25, 0.25])
@@ -185,7 +185,7 @@ def test_bad_options_are_named(options, message, tmp_path, monkeypatch):
 
 def test_the_command_works_without_pyplot(tmp_path):
     script = "import sys, certify.cli as c; sys.exit(c.main(sys.argv[1:]) or 'matplotlib.pyplot' in sys.modules)"
-    arguments = ["plot", ROOT / "examples/dirac_gan.toml", "-o", tmp_path / "out.png", "--json"]
+    arguments = ["plot", EXAMPLES / "dirac_gan.toml", "-o", tmp_path / "out.png", "--json"]
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, check=True)
     assert json.loads(done.stdout)["verdict"] == "plotted" and (tmp_path / "out.png").exists()
 

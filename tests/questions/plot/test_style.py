@@ -3,7 +3,7 @@ import pytest
 
 import certify
 from certify.cli import main
-from tests.paths import ROOT
+from tests.paths import CORPUS
 
 from .support import QUICK, labels, marks, square, status
 
@@ -16,7 +16,7 @@ def test_the_margins_and_the_verdict_can_be_left_out():
 
 
 def test_the_cuts_can_be_left_out():
-    certificate = ROOT / "tests/corpus/proved/strogatz-annulus.json"
+    certificate = CORPUS / "proved/strogatz-annulus.json"
     assert any("cuts" in label for label in labels(certify.plot(certificate, runs=0)))
     assert not any("cuts" in label for label in labels(certify.plot(certificate, runs=0, cuts=False)))
 

@@ -8,12 +8,12 @@ import pytest
 
 import certify
 from certify.cli import main
-from tests.paths import ROOT
+from tests.paths import EXAMPLES, PROOFS
 
-EXAMPLE = ROOT / "examples" / "two_equilibria.toml"
+EXAMPLE = EXAMPLES / "two_equilibria.toml"
 GAMES = [
     EXAMPLE,
-    *(ROOT / "proofs" / f"{n}.toml" for n in ("power-control-4", "power-control-50", "sensor-network-10")),
+    *(PROOFS / f"{n}.toml" for n in ("power-control-4", "power-control-50", "sensor-network-10")),
 ]
 DECAY = certify.Problem({"x": "-x"}, {"x": (-1, 1)})
 

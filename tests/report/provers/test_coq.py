@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import certify
-from tests.paths import ROOT
+from tests.paths import PROOFS
 from tests.report.support import PARTIAL, case, decided, pinned_values
 
 UNIT = {"x": ["-1", "1"]}
@@ -47,7 +47,7 @@ def edited(text, old, new):
 
 @pytest.mark.parametrize("eps", ["0.01", "0.02", "0.03", "0.05", "0.1", "0.15"])
 def test_the_six_boxes_of_the_paper(coqc, eps):
-    assert coqc(exported(ROOT / "proofs" / f"dirac-gan-{eps}.cert.json")) == "accepted"
+    assert coqc(exported(PROOFS / f"dirac-gan-{eps}.cert.json")) == "accepted"
 
 
 def test_a_false_constant_fails(coqc):

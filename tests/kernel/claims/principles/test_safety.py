@@ -11,6 +11,7 @@ from certify.kernel.errors import InputError, Rejected
 from certify.prover.inhabitant import point_of_start
 from certify.prover.obligations import FalseObligation, Search
 from certify.prover.writer import serialise
+from tests.kernel.claims.forging import where
 
 LINE, SQUARE = {"x": (-2, 2)}, {"x": (-2, 2), "y": (-2, 2)}
 STAYS, MISSES = ["stays"], ["misses", 1, 0]
@@ -47,10 +48,6 @@ def is_false(part, claim, *steps):
 
 def verdict(claim, proof):
     return certify.check(serialise(claim.statement, proof, ""), jobs=1).verdict
-
-
-def where(*constraints):
-    return {"constraints": list(constraints)}
 
 
 @pytest.mark.parametrize(("rate", "expected"), [(0.5, None), (1.9, "step 1 step 0 x high")])

@@ -1,50 +1,19 @@
 """The four trapping claims, their witnesses and their corollaries, from the bytes of a certificate."""
 
-import json
-
 import pytest
 
 from certify.kernel.certificate import verify
 from certify.kernel.claims.kinds.trapping import Trapping
-from certify.kernel.claims.obligations import discharge
+from certify.kernel.claims.obligations import Role, discharge
+from certify.kernel.claims.principles.convexity import convex
 from certify.kernel.claims.statement import Statement
-from certify.kernel.errors import InputError, OutOfTime, Rejected
+from certify.kernel.errors import Rejected
 from certify.kernel.goals.checker import Checker
+from tests.kernel.claims.support import LINE, SQUARE, by_lemma, flow, mapping, proved, reason, table, witness
+from tests.kernel.goals.steps import E
 from tests.soundness.certificates import certificate, proof_of, search, statement, verdict
 
-E = ["enclose"]
-LINE, SQUARE = {"x": (-1, 1)}, {"x": (-1, 1), "y": (-1, 1)}
 DISC = "x**2 + y**2 <= 1/4"
-
-
-def flow(field, region=LINE, **options):
-    return statement(region, dynamics=dict(zip(region, field.split(";"), strict=True)), **options)
-
-
-def mapping(field, region=LINE, **options):
-    return statement(region, map=dict(zip(region, field.split(";"), strict=True)), **options)
-
-
-def proved(goals=None, **hints):
-    return {"verdict": "proved", "goals": goals or {}, **hints}
-
-
-def witness(goal, point, verdict="refuted", **more):
-    return {"verdict": verdict, "goal": goal, "witness": {"point": point, **more}}
-
-
-def by_lemma(label):
-    return ["combine", [["proved", label]], [["1", [1]]]]
-
-
-def table(**rows):
-    return [pytest.param(*row, id=name) for name, row in rows.items()]
-
-
-def reason(data, proof):
-    with pytest.raises(Rejected) as rejected:
-        verify(certificate(data, proof))
-    return str(rejected.value)
 
 
 @pytest.mark.parametrize(
@@ -131,9 +100,9 @@ FALSE_CLAIMS = table(
     noise=(flow("w - x", parameters={"w": ["-0.9", "1"]}), proved(), "inward x high"),
     family=(flow("-x", {"x": ("-k", "k")}, family={"k": ["0", "2"]}), proved(), "inward x"),
     irrational_bound=(flow("1.4142135623730951 - x", {"x": (0, "sqrt(2)")}), proved(), "inward x high"),
-    k5_undefined_inside=(flow("-x*sqrt(x**2 - 1)", {"x": (-2, 2)}), proved(), "defined"),
-    k6_pole_inside=(flow("-1/x", {"x": (-1, 2)}), proved(), "defined"),
-    k3_cancelled=(flow("log(x) - log(x) - x"), proved(), "defined"),
+    undefined_inside=(flow("-x*sqrt(x**2 - 1)", {"x": (-2, 2)}), proved(), "defined"),
+    pole_inside=(flow("-1/x", {"x": (-1, 2)}), proved(), "defined"),
+    cancelled=(flow("log(x) - log(x) - x"), proved(), "defined"),
     times_zero=(flow("0/x - x"), proved(), "defined"),
     to_the_zeroth=(flow("-x*(1/x)**0"), proved(), "defined"),
     constant_pole=(flow("0*tan(pi/2) - x"), proved(), "defined"),
@@ -142,27 +111,27 @@ FALSE_CLAIMS = table(
     through_definitions=(flow("0*a - x", definitions={"a": "0*b", "b": "sqrt(x)"}), proved(), "defined"),
     through_a_parameter=(flow("0*a - x", parameters={"a": "1/0"}), proved(), "defined"),
     for_one_parameter_value=(flow("0/w - x", parameters={"w": ["0", "1"]}), proved(), "defined"),
-    k7_not_lipschitz=(flow("sqrt(Abs(x))", {"x": (-1, 0)}, strict=False), proved(), "lipschitz"),
-    k7_real_power=(flow("Abs(x)**(1/pi)", {"x": (-1, 0)}, strict=False), proved(), "lipschitz"),
-    k7_in_a_definition=(
+    not_lipschitz=(flow("sqrt(Abs(x))", {"x": (-1, 0)}, strict=False), proved(), "lipschitz"),
+    not_lipschitz_real_power=(flow("Abs(x)**(1/pi)", {"x": (-1, 0)}, strict=False), proved(), "lipschitz"),
+    not_lipschitz_in_a_definition=(
         flow("d", {"x": (-1, 0)}, strict=False, definitions={"d": "Abs(x)**0.9"}),
         proved(),
         "lipschitz",
     ),
-    k7_on_one_point=(flow("sqrt(Abs(x))", {"x": (0, 0)}, strict=False), proved(), "lipschitz"),
-    k7_on_one_irrational_point=(
+    not_lipschitz_on_one_point=(flow("sqrt(Abs(x))", {"x": (0, 0)}, strict=False), proved(), "lipschitz"),
+    not_lipschitz_on_one_irrational_point=(
         flow("sqrt(Abs(x - pi))", {"x": ("pi", "pi")}, strict=False),
         proved(),
         "lipschitz|region",
     ),
-    k7_on_one_moving_point=(
+    not_lipschitz_on_one_moving_point=(
         flow("sqrt(Abs(x - k))", {"x": ("k", "k")}, strict=False, family={"k": ["0", "1"]}),
         proved(),
         "lipschitz|region",
     ),
-    k10_reversed_bounds=(flow("x", {"x": (1, -1)}), proved(), "reversed"),
-    k10_reversed_irrational_bounds=(flow("-x", {"x": ("pi", -1)}), proved(), "ordered"),
-    k10_reversed_noise=(flow("-x", parameters={"w": ["pi", "3"]}), proved(), "ordered"),
+    reversed_bounds=(flow("x", {"x": (1, -1)}), proved(), "reversed"),
+    reversed_irrational_bounds=(flow("-x", {"x": ("pi", -1)}), proved(), "ordered"),
+    reversed_noise=(flow("-x", parameters={"w": ["pi", "3"]}), proved(), "ordered"),
     undefined_bound=(flow("-x", {"x": (-1, "1 + 0*log(0)")}), proved(), "setup"),
     zero_rate=(flow("x", rate="0", strict=False), proved(), "rate"),
     negative_rate=(flow("x", rate="-1"), proved(), "rate"),
@@ -191,7 +160,7 @@ FALSE_CLAIMS = table(
         "step constraint 2",
     ),
     flow_leaves_a_constraint=(flow("3/4 - x", constraints=["x <= 1/2"]), proved(inside=ORIGIN), "inward constraint 1"),
-    k11_undefined_constraint=(mapping("1/4", constraints=["sqrt(x) <= 2"]), proved(inside=ORIGIN), "constraint"),
+    undefined_constraint=(mapping("1/4", constraints=["sqrt(x) <= 2"]), proved(inside=ORIGIN), "constraint"),
     kinked_constraint=(
         flow("-x;-1/2 - y", SQUARE, constraints=["Abs(x)/9 + y <= 1/2"]),
         proved({"inward constraint 1": [["split", "y"], ["exclude", 1], E]}, inside=ORIGIN | {"y": "0"}),
@@ -273,7 +242,7 @@ AXIS = {"x": "0.7", "y": "0"}
             witness("inward x high", {"x": "1"}, steps=[["exclude", 1]]),
         ),
         no_steps=(flow("-x"), witness("inward x high", {"x": "1"}, steps=[])),
-        k6_sign_change_at_a_pole=(mapping("1 - 1/x"), witness("step x high", {"x": "-1"}, to={"x": "1"})),
+        sign_change_at_a_pole=(mapping("1 - 1/x"), witness("step x high", {"x": "-1"}, to={"x": "1"})),
         refuted_where_undefined=(flow("x + 0*log(-x)"), witness("inward x high", {"x": "1"})),
         refuted_where_ill_formed=(flow("-x", rate="-pi"), witness("step x high", {"x": "1"})),
         zero_is_not_positive=(
@@ -385,42 +354,81 @@ def test_each_leaf_is_checked_by_exactly_one_share():
     assert rejecting == {0, 1, 2}
 
 
-GOOD = certificate(flow("-x"), proved())
+SADDLE = mapping("0;0", SQUARE, constraints=["x*y <= 1/2"])
 
 
 @pytest.mark.parametrize(
-    "data",
-    [
-        *(b"", b"null", b"[]", b"{}", b"\xff\xfe\xfd", GOOD[:-1], GOOD + b"{}"),
-        *(GOOD.replace(b'"version": 1', b'"version": ' + v) for v in (b"2", b"true", b'"1"', b"1.0", b"NaN")),
-        GOOD.replace(b'{"x": "-x"}', b'{"x": "x", "x": "-x"}'),
-        GOOD.replace(b'"-1"', b"-1.0"),
-        GOOD.replace(b'"-1"', b"-1"),
-        GOOD.replace(b'"trapping"', b'"anything"'),
-        GOOD.replace(b'"strict": true', b'"strict": 1'),
-        GOOD.replace(b', "strict": true', b""),
-        GOOD.replace(b'"strict": true', b'"strict": true, "note": "stable"'),
-        GOOD.replace(b'"proof"', b'"verdict": "proved", "proof"'),
-        GOOD.replace(b'"proof"', b'"title": 1, "proof"'),
-    ],
-    ids=lambda data: str(len(data)),
+    ("data", "proof", "fault"),
+    table(
+        rescaled_variable_is_not_its_neighbour=(
+            mapping("0;0;y/2", SQUARE | {"z": ("-1/pi", "1/pi")}),
+            proved(),
+            "step z",
+        ),
+        equal_irrational_bounds=(mapping("pi", {"x": ("pi", "pi")}, strict=False), proved(), "equal bounds"),
+        rate_that_varies=(flow("-x", rate="1 + x**2/9"), proved(), "cannot depend"),
+        rate_that_is_zero_in_disguise=(flow("x", rate="log(1)", strict=False), proved(), "positive claim.rate"),
+        concave_along_the_diagonal_only=(SADDLE, proved(inside={"x": "0", "y": "0"}, convex=True), "convex"),
+        witness_outside_the_next_constraint=(
+            flow("1", constraints=["x <= 1/2", "x <= 0"]),
+            witness("inward constraint 1", {"x": "1/2"}),
+            "outside the region",
+        ),
+        witness_on_a_constraint_where_undefined=(
+            flow("1 + 0*log(-x)", constraints=["x <= 1/2"]),
+            witness("inward constraint 1", {"x": "1/2"}),
+            "undefined at the witness",
+        ),
+    ),
 )
-def test_malformed_certificates_give_no_theorem(data):
-    with pytest.raises((InputError, Rejected)):
-        verify(data)
+def test_near_misses_are_rejected(data, proof, fault):
+    assert fault in reason(data, proof)
 
 
-def test_a_check_that_runs_out_of_time_gives_no_theorem():
-    with pytest.raises(OutOfTime):
-        verify(GOOD, Checker(seconds=-1))
+def test_a_named_integer_exponent_is_defined_for_a_negative_base():
+    data = mapping("x**n/2", parameters={"n": "2"})
+    assert verdict(data, witness("defined map.x #1", {"x": "-1"}, "undefined")) == "rejected"
 
 
-def test_line_ends_and_a_byte_order_mark_change_nothing():
-    spread = json.dumps(json.loads(GOOD), indent=1).replace("\n", "\r\n").encode("utf-8-sig")
-    assert str(verify(spread)) == str(verify(GOOD))
+def test_convexity_is_asked_along_every_direction():
+    (obligation,) = convex(Trapping(Statement(SADDLE)).region)
+    assert obligation.goal.node is obligation.goal.read("2*_1*_2")
+    assert obligation.goal.box == ((-1, 1),) * 4
 
 
-def test_a_title_cannot_pose_as_the_verdict():
-    title = "x\nPROVED\r\x1b[2J\u2028PROVED\u202e\ud800"
-    text = str(verify(certificate(flow("x"), witness("inward x high", {"x": "1"}), title=title)))
-    assert all(line.isprintable() and not line.startswith("PROVED") for line in text.split("\n"))
+def test_what_makes_a_statement_well_formed_is_a_premise_of_every_witness():
+    data = flow("-x", {"x": (-1, "sqrt(2)")}, rate="1/pi", constraints=["log(x + 2) <= 9"])
+    obligations = list(Trapping(Statement(data)).setup())
+    assert {o.key.purpose for o in obligations} == {"setup", "ordered", "constraint", "claim.rate", "positive"}
+    assert {o.role for o in obligations} == {Role.SETUP}
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    table(
+        strict_flow=(flow("-x"), {"F is defined", "strictly inward"}),
+        closed_flow=(flow("-x", strict=False), {"F is defined", "stays in T at all later"}),
+        step=(flow("-x", rate="1"), {"F is defined", "*F(x)", "of T strictly"}),
+        closed_map=(mapping("-x", strict=False), {"G is defined", "G(x) satisfies"}),
+        noise=(
+            flow("w - x", parameters={"w": ["0", "0.5"]}),
+            {"F is defined", "strictly inward", "For all", "value of the parameters"},
+        ),
+        family=(flow("k - x", family={"k": ["0", "0.5"]}), {"F is defined", "strictly inward", "For all"}),
+    ),
+)
+def test_the_theorem_says_what_was_proved(data, said):
+    finding = verify(certificate(data, proved())).finding
+    text = " ".join(str(line) for line in finding.lines() if "A run of" not in str(line) and "traps" not in str(line))
+    phrases = ["F is defined", "G is defined", "strictly inward", "stays in T at all later", "*F(x)"]
+    phrases += ["G(x) satisfies", "of T strictly", "For all", "value of the parameters"]
+    assert {phrase for phrase in phrases if phrase in text} == said
+
+
+def test_a_zeroth_power_is_defined_at_zero():
+    assert verdict(mapping("x**0/2"), witness("defined map.x #1", {"x": "0"}, "undefined")) == "rejected"
+
+
+def test_a_field_that_only_touches_the_boundary_is_not_said_to_point_outward():
+    finding = verify(certificate(flow("0"), witness("inward x high", {"x": "1"}))).finding
+    assert "does not point strictly inward" in finding.facts["failure"]

@@ -7,7 +7,7 @@ from certify.kernel.goals.rules import replay
 from tests.kernel.support import goal
 from tests.soundness.certificates import ARITHMETICS, checker_on, finding_on
 
-from .test_rules import FALSE, WIDE, E, row
+from .steps import FALSE, WIDE, E, row
 
 
 def cells(*moves, coordinates=("x",)):

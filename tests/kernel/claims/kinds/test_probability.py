@@ -1,6 +1,6 @@
 """Statements about noise, and barriers, that one check alone stands against."""
 
-from .forging import rejects, stated, where
+from tests.kernel.claims.forging import rejects, stated, where
 
 NO_BARRIER = {"verdict": "proved", "goals": {}, "anchor": {"x": "0"}, "barriers": []}
 SURELY = {"verdict": "proved", "goals": {}}

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from .forging import granting_all_but, rejects, stated, where
+from tests.kernel.claims.forging import granting_all_but, rejects, stated, where
 
 converges = partial(stated, "runs", converges=True)
 reaches = partial(stated, "runs", goal={"x": (-0.5, 0.5)})

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from .forging import rejects, stated, where
+from tests.kernel.claims.forging import rejects, stated, where
 
 runs = partial(stated, "runs")
 STAYS, MISSES = ["stays"], ["misses", 1, 0]
