@@ -1,6 +1,7 @@
 """Goals and convergence, from the problem alone to a checked theorem."""
 
 import math
+import re
 from fractions import Fraction
 
 import pytest
@@ -33,6 +34,11 @@ def test_the_stated_step_is_no_earlier_than_the_true_one():
     true = math.log(0.01) / math.log(0.9)
     assert true <= int(result.facts["arrival"]) <= 20 * true
     assert f"in the goal from step {result.facts['arrival']} on" in str(result)
+
+
+def test_a_function_that_all_but_stalls_does_not_set_the_arrival():
+    result = proved({"x": "1 - k*x"}, {"x": (0, 10)}, family={"k": (1, 2)}, rate=0.1, converges=True)
+    assert int(re.search(r"from step (\d+)", str(result))[1]) < 5000
 
 
 def test_populations_converge_in_a_region_that_includes_extinction():

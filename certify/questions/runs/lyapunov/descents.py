@@ -18,6 +18,7 @@ from certify.questions.runs.functions import Function
 from .samples import ZoneSamples, bred
 
 MAX_SHELLS, FEW_SHELLS = 12, 3
+SLOW = 1000
 SHRINK = 1 / 8  # of the distance to the least value, from one level to the next
 
 
@@ -45,6 +46,16 @@ class Descent(NamedTuple):
     shells: list[Shell]
     arrives: bool
     headroom: float  # how far `top` may be rounded up
+
+    def is_slow(self, points: Array) -> bool:
+        """Whether its least falls make it take far longer than the usual fall at these points would."""
+        gaps = -np.diff([self.top, *(shell.bottom for shell in self.shells)])
+        values, falls = self.function.value(points), -self.function.growth(points)
+        is_between = (values <= self.top) & (values >= self.shells[-1].bottom) & (falls > 0)
+        usual = (values - values.min())[is_between] / falls[is_between]
+        return bool(
+            usual.size and (gaps / [shell.fall for shell in self.shells]).sum() > SLOW * np.quantile(usual, 0.1)
+        )
 
     def hint(self, zone: ZoneSamples) -> dict[str, Any]:
         """For the certificate. Raises Spoilt."""

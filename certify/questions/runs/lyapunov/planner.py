@@ -147,6 +147,8 @@ class Planner:
             progress = ARRIVES
         elif removes_mark and (from_start or progress > SLIGHT):  # a repeller takes up little room, but must go
             progress = max(progress, WORTHWHILE)
+        if descent.is_slow(origin.points):  # the theorem's time of arrival would say little, so other plans go first
+            progress = min(progress, WORTHWHILE)
         yield Plan(name, from_start, partial(self._refined, descent, origin, from_start), progress)
 
     def _refined(self, descent: Descent, origin: ZoneSamples, from_start: bool) -> dict[str, Any]:
