@@ -3,6 +3,7 @@
 Where floats cannot compute a relaxation, they use the plain range. That may be better than the relaxation Arb finds.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from certify.kernel.expressions import operators as op
@@ -19,16 +20,16 @@ _MONOTONE = (op.EXP, op.LOG, op.TANH, op.ATAN, op.ERF, op.RECIPROCAL, op.POWER)
 class Cautious(Bounds):
     def affine(self, weights: Table, used: Table | None = None, focus: Table | None = None) -> Affine:
         least, coefficients = super().affine(weights, used, focus)
-        return Affine(self._withheld(least, used), coefficients)
+        return Affine(self._withheld(least, used, self._may_differ), coefficients)
 
     def plain(self, weights: Table) -> Rounded:
         """Forms narrow the ranges by the relaxations."""
         bound: Rounded = super().plain(weights)
-        return self._withheld(bound, None) if self.forms else bound
+        return self._withheld(bound, None, self._may_differ if self.forms else self._may_lack_a_logarithm)
 
-    def _withheld(self, bound: Rounded, used: Table | None) -> Rounded:
+    def _withheld(self, bound: Rounded, used: Table | None, doubts: Callable[[int, Operations], Any]) -> Rounded:
         for number, layer in enumerate(self.layout.layers):
-            if isinstance(layer, Operations) and (differs := self._may_differ(number, layer)) is not None:
+            if isinstance(layer, Operations) and (differs := doubts(number, layer)) is not None:
                 if used is not None:
                     differs &= used[layer.rows]
                 if differs.any():
@@ -43,5 +44,13 @@ class Cautious(Bounds):
             return (blur > 1) | (abs(high.value - low.value - MAX_WAVE_WIDTH) < blur)
         if layer.operator in _MONOTONE or isinstance(layer.operator, op.Root):
             (least, most), (slopes, _, _) = self.images[number], self.relaxations[number]
-            return (slopes[0].value == 0) & (most.value - least.value > NOISE * (1 + abs(most.value)))
+            is_flat = (slopes[0].value == 0) & (most.value - least.value > NOISE * (1 + abs(most.value)))
+            return is_flat | self._may_lack_a_logarithm(number, layer) if layer.operator is op.LOG else is_flat
         return None
+
+    def _may_lack_a_logarithm(self, number: int, layer: Operations) -> Any:
+        """Whether only rounding outward may have lifted the argument's high end above 0, which gives the log one."""
+        if layer.operator is not op.LOG:
+            return None
+        ((low, high),) = self.arguments[number]
+        return (low.value <= 0) & (high.value > 0) & (high.value < 64 * NOISE * (1 - low.value))

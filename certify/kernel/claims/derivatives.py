@@ -58,5 +58,6 @@ def is_affine(scope: Scope, expression: Expression) -> bool:
 
 def _gradient(scope: Scope, expression: Expression) -> dict[str, Node]:
     """The derivatives in the variables differ from those in rescaled coordinates."""
+    scope.check_time()
     gradient = scope.graph.gradient(expression.free.node, scope.free_bits)
     return {scope.free[index]: slope for index, slope in zip(gradient, scope.bind(gradient.values()), strict=True)}

@@ -151,6 +151,8 @@ class Exact:
     def power(self, x: Number, y: Number) -> Number:
         if x <= 0 and y > 0:
             return ZERO
+        if (type(y) is fmpq and y == 0 and x > 0) or (type(x) is fmpq and x == 1 and self.is_finite(y)):
+            return ONE
         if type(x) is fmpq and type(y) is fmpq and x > 0 and (root := rational_power(x, y)) is not None:
             return root
         return self.inexact.power(self.widen(x), self.widen(y))

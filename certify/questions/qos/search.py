@@ -97,6 +97,7 @@ class _Findings:
     def _settle(self, which: str, search: Search, most: int | None = None) -> bool:
         """Records whether a condition is true, if that can be decided."""
         try:
+            search.checker.check_time()  # in a large game, stating a condition takes long
             own = (obligation for obligation in self.game.condition(which) if obligation.key.purpose == which)
             self.goals |= prove_goals(own, search, most)
             self.conditions[which] = True
@@ -116,6 +117,7 @@ class _Findings:
     def _refute_directly(self) -> None:
         """Without monotone utilities there is no chain, but a small game can still be searched whole."""
         with suppress(FalseObligation, Stuck, OutOfTime):
+            self.search.checker.check_time()
             self.goals |= prove_goals([self.game.infeasible()], self._extra(), 10 * BRIEF_LOOK)
             return
         needed = "weak" if self.conditions.get("smooth") else "smooth"

@@ -148,6 +148,14 @@ def test_arrays_gain_nothing_from_a_relaxation_that_they_cannot_compute(term, si
     assert not confirmed_by_arrays(claim, [], {"x": side}, steps, monkeypatch)
 
 
+@pytest.mark.parametrize("forms", [False, True])
+def test_arrays_gain_nothing_from_the_logarithm_of_a_rounding_error(forms, monkeypatch):
+    """The argument is at most 0. Rounded outward it is at most 1e-15, whose logarithm is very negative."""
+    claim, steps = "-log(x - 1) - 5 > 0", [["partition", ["x"], [{}], forms]]
+    assert rejection(goal(claim), steps)
+    assert not confirmed_by_arrays(claim, [], {}, steps, monkeypatch)
+
+
 def test_multipliers_of_one_node_do_not_wrap_around(monkeypatch):
     """In 64 bits they would add up to +1 on the hypothesis, which is positive."""
     target, count = goal("x - 5 > 0", ["x + 1 >= 0"]), 2**64 // MAX_WEIGHT

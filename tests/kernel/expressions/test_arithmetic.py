@@ -82,3 +82,12 @@ def test_the_threads_of_a_check_keep_their_own_precision():
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(lambda bits: Checker([Balls(bits)]).holds(is_undisturbed), range(100, 116)))
     assert flint.ctx.prec == 64
+
+
+@pytest.mark.parametrize("A", [LADDER[1], second_opinion.LADDER[1]])
+def test_a_power_is_exactly_one_only_where_it_is_defined(A):
+    A.activate()
+    unknown = A.reciprocal(ZERO)
+    assert [A.power(A.pi(), ZERO), A.power(ONE, A.pi())] == [ONE, ONE]
+    for base, exponent in (unknown, ZERO), (ONE, unknown), (-A.pi(), ZERO):
+        assert not A.is_finite(A.power(base, exponent))
